@@ -1,0 +1,1 @@
+"""Exercises, marking and diagnosis for the perceptron, recall and backpropagation."""

@@ -1,0 +1,1 @@
+"""Everything that sets, shows and marks work."""

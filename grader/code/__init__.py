@@ -1,0 +1,1 @@
+"""Loading, confining, probing and diagnosing a student's code."""

@@ -1,0 +1,1 @@
+"""Formulas, rules, mistakes and the marking of a trace."""

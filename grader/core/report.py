@@ -1,0 +1,49 @@
+"""The report that every front end shows."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from msgspec import Struct
+
+Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error"]
+
+
+class Mark(Struct, frozen=True):
+    """The verdict on one answer or one function."""
+
+    name: str
+    verdict: Verdict
+    mistakes: tuple[str, ...] = ()
+    score: float = 0
+    max: float = 1
+    message: str = ""
+    written: str = ""  # what the student typed
+    read: str = ""  # what the marker took it to mean
+    detail: str = ""  # evidence to show in a fixed-width font
+    curves: dict[str, list[float]] = {}  # training curves to plot, by label
+
+    @property
+    def full(self) -> bool:
+        return self.score >= self.max
+
+
+class Report(Struct, frozen=True):
+    """The marks for one piece of work, and remarks that belong to no single mark."""
+
+    score: float
+    max: float
+    marks: tuple[Mark, ...]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, marks: Iterable[Mark], notes: Iterable[str] = ()) -> Self:
+        marks = tuple(marks)
+        score, most = sum(mark.score for mark in marks), sum(mark.max for mark in marks)
+        return cls(round(score, 6), round(most, 6), marks, tuple(notes))
+
+    @property
+    def full(self) -> bool:
+        return self.score >= self.max
+
+    def __getitem__(self, name: str) -> Mark:
+        return {mark.name: mark for mark in self.marks}[name]

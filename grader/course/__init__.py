@@ -1,0 +1,1 @@
+"""Assignments, rosters, issuing, collecting and grading a class."""

@@ -1,0 +1,1 @@
+"""pytest, nbgrader, Gradescope, Moodle and Canvas."""
