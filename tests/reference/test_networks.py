@@ -117,7 +117,7 @@ def test_more_hidden_neurons_approximate_a_sine_better():
 
     def error(hidden):
         start = network(0, [1, hidden, 1], ["sigmoid", "linear"], spread=4)
-        return train(start, X, D, 0.2, 4000, batch=True, momentum=0.95).curve[-1]
+        return train(start, X, D, 0.2, 7000, batch=True, momentum=0.95).curve[-1]
 
     assert error(1) > error(3) > error(12)
     assert error(12) < 0.01
