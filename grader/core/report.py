@@ -5,7 +5,19 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
+from backprop_kit.grader.core.voice import Phrase, say
+
 Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error"]
+# Each verdict has a sign and a word, so that none is told by colour alone.
+VERDICTS: dict[Verdict, tuple[str, Phrase]] = {
+    "correct": ("✓", say("correct")),
+    "carried": ("↪", say("carried")),
+    "rounded": ("≈", say("rounded")),
+    "wrong": ("✗", say("wrong")),
+    "blank": ("–", say("blank")),
+    "unreadable": ("?", say("unreadable")),
+    "error": ("!", say("failed")),
+}
 
 
 class Mark(Struct, frozen=True):

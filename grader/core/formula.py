@@ -1,0 +1,230 @@
+"""Formulas as small trees, which keep the textbook's order and evaluate on any kind of number.
+
+`value` runs on floats and fractions as it stands, and on NumPy arrays or SymPy symbols when it is
+given their versions of the named functions.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+Real = Any  # a float, or an int or Fraction where a step is exact
+Index = int | str  # a letter stands for any neuron, in the general formulas that sheets print
+Values = Mapping[str, Any]
+Functions = Mapping[str, Callable[..., Any]]
+
+FUNCTIONS: Functions = {
+    "sigmoid": lambda u: (1 + math.tanh(u / 2)) / 2,  # this form cannot overflow
+    "tanh": math.tanh,
+    "relu": lambda u: max(u, 0 * u),
+    "exp": math.exp,
+    "ln": math.log,
+    "abs": abs,
+    "max": max,
+    "min": min,
+    # The digit is the convention's `step_at_zero`.
+    "step1": lambda u: int(u >= 0),
+    "step0": lambda u: int(u > 0),
+    "sign1": lambda u: 1 if u >= 0 else -1,
+    "sign0": lambda u: 1 if u > 0 else -1,
+    "positive": lambda u: int(u > 0),
+    "not_positive": lambda u: int(u <= 0),
+}
+
+
+class Formula(Struct, frozen=True):
+    """Arithmetic on formulas builds larger ones, leaving out factors of 1 and terms of 0."""
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        raise TypeError(f"{self!r} is for printing only")
+
+    def symbols(self) -> Iterator["Symbol"]:
+        return iter(())
+
+    def put(self, formulas: Mapping[str, "Formula"]) -> "Formula":
+        """This formula with the named symbols replaced."""
+        return self
+
+    def __add__(self, other: "Formula | int") -> "Formula":
+        return total([self, lift(other)])
+
+    def __radd__(self, other: int) -> "Formula":
+        return lift(other) + self
+
+    def __sub__(self, other: "Formula | int") -> "Formula":
+        return self + -lift(other)
+
+    def __rsub__(self, other: int) -> "Formula":
+        return lift(other) - self
+
+    def __neg__(self) -> "Formula":
+        if isinstance(self, Negative):
+            return self.parts[0]
+        return self if self == ZERO else Negative((self,))
+
+    def __mul__(self, other: "Formula | int") -> "Formula":
+        return product([self, lift(other)])
+
+    def __rmul__(self, other: int) -> "Formula":
+        return lift(other) * self
+
+    def __truediv__(self, other: "Formula | int") -> "Formula":
+        return self if lift(other) == ONE else Quotient((self, lift(other)))
+
+    def __rtruediv__(self, other: int) -> "Formula":
+        return lift(other) / self
+
+    def __pow__(self, other: "Formula | int") -> "Formula":
+        return Power((self, lift(other)))
+
+
+class Number(Formula, frozen=True):
+    """A number, printed to `digits` decimals or else as short as it can be."""
+
+    amount: Real
+    digits: int | None = None
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return self.amount
+
+
+class Symbol(Formula, frozen=True):
+    """A named quantity. Only `name` counts in evaluating; the rest says how to print it."""
+
+    name: str
+    letter: str = ""  # a key of the notation, or the letter itself; the name by default
+    indices: tuple[Index, ...] = ()
+    layer: int | None = None
+    new: bool = False  # after the update
+    turn: Index = 0  # the pattern, where several stand in one formula
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return values[self.name]
+
+    def symbols(self) -> Iterator["Symbol"]:
+        yield self
+
+    def put(self, formulas: Mapping[str, Formula]) -> Formula:
+        return formulas.get(self.name, self)
+
+
+class Compound(Formula, frozen=True):
+    parts: tuple[Formula, ...]
+
+    def symbols(self) -> Iterator[Symbol]:
+        for part in self.parts:
+            yield from part.symbols()
+
+    def put(self, formulas: Mapping[str, Formula]) -> Formula:
+        return replace(self, parts=tuple(part.put(formulas) for part in self.parts))
+
+
+class Sum(Compound, frozen=True):
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        result = None
+        for part in self.parts:
+            term = part.value(values, functions)
+            result = term if result is None else result + term
+        return result
+
+
+class Product(Compound, frozen=True):
+    def put(self, formulas: Mapping[str, Formula]) -> Formula:
+        return product(part.put(formulas) for part in self.parts)
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        result = None
+        for part in self.parts:
+            factor = part.value(values, functions)
+            result = factor if result is None else result * factor
+        return result
+
+
+class Negative(Compound, frozen=True):
+    def put(self, formulas: Mapping[str, Formula]) -> Formula:
+        return -self.parts[0].put(formulas)
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return -self.parts[0].value(values, functions)
+
+
+class Quotient(Compound, frozen=True):
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return self.parts[0].value(values, functions) / self.parts[1].value(values, functions)
+
+
+class Power(Compound, frozen=True):
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return self.parts[0].value(values, functions) ** self.parts[1].value(values, functions)
+
+
+class Call(Compound, frozen=True):
+    function: str
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return functions[self.function](*[part.value(values, functions) for part in self.parts])
+
+
+class Series(Compound, frozen=True):
+    """Σ over an index letter, for printing."""
+
+    index: str
+
+
+class Chain(Compound, frozen=True):
+    """Formulas joined by one relation, as in a = b = c, for printing."""
+
+    relation: str = "="
+
+
+class Vector(Compound, frozen=True):
+    """A list in brackets, for printing."""
+
+
+ZERO = Number(0)
+ONE = Number(1)  # only this 1 drops out of products: one that is put in for a symbol is printed
+
+
+def lift(operand: Formula | Real) -> Formula:
+    if isinstance(operand, Formula):
+        return operand
+    return -lift(-operand) if operand < 0 else ONE if operand == 1 else Number(operand)
+
+
+def total(terms: Iterable[Formula]) -> Formula:
+    parts = tuple(
+        part
+        for term in terms
+        for part in (term.parts if isinstance(term, Sum) else [term])
+        if part != ZERO
+    )
+    return Sum(parts) if len(parts) > 1 else parts[0] if parts else ZERO
+
+
+def product(factors: Iterable[Formula]) -> Formula:
+    parts: list[Formula] = []
+    negative = False
+    for factor in factors:
+        if isinstance(factor, Negative):
+            negative, factor = not negative, factor.parts[0]
+        if factor is not ONE:
+            parts += factor.parts if isinstance(factor, Product) else [factor]
+    result = Product(tuple(parts)) if len(parts) > 1 else parts[0] if parts else ONE
+    return -result if negative else result
+
+
+def call(function: str, *arguments: Formula | Real) -> Formula:
+    return Call(tuple(map(lift, arguments)), function)
+
+
+def equation(*sides: Formula | Real, relation: str = "=") -> Formula:
+    return Chain(tuple(map(lift, sides)), relation)
+
+
+def vector(entries: Iterable[Formula | Real]) -> Formula:
+    """(a, b, c), or a lone entry as it is."""
+    parts = tuple(map(lift, entries))
+    return parts[0] if len(parts) == 1 else Vector(parts)

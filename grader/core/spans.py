@@ -1,0 +1,53 @@
+"""The range of values that honest rounding can give a quantity."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from backprop_kit.grader.core.formula import Formula, Real
+
+
+class Span(NamedTuple):
+    low: Real
+    high: Real
+
+    def gap(self, value: Real) -> float:
+        """How far outside the span a value lies; infinite for a span that could not be worked."""
+        gap: float = max(self.low - value, value - self.high, 0)
+        return gap if self.low <= self.high else math.inf
+
+
+NOWHERE = Span(math.nan, math.nan)
+
+
+def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) -> Span:
+    """What a rule gives over its parents' spans.
+
+    Each parent is moved alone to find which of its ends raises the result, and then the two extreme
+    corners are tried. Plain interval arithmetic would be hundreds of times too wide for a(1 − a).
+    """
+    lowest = {name: spans[name].low for name in parents}
+    loose = [name for name in parents if spans[name].low != spans[name].high]
+    try:
+        results = [rule.value(lowest)]
+        top, bottom = dict(lowest), dict(lowest)
+        for name in loose:
+            results.append(rule.value(lowest | {name: spans[name].high}))
+            (top if results[-1] >= results[0] else bottom)[name] = spans[name].high
+        if len(loose) > 1:
+            results += rule.value(top), rule.value(bottom)
+        return Span(min(results), max(results)) if math.isfinite(sum(results)) else NOWHERE
+    except (ArithmeticError, ValueError):  # a student's value may be outside the rule's domain
+        return NOWHERE
+
+
+def maybe_rounded(span: Span, digits: int) -> Span:
+    """The span, widened to hold its values rounded or cut to `digits` decimals."""
+    if not isinstance(span.low, float) or not abs(span.low) + abs(span.high) < 1e100:
+        return span
+    scale = 10**digits
+    low, high = span.low * scale, span.high * scale
+    # The nudges let a value that is a tie but for float error go either way.
+    down = math.floor(low + 1e-6) if low >= 0 else math.ceil(low - 0.500001)
+    up = math.ceil(high - 1e-6) if high <= 0 else math.floor(high + 0.500001)
+    return Span(min(span.low, down / scale), max(span.high, up / scale))
