@@ -1,0 +1,89 @@
+"""The kinds of exercise: drawing them, and reading and writing their files."""
+
+import re
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.records import choose, read_toml, to_record
+from backprop_kit.grader.exercises.exercise import Exercise, Options
+
+# Each kind is the class of the same name in the module of the same name, imported when needed.
+KINDS = (
+    "backprop",
+    "recall",
+    "perceptron",
+    "adaline",
+    "threshold-design",
+    "gradient-descent",
+    "error-criteria",
+    "derive",
+    "find-the-mistake",
+    "concept",
+)
+FORMAT = 1
+
+
+def kind_called(kind: object, where: str = "", among: tuple[str, ...] = KINDS) -> type[Exercise]:
+    try:
+        name = choose(kind, among, "kind")
+    except ValueError as error:
+        raise KitError(f"{where}: {error}" if where else str(error)) from None
+    module = import_module(f"{__package__}.{name.replace('-', '_')}")
+    found: type[Exercise] = getattr(module, name.title().replace("-", ""))
+    return found
+
+
+def parse_options(kind: str, options: Mapping[str, Any], where: str = "") -> Options:
+    return to_record(options, kind_called(kind, where).options, where or f"options of {kind}")
+
+
+def draw(
+    kind: str, seed: int | str, options: Mapping[str, Any] | Options | None = None
+) -> Exercise:
+    """The same kind, seed and options always give the same screened variant."""
+    cls = kind_called(kind)
+    chosen = options if isinstance(options, Options) else parse_options(kind, options or {})
+    try:
+        exercise = cls.draw(Random(f"{cls.kind} {seed}"), chosen)
+    except ValueError as error:
+        raise KitError(f"options of {kind}: {error}") from None
+    asked = set(exercise.ask or (question.name for question in exercise.questions))
+    ask = tuple(name for name in exercise.names() if name in asked)
+    return replace(exercise, language=chosen.language, notation=chosen.notation, ask=ask)
+
+
+def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:
+    fields = {key.lower(): value for key, value in table.items()}
+    if "kind" not in fields:
+        raise KitError(f'{where}: kind is missing; add a line such as kind = "backprop"')
+    if (version := fields.pop("format", FORMAT)) != FORMAT:
+        raise KitError(f"{where}: format {version} is not known here; upgrade backprop-kit")
+    cls = kind_called(fields.pop("kind"), where, (*KINDS, "paper"))
+    try:
+        return to_record(fields, cls, where).checked()
+    except (ValueError, KitError) as error:
+        raise KitError(f"{where}: {str(error).removeprefix(f'{where}: ')}") from None
+
+
+def load_exercise(path: str | Path) -> Exercise:
+    return parse_exercise(read_toml(Path(path)), str(path))
+
+
+def to_table(exercise: Exercise) -> dict[str, Any]:
+    return {"kind": exercise.kind, **msgspec.to_builtins(exercise)}
+
+
+def to_toml(exercise: Exercise) -> str:
+    import tomli_w
+
+    text = tomli_w.dumps({"format": FORMAT, **to_table(exercise)})
+    # The library gives each number a line of its own; a row of a matrix reads better on one.
+    row = re.compile(r'\[\n((?: +(?:[-+.\de]+|"\w+"),\n)+) *\]')
+    return row.sub(lambda found: f"[{' '.join(found[1].split()).rstrip(',')}]", text)

@@ -1,0 +1,196 @@
+"""What every kind of exercise can do."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from hashlib import sha256
+from itertools import takewhile
+from random import Random
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+
+from msgspec import Meta, Struct, json
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.answers import Answers, Sorted, sort_answers
+from backprop_kit.grader.core.blocks import Block, Heading, Question, questions_in
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.graph import Mistake
+from backprop_kit.grader.core.notation import Notation, Preset
+from backprop_kit.grader.core.records import choose
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.core.screening import Screening
+from backprop_kit.grader.core.voice import Inline, Language, Phrase, Voice, listed, say
+
+Level = Literal["easy", "normal", "hard"]
+Digits = Annotated[int, Meta(ge=1, le=12)]
+MAX_DRAWS = 2000
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    """How to draw a variant. Each kind adds its own; None leaves the choice to the level."""
+
+    level: Level = "normal"
+    language: Language = "en"
+    notation: Preset | Notation = "slides"
+    digits: Digits | None = None
+
+
+class Trap(NamedTuple):
+    """A wrong answer, as it would be typed, and the mistake that leads to it."""
+
+    mistake: Mistake
+    text: str
+
+
+class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
+    """The fields are the keys of the exercise file: givens, never a seed."""
+
+    kind: ClassVar[str]
+    name: ClassVar[Phrase]
+    options: ClassVar[type[Options]] = Options
+
+    title: str = ""
+    language: Language = "en"
+    notation: Preset | Notation = "slides"
+    points: Annotated[float, Meta(gt=0)] | None = None  # by default, one for each answer
+    digits: Digits | None = None
+    ask: tuple[str, ...] | None = None
+
+    @classmethod
+    def draw(cls, rng: Random, options: Any) -> Self:
+        """A screened variant. The catalogue fills in its language, notation and `ask`."""
+        raise NotImplementedError
+
+    def sheet(self) -> list[Block]:
+        """The problem, with a box for each answer and none of the answers."""
+        raise NotImplementedError
+
+    def solution(self) -> list[Block]:
+        """The working alone; a page sets it under the problem."""
+        raise NotImplementedError
+
+    def solve(self) -> dict[str, str]:
+        """A right answer to each question."""
+        raise NotImplementedError
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        """A mark out of 1 for each of these answers, which have proper names and are not blank."""
+        raise NotImplementedError
+
+    def worked_solution(self) -> list[Block]:
+        """The problem, as far as its first box, and then the working."""
+        problem = takewhile(lambda block: not _starts_answers(block), self.sheet())
+        return [*problem, *self.solution()]
+
+    def feedback(self, report: Report) -> list[Block]:
+        """The blocks whose boxes a page fills with the student's marked answers."""
+        return self.sheet()
+
+    def traps(self, name: str) -> list[Trap]:
+        """The known wrong answers to a question, the commonest first."""
+        return []
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        """Ever plainer help with a question, short of its answer."""
+        return []
+
+    def allowance(self, name: str) -> float:
+        """How far honest rounding can move a numeric answer, for markers without follow-through."""
+        return 0.0
+
+    def screening(self) -> Screening:
+        """Which mistakes this variant reveals, hides and confuses."""
+        shown = {trap.mistake.id for q in self.questions for trap in self.traps(q.name)}
+        return Screening(shown, set(), set(), set())
+
+    def names(self) -> Collection[str]:
+        """Every name that an answer may have, in working order."""
+        return [question.name for question in self.questions]
+
+    def check(self) -> None:
+        """Raise ValueError, with the key and the mend, if the file's parts don't fit together."""
+
+    @cached_property
+    def voice(self) -> Voice:
+        return Voice(self.language, self.notation)
+
+    @cached_property
+    def code(self) -> str:
+        """A short fingerprint of the givens, by which a sheet is matched to its key."""
+        givens = re.sub(rb"\.0\b", b"", json.encode(self))  # 1 and 1.0 are one number
+        return sha256(givens).hexdigest()[:6].upper()
+
+    @property
+    def heading(self) -> Inline:
+        return self.title or self.name
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return list(questions_in(self.sheet()))
+
+    def checked(self) -> Self:
+        """This exercise, found sound, with the names in `ask` in their proper spelling."""
+        self.check()
+        if self.ask is None:
+            return self
+        if not self.ask:
+            raise ValueError("ask: the list is empty; name a quantity, or leave the key out")
+        found = sort_answers([(name, "?") for name in self.ask], self.names())
+        for stray in found.strays:
+            choose(stray, self.names(), "ask")
+        return replace(self, ask=tuple(name for name in self.names() if name in found.written))
+
+    def asked(self, given: Collection[str]) -> Sequence[str]:
+        return self.ask or [name for name in self.names() if name in given]
+
+    def weighted(self, marks: list[Mark]) -> list[Mark]:
+        if self.points is None:
+            return marks
+        share = self.points / len(marks)
+        return [replace(mark, score=mark.score * share, max=share) for mark in marks]
+
+    def mark(self, answers: Answers) -> Report:
+        """Mark answers, given as a mapping or as pairs of name and text."""
+        found = sort_answers(answers, self.names())
+        asked = self.asked(found.written.keys() | found.clashes.keys())
+        if not asked:
+            example = self.questions[0].name
+            raise KitError(f"no answers to mark; write one on each line, as in {example} = 0.5")
+        # Only what is marked is followed through: an unmarked step could excuse any answer.
+        written = {name: found.written[name] for name in asked if name in found.written}
+        judged = {mark.name: mark for mark in self.judge(written)}
+        marks = [judged.get(name) or self._unanswered(name, found) for name in asked]
+        notes = {stray: self._stray(stray, near) for stray, near in found.strays.items()}
+        if not self.asked(
+            ()
+        ):  # with nothing asked for, a misspelt name would otherwise pass unseen
+            misspelt = [s for s, near in found.strays.items() if near and near not in asked]
+            marks += [Mark(stray, "unreadable", message=notes.pop(stray)) for stray in misspelt]
+        return Report.of(self.weighted(marks), notes.values())
+
+    def _unanswered(self, name: str, found: Sorted) -> Mark:
+        if name in found.clashes:
+            values = listed([text[:40] for text in found.clashes[name][:5]], "; ")
+            message = say(
+                "{name} is given more than once, with different values: {values}. Keep one.",
+                name=name,
+                values=values,
+            )
+            return Mark(name, "unreadable", message=self.voice.text(message))
+        for stray, near in found.strays.items():
+            if near == name:
+                return Mark(name, "blank", message=self._stray(stray, near))
+        return Mark(name, "blank", message=self.voice.text(say("Not answered.")))
+
+    def _stray(self, stray: str, near: str) -> str:
+        if near:
+            text = say(
+                "There is no answer called {name}. Did you mean {near}?", name=stray, near=near
+            )
+        else:
+            text = say("There is no answer called {name}, so it was not marked.", name=stray)
+        return self.voice.text(text)
+
+
+def _starts_answers(block: Block) -> bool:
+    return isinstance(block, Heading) or any(questions_in([block]))

@@ -1,0 +1,141 @@
+"""Several problems as one exercise. Its answers' names begin p1_, p2_ and so on."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.blocks import Block, Boxes, Heading, Question, Table
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.core.voice import Inline, say
+from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
+from backprop_kit.grader.exercises.exercise import Exercise, Trap
+
+MAX_PROBLEMS = 50
+
+
+class Paper(Exercise, frozen=True, kw_only=True):
+    kind = "paper"
+    name = say("Problems")
+
+    problems: tuple[dict[str, Any], ...]
+
+    @classmethod
+    def of(cls, parts: Sequence[Exercise], title: str = "") -> Self:
+        """A paper in its first problem's language and notation."""
+        tables = tuple(map(to_table, parts))
+        first = parts[0]
+        paper = cls(title=title, language=first.language, notation=first.notation, problems=tables)
+        paper.__dict__["parts"] = dict(zip(paper._prefixes, parts, strict=True))
+        return paper
+
+    @property
+    def _prefixes(self) -> list[str]:
+        return [f"p{n}_" for n in range(1, len(self.problems) + 1)]
+
+    @cached_property
+    def parts(self) -> dict[str, Exercise]:
+        """The problems, by the prefix of their answers' names."""
+        voice = {"language": self.language, "notation": to_builtins(self.notation)}
+        return {
+            prefix: parse_exercise(table | voice, f"problems[{prefix[1:-1]}]")
+            for prefix, table in zip(self._prefixes, self.problems, strict=True)
+        }
+
+    def check(self) -> None:
+        if not 1 <= len(self.problems) <= MAX_PROBLEMS:
+            raise ValueError(f"problems: give from 1 to {MAX_PROBLEMS} of them")
+        if self.ask or self.points:
+            raise ValueError("ask and points belong to each problem; move them there")
+        if any(str(table.get("kind")).lower() == self.kind for table in self.problems):
+            raise ValueError("problems: a paper cannot hold another; list its problems here")
+        self.names()
+
+    def _find(self, name: str) -> tuple[Exercise, str]:
+        prefix, _, rest = name.partition("_")
+        return self.parts[f"{prefix}_"], rest
+
+    def _each(self, blocks_of: Callable[[str, Exercise], list[Block]]) -> list[Block]:
+        blocks: list[Block] = []
+        for prefix, part in self.parts.items():
+            title = say("Problem {n}. {title}", n=int(prefix[1:-1]), title=part.heading)
+            worth = (" ", say("(points: {points})", points=part.points)) if part.points else ()
+            blocks.append(Heading((title, *worth), level=1))
+            blocks += (_prefixed(block, prefix) for block in blocks_of(prefix, part))
+        return blocks
+
+    def sheet(self) -> list[Block]:
+        return self._each(lambda _, part: part.sheet())
+
+    def solution(self) -> list[Block]:
+        return self._each(lambda _, part: part.solution())
+
+    def worked_solution(self) -> list[Block]:
+        return self._each(lambda _, part: part.worked_solution())
+
+    def feedback(self, report: Report) -> list[Block]:
+        return self._each(lambda prefix, part: part.feedback(self.part_of(report, prefix)))
+
+    def part_of(self, report: Report, prefix: str) -> Report:
+        """One problem's marks, under their own names."""
+        return Report.of(
+            replace(mark, name=mark.name.removeprefix(prefix))
+            for mark in report.marks
+            if mark.name.startswith(prefix)
+        )
+
+    def solve(self) -> dict[str, str]:
+        return {p + n: text for p, part in self.parts.items() for n, text in part.solve().items()}
+
+    def names(self) -> Collection[str]:
+        return [prefix + name for prefix, part in self.parts.items() for name in part.names()]
+
+    def asked(self, given: Collection[str]) -> Sequence[str]:
+        return [
+            prefix + name
+            for prefix, part in self.parts.items()
+            for name in part.ask or [question.name for question in part.questions]
+        ]
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        return [
+            replace(mark, name=prefix + mark.name)
+            for prefix, part in self.parts.items()
+            for mark in part.judge(_within(written, prefix))
+        ]
+
+    def weighted(self, marks: list[Mark]) -> list[Mark]:
+        return [
+            mark
+            for prefix, part in self.parts.items()
+            for mark in part.weighted([m for m in marks if m.name.startswith(prefix)])
+        ]
+
+    def traps(self, name: str) -> list[Trap]:
+        part, rest = self._find(name)
+        return part.traps(rest)
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        part, rest = self._find(name)
+        return part.hints(rest, _within(written, name.removesuffix(rest)))
+
+    def allowance(self, name: str) -> float:
+        part, rest = self._find(name)
+        return part.allowance(rest)
+
+
+def _within(written: Mapping[str, str], prefix: str) -> dict[str, str]:
+    return {n.removeprefix(prefix): text for n, text in written.items() if n.startswith(prefix)}
+
+
+def _prefixed(block: Block, prefix: str) -> Block:
+    def renamed(cell: Any) -> Any:
+        return replace(cell, name=prefix + cell.name) if isinstance(cell, Question) else cell
+
+    if isinstance(block, Boxes):
+        return replace(block, questions=[renamed(question) for question in block.questions])
+    if isinstance(block, Table):
+        return replace(block, rows=[[renamed(cell) for cell in row] for row in block.rows])
+    return block

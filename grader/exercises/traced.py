@@ -1,0 +1,141 @@
+"""An exercise that is a graph of steps: its key, marking, hints and working follow from that."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from backprop_kit.grader.core.formula import Formula, Number, equation
+from backprop_kit.grader.core.graph import Graph
+from backprop_kit.grader.core.marking import mark_trace
+from backprop_kit.grader.core.mistakes import MISTAKES
+from backprop_kit.grader.core.numbers import read_number, spell
+from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.core.screening import Screening, screen, wrong_values
+from backprop_kit.grader.core.spans import Span, maybe_rounded, reach
+from backprop_kit.grader.core.voice import Inline, say
+from backprop_kit.grader.exercises.exercise import Exercise, Trap
+
+DIGITS_SHOWN = 6  # where the exercise asks for no precision
+_COMMONEST_FIRST = {id: rank for rank, id in enumerate(MISTAKES)}
+
+
+class Traced(Exercise, frozen=True, kw_only=True):
+    @cached_property
+    def graph(self) -> Graph:
+        raise NotImplementedError
+
+    @cached_property
+    def givens(self) -> dict[str, Any]:
+        """Floats, or fractions where the steps are to be exact."""
+        raise NotImplementedError
+
+    def usual_steps(self) -> list[str]:
+        """The steps that a sheet asks for when `ask` does not say."""
+        return [name for name, step in self.graph.steps.items() if not step.minor]
+
+    @cached_property
+    def truth(self) -> dict[str, Any]:
+        return self.graph.work(self.givens)
+
+    @cached_property
+    def wanted(self) -> dict[str, None]:
+        """The steps that the sheet asks for, in order."""
+        return dict.fromkeys(name for name in self.ask or self.usual_steps() if name in self.truth)
+
+    @property
+    def decimals(self) -> int:
+        return self.digits or DIGITS_SHOWN
+
+    def check(self) -> None:
+        try:
+            if all(abs(value) < 1e100 for value in self.truth.values()):
+                return
+        except (ArithmeticError, ValueError):
+            pass
+        raise ValueError("its values overflow; use smaller weights, inputs or rate")
+
+    def names(self) -> Collection[str]:
+        return self.graph.steps
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        return mark_trace(self.graph, self.givens, written, self.digits, self.voice)
+
+    def shown(self, name: str, value: Any) -> Number:
+        """A value as the solution prints it: givens and exact steps in full."""
+        rounds = name in self.graph.steps and isinstance(self.truth[name], float)
+        return Number(value, self.decimals if rounds else None)
+
+    def typed(self, name: str, value: Any) -> str:
+        return spell(value, self.shown(name, value).digits)
+
+    def solve(self) -> dict[str, str]:
+        return {name: self.typed(name, self.truth[name]) for name in self.wanted}
+
+    def with_numbers(self, formula: Formula, values: Mapping[str, Any]) -> Formula:
+        return formula.put({s.name: self.shown(s.name, values[s.name]) for s in formula.symbols()})
+
+    def worked(self, name: str) -> Formula:
+        """A step as its formula, the numbers put in, and the result."""
+        rule = self.graph.spelled_out(name, self.wanted)
+        numbers, result = self.with_numbers(rule, self.truth), self.shown(name, self.truth[name])
+        sides = [self.graph.steps[name].symbol, rule, numbers, result]
+        return equation(*(side for n, side in enumerate(sides) if side not in sides[n + 1 :]))
+
+    def workings(self) -> Iterable[str]:
+        """The steps that a solution shows: those asked for, and the major ones that they need."""
+        steps = self.graph.steps
+        needed = self.graph.behind(self.wanted, (), len(steps) + 1)
+        return [name for name in needed if name in self.wanted or not steps[name].minor]
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        values = dict(self.givens)
+        try:
+            for step in self.graph.behind([name], (), len(self.truth)):
+                reading = read_number(written.get(step, ""))
+                values[step] = (
+                    reading.value if reading else self.graph.steps[step].rule.value(values)
+                )
+        except (ArithmeticError, ValueError):
+            values = self.truth
+        rule = self.graph.spelled_out(name, self.wanted)
+        symbol = self.graph.steps[name].symbol
+        return [equation(symbol, rule), equation(symbol, self.with_numbers(rule, values))]
+
+    def traps(self, name: str) -> list[Trap]:
+        found = {
+            Trap(suspect.mistake, self.typed(name, value)): None
+            for suspect, value in wrong_values(self.graph, self.truth, name, self.wanted)
+            if abs(value - self.truth[name]) > self.allowance(name) + 10.0**-self.decimals
+        }
+        return sorted(found, key=lambda trap: _COMMONEST_FIRST.get(trap.mistake.id, -1))
+
+    @cached_property
+    def _honest(self) -> dict[str, Span]:
+        """Where each step can end up if every step is rounded or cut."""
+        spans = {name: Span(value, value) for name, value in self.givens.items()}
+        for name, step in self.graph.steps.items():
+            spans[name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)
+        return spans
+
+    def allowance(self, name: str) -> float:
+        if not isinstance(true := self.truth[name], float):
+            return 0.0
+        low, high = self._honest[name]
+        return float(max(true - low, high - true, 10.0**-self.decimals))
+
+    def screening(self) -> Screening:
+        return screen(self.graph, self.truth, self.wanted, self.decimals)
+
+    def precision(self) -> list[Inline]:
+        """What the sheet says about rounding."""
+        if not any(isinstance(self.truth[name], float) for name in self.wanted):
+            return [say("Give exact values.")]
+        if self.digits is None:
+            return []
+        return [
+            say(
+                "Give {digits} decimals. You may go on from rounded values, and a mistake costs "
+                "only the step at which you make it.",
+                digits=self.digits,
+            )
+        ]

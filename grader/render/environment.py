@@ -1,0 +1,21 @@
+"""The Jinja2 environment. Everything put into HTML, SVG or XML is escaped."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+
+
+@cache
+def environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("backprop_kit.templates", ""),
+        autoescape=select_autoescape(["html", "svg", "xml"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+
+
+def fill(template: str, /, **values: object) -> str:
+    return environment().get_template(template).render(values)

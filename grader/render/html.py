@@ -1,0 +1,134 @@
+"""Self-contained HTML: sheets, worked solutions and feedback."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from backprop_kit.grader.core.blocks import Block, Heading, Line, Plot, questions_in
+from backprop_kit.grader.core.report import VERDICTS, Mark, Report
+from backprop_kit.grader.core.voice import Inline, Voice, say
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.render.diagram import network_svg
+from backprop_kit.grader.render.environment import environment, fill
+from backprop_kit.grader.render.mathml import html, sides
+from backprop_kit.grader.render.plot import plot_svg
+
+
+class Marked(NamedTuple):
+    """A marked problem. Marks that no box of its blocks shows, such as code's, are listed."""
+
+    report: Report
+    blocks: Sequence[Block] = ()
+    title: Inline = ""
+
+
+@cache
+def _tools(voice: Voice) -> dict[str, object]:
+    """What every template may call."""
+    return {
+        "language": voice.language,
+        "say": say,
+        "show": partial(html, voice=voice),
+        "plain": voice.text,
+        "sides": partial(sides, voice=voice),
+        "network_svg": partial(network_svg, voice=voice),
+        "plot_svg": partial(plot_svg, voice=voice),
+        "questions_in": questions_in,
+        "curves_plot": _curves_plot,
+        "kind_of": lambda block: type(block).__name__,
+        "verdicts": VERDICTS,
+    }
+
+
+@cache
+def _macros(voice: Voice) -> object:
+    return environment().get_template("blocks.html").make_module(_tools(voice))
+
+
+def page(template: str, voice: Voice, /, **values: object) -> str:
+    """Fill a template, which may extend base.html and call blocks.html's macros as `parts`."""
+    return fill(template, **_tools(voice), parts=_macros(voice), **values)
+
+
+def sheet_page(exercise: Exercise, student: str = "", name: str = "") -> str:
+    """`student` is the id that the saved answer file is named after."""
+    return page(
+        "sheet.html",
+        exercise.voice,
+        title=exercise.heading,
+        blocks=exercise.sheet(),
+        code=exercise.code,
+        student=student,
+        name=name,
+    )
+
+
+def solution_page(exercise: Exercise) -> str:
+    return page(
+        "solution.html",
+        exercise.voice,
+        title=exercise.heading,
+        blocks=exercise.worked_solution(),
+        code=exercise.code,
+    )
+
+
+def text_page(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
+    """A page that is only read, such as a code assignment's handout."""
+    return page("text.html", voice, title=title, blocks=blocks)
+
+
+def feedback_page(
+    title: Inline,
+    problems: Sequence[Marked],
+    voice: Voice,
+    *,
+    name: str = "",
+    remarks: Sequence[Inline] = (),
+    total: tuple[float, float] | None = None,
+    solution: Sequence[Block] = (),
+) -> str:
+    """`total` stands in for the sum of the problems' scores; with no problems there is no score."""
+    reports = [problem.report for problem in problems]
+    if total is None and reports:
+        total = sum(report.score for report in reports), sum(report.max for report in reports)
+    return page(
+        "feedback.html",
+        voice,
+        title=title,
+        name=name,
+        total=total,
+        remarks=remarks,
+        problems=[_laid_out(problem) for problem in problems],
+        solution=[Heading(say("Worked solution"), level=1), *solution] if solution else [],
+    )
+
+
+def marked(exercise: Exercise, report: Report) -> Marked:
+    return Marked(report, exercise.feedback(report))
+
+
+def fragment(blocks: Sequence[Block], voice: Voice, report: Report | None = None) -> Markup:
+    """Blocks, marked if there is a report, with styles that touch nothing else on the host page."""
+    problem = _laid_out(Marked(report, blocks)) if report else None
+    return Markup(page("fragment.html", voice, blocks=blocks, problem=problem))
+
+
+def _laid_out(problem: Marked) -> Mapping[str, object]:
+    boxed = {question.name for question in questions_in(problem.blocks)}
+    marks = {mark.name: mark for mark in problem.report.marks}
+    listed = [mark for name, mark in marks.items() if name not in boxed]
+    return problem._asdict() | {"marks": marks, "listed": listed}
+
+
+def _curves_plot(mark: Mark) -> Plot:
+    curves = mark.curves.values()
+    errors = [error for curve in curves for error in curve if abs(error) < 1e9]
+    lines = [
+        Line(list(enumerate(curve, 1)), label, "other" if n else "main")
+        for n, (label, curve) in enumerate(mark.curves.items())
+    ]
+    ranges = (1, max(map(len, curves))), (0, 1.05 * max(errors, default=1))
+    return Plot(*ranges, say("epoch"), say("error"), lines, caption=say("Training curves"))

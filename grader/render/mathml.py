@@ -1,0 +1,93 @@
+"""Formulas as MathML, written so that they look right without a mathematics font."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from markupsafe import Markup, escape
+
+from backprop_kit.grader.core.formula import Chain, Formula, Sum
+from backprop_kit.grader.core.notation import Glyph
+from backprop_kit.grader.core.typeset import Script
+from backprop_kit.grader.core.voice import Inline, Voice
+
+_GAPS = {"·": ("0.12em", "0.12em"), ",": ("0", "0.2em"), ";": ("0", "0.2em")}
+
+
+class MathML(Script):
+    stacked = True
+
+    def prose(self, text: str) -> str:
+        return str(escape(text))
+
+    def maths(self, written: str) -> str:
+        return f'<math displaystyle="true">{written}</math>'
+
+    def number(self, text: str) -> str:
+        return f"<mn>{text}</mn>"
+
+    def word(self, text: str) -> str:
+        return f'<mi mathvariant="normal">{escape(text)}</mi>'
+
+    def _small(self, text: str) -> str:
+        tag = "mi" if any(map(str.isalpha, text)) else "mn"
+        return f"<{tag}>{escape(text)}</{tag}>"
+
+    def glyph(self, glyph: Glyph) -> str:
+        written = f"<mi>{escape(glyph.base)}</mi>"
+        if glyph.below or glyph.above:
+            tag = "m" + "sub" * bool(glyph.below) + "sup" * bool(glyph.above)
+            scripts = "".join(self._small(text) for text in (glyph.below, glyph.above) if text)
+            # Without a mathematics font, a letter's tail would push its subscript down.
+            written = f'<{tag}><mpadded depth="0">{written}</mpadded>{scripts}</{tag}>'
+        return self.row([written, f"<mtext>{glyph.after}</mtext>"]) if glyph.after else written
+
+    def operator(self, sign: str) -> str:
+        left, right = _GAPS.get(sign, ("0.25em", "0.25em"))
+        return f'<mo lspace="{left}" rspace="{right}">{escape(sign)}</mo>'
+
+    def minus(self, operand: str) -> str:
+        return f'<mrow><mo lspace="0" rspace="0">−</mo>{operand}</mrow>'
+
+    def row(self, pieces: Iterable[str]) -> str:
+        return f"<mrow>{''.join(pieces)}</mrow>"
+
+    def fence(self, inside: str, left: str = "(", right: str = ")") -> str:
+        mark = '<mo stretchy="false" lspace="0" rspace="0">{}</mo>'.format
+        return self.row([mark(left), inside, mark(right)])
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return f"<mfrac>{top}{bottom}</mfrac>"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"<msup>{base}{exponent}</msup>"
+
+    def series(self, index: str, term: str) -> str:
+        sigma = '<mo class="sigma" largeop="false" lspace="0" rspace="0.15em">∑</mo>'
+        return self.row([f"<munder>{sigma}{self._small(index)}</munder>", term])
+
+
+MATHML = MathML()
+
+
+def html(inline: Inline, voice: Voice) -> Markup:
+    if isinstance(inline, Formula):
+        return _formula(inline, voice)
+    return Markup(voice.text(inline, MATHML))
+
+
+@lru_cache(maxsize=2**12)
+def _formula(formula: Formula, voice: Voice) -> Markup:
+    return Markup(voice.text(formula, MATHML))
+
+
+@lru_cache(maxsize=2**8)
+def sides(formula: Formula, voice: Voice) -> list[list[Markup]]:
+    """A displayed formula in pieces that a line may break between: its sides, and their terms."""
+    typesetter = voice.typesetter(MATHML)
+    relation = MATHML.operator(formula.relation) if isinstance(formula, Chain) else ""
+    broken = []
+    for n, side in enumerate(formula.parts if isinstance(formula, Chain) else [formula]):
+        first, *rest = side.parts if isinstance(side, Sum) else [side]
+        terms = [relation * (n > 0) + typesetter.write(first), *map(typesetter.term, rest)]
+        broken.append([Markup(MATHML.maths(term)) for term in terms])
+    return broken

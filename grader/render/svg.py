@@ -1,0 +1,34 @@
+"""Text and formulas inside a diagram."""
+
+from markupsafe import Markup, escape
+
+from backprop_kit.grader.core.notation import Glyph
+from backprop_kit.grader.core.typeset import Script
+from backprop_kit.grader.core.voice import Inline, Voice
+
+
+class SvgText(Script):
+    def prose(self, text: str) -> str:
+        return str(escape(text))
+
+    def word(self, text: str) -> str:
+        return self.prose(text)
+
+    def operator(self, sign: str) -> str:
+        return self.prose(super().operator(sign))
+
+    def glyph(self, glyph: Glyph) -> str:
+        written = f'<tspan font-style="italic">{escape(glyph.base)}</tspan>'
+        # dy, since not every browser knows baseline-shift; an empty space undoes the move.
+        for text, dy in ((glyph.below, 4), (glyph.above, -6)):
+            if text:
+                written += f'<tspan dy="{dy}" font-size="11">{escape(text)}</tspan>'
+                written += f'<tspan dy="{-dy}">\u200b</tspan>'
+        return written + glyph.after
+
+
+SVG_TEXT = SvgText()
+
+
+def svg_text(inline: Inline, voice: Voice) -> Markup:
+    return Markup(voice.text(inline, SVG_TEXT))

@@ -1,0 +1,34 @@
+"""A report as plain text."""
+
+import re
+import textwrap
+
+from backprop_kit.grader.core.report import VERDICTS, Mark, Report
+from backprop_kit.grader.core.voice import Voice, say
+
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)  # a student's text must not drive a terminal
+_WIDTH = 88
+
+
+def diagnosis(mark: Mark) -> str:
+    """A mark's mistakes, message and evidence."""
+    named = "".join(f"[{id}] " for id in mark.mistakes)
+    paragraphs = [textwrap.fill(line, _WIDTH) for line in (named + mark.message).splitlines()]
+    return _CONTROLS.sub("?", "\n".join([*paragraphs, mark.detail]).rstrip())
+
+
+def report_text(report: Report, voice: Voice) -> str:
+    lines = []
+    answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
+    column = max(map(len, answers), default=0)
+    for mark, answer in zip(report.marks, answers, strict=True):
+        sign, word = VERDICTS[mark.verdict]
+        lines.append(f"{sign} {answer:{column}}  {voice.text(word)}")
+        if not mark.full or mark.detail:
+            lines.append(textwrap.indent(diagnosis(mark), "    "))
+    score = say("Score: {score} of {most}", score=round(report.score, 2), most=round(report.max, 2))
+    return _CONTROLS.sub(
+        "?", "\n".join([*filter(None, lines), "", *report.notes, voice.text(score)])
+    )
