@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from backprop_kit.grader.core.formula import FUNCTIONS, Formula, Functions, Symbol, Values, equation
 from backprop_kit.grader.core.site import Site
-from backprop_kit.grader.core.voice import Phrase
+from backprop_kit.grader.core.voice import Inline
 
 # A mistake is looked for in this many of the unwritten steps behind an answer, the nearest first.
 MAX_UNWRITTEN = 48
@@ -16,7 +16,7 @@ MAX_UNWRITTEN = 48
 @dataclass(frozen=True, eq=False)
 class Mistake:
     id: str
-    hint: Phrase
+    hint: Inline
     idle: bool = False  # it leaves a value as it was, which must not pass for coarse rounding
 
 

@@ -22,7 +22,7 @@ def step_at(role: str, site: Site) -> Step:
         site,
         detour=rules.descent(site) if role == "dw" and has_gradient else None,
         discrete=role == "a" and site.f in THRESHOLDS,
-        minor=role in ("slope", "back", "dw"),
+        minor=role in ("slope", "back", "dw") or (role == "grad" and not site.plan.batched),
     )
 
 

@@ -139,7 +139,7 @@ class Site(Struct, frozen=True):
     @property
     def w(self) -> Symbol:
         """The weight that this recall uses."""
-        if self.j == 0 and not self.convention.train_bias:
+        if self.plan.learning == "none" or (self.j == 0 and not self.convention.train_bias):
             return self.first_w
         if self.again:
             return self.new_w

@@ -50,7 +50,8 @@ def earlier(s: Site) -> Site:
     """The same place in the recall before the last update, or itself if there was none."""
     if s.again:
         return s.at(again=False)
-    return s.at(turn=s.turn - 1) if s.turn > 1 and not s.plan.batched else s
+    updated = s.turn > 1 and not s.plan.batched and s.plan.learning != "none"
+    return s.at(turn=s.turn - 1) if updated else s
 
 
 def _stale_net_input(s: Site, right: Formula) -> list[Formula]:

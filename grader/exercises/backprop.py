@@ -1,7 +1,7 @@
 """`backprop`: a step of backpropagation, traced as on the slides."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from random import Random
 from typing import Annotated, Self
@@ -98,7 +98,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
                 if exercise._improves():
                     break
                 exercise = replace(exercise, rate=rate)
-            if exercise._is_lively(ask, 2 * MARGIN if options.targets is None else 2):
+            if exercise.is_lively(ask, 2 * MARGIN if options.targets is None else 2):
                 exercise = replace(exercise, ask=ask)
                 if not (unclear := exercise.screening().unclear & targets):
                     return exercise
@@ -133,16 +133,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
         sites = [Site(self.plan, 1, turn=0 if self.plan.batched else turn) for turn in self.turns]
         return all(self.truth[s.at(again=True).J.name] < self.truth[s.J.name] for s in sites)
 
-    def _is_lively(self, ask: Sequence[str], units: int) -> bool:
-        """Next to no answer can be had by writing 0, a half or the weight as it was."""
-        margin, idle = units * 10.0**-self.decimals, 0
-        for name in ask:
-            step, value = self.graph.steps[name], self.truth[name]
-            guesses = [0, 0.5] + [self.truth[step.parents[0]]] * (step.role == "new_w")
-            idle += any(abs(value - guess) < margin for guess in guesses)
-        return idle <= len(ask) // 25
-
-    def _phases(self, names: Iterable[str]) -> Iterator[tuple[Inline, list[Step]]]:
+    def phases(self, names: Iterable[str]) -> Iterator[tuple[Inline, list[Step]]]:
         def phase(step: Step) -> tuple[int, str, int]:
             topic = parts.topic_of(step)
             deep = topic.startswith("hidden") and self.plan.depth > 2
@@ -152,7 +143,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
         for n, ((turn, topic, l), group) in enumerate(groupby(steps, phase), 1):
             title: Inline = PHASES[topic]
             if l:
-                title = say("{phase}, layer {n}", phase=title, n=parts.layer_number(self, l))
+                title = say("{phase}, layer {n}", phase=title, n=l + self.voice.letters.input_layer)
             if turn:
                 title = say("{phase}, pattern {n}", phase=title, n=turn)
             yield (f"{n}. ", title), list(group)
@@ -176,7 +167,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
                 shape=shape,
                 rate=rate,
             )
-        patterns = [parts.turn_table(self, (), targets=True)] if self.plan.turns else []
+        patterns = [parts.turn_table(self, (), self.plan.neurons(-1))] if self.plan.turns else []
         terms = [*parts.network_terms(self.plan), *self._terms(), *self.precision()]
         return [
             Paragraph(task),
@@ -212,7 +203,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
 
     def _trace(self, names: Iterable[str], formulas: bool) -> Iterator[Block]:
         printed = set()
-        for title, steps in self._phases(names):
+        for title, steps in self.phases(names):
             yield Heading(title)
             lines = [
                 line
@@ -228,12 +219,11 @@ class Backprop(Networked, frozen=True, kw_only=True):
         return [*self.problem(), *self._trace(self.wanted, self.formulas)]
 
     def feedback(self, report: Report) -> list[Block]:
-        names = [mark.name for mark in report.marks if mark.name in self.graph.steps]
-        return [*self.problem(report), *self._trace(names, formulas=False)]
+        return [*self.problem(report), *self._trace(self.marked_steps(report), formulas=False)]
 
     def solution(self) -> list[Block]:
         blocks: list[Block] = []
-        for title, steps in self._phases(self.workings()):
+        for title, steps in self.phases(self.workings()):
             blocks += Heading(title), Formulas([self.worked(step.name) for step in steps])
         return [*blocks, Paragraph(say("Values are shown rounded, but were carried in full."))]
 

@@ -158,7 +158,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
             raise KitError(f"no answers to mark; write one on each line, as in {example} = 0.5")
         # Only what is marked is followed through: an unmarked step could excuse any answer.
         written = {name: found.written[name] for name in asked if name in found.written}
-        judged = {mark.name: mark for mark in self.judge(written)}
+        judged = {mark.name: mark for mark in self.judge(written) if mark.name not in found.clashes}
         marks = [judged.get(name) or self._unanswered(name, found) for name in asked]
         notes = {stray: self._stray(stray, near) for stray, near in found.strays.items()}
         if not self.asked(

@@ -21,7 +21,7 @@ from backprop_kit.grader.core.graph import Graph, Step
 from backprop_kit.grader.core.network import step_at
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.site import Plan, Site
-from backprop_kit.grader.core.voice import Inline, Phrase, listed, say
+from backprop_kit.grader.core.voice import Inline, Phrase, Voice, listed, say
 from backprop_kit.grader.exercises.networked import Networked
 
 ACTIVATIONS: dict[Activation, Phrase] = {
@@ -143,18 +143,16 @@ def weight_tables(exercise: Networked) -> list[Block]:
         return Table([Symbol("i"), *head], rows, caption)
 
     tables: list[Block] = []
-    for l, f in enumerate(plan.activations, 1):
-        caption = say(
-            "Layer {n}: {activation}", n=layer_number(exercise, l), activation=ACTIVATIONS[f]
-        )
-        tables.append(table(l, lambda s: s.first_w, caption))
+    for l in range(1, plan.depth + 1):
+        tables.append(table(l, lambda s: s.first_w, layer_title(plan, l, exercise.voice)))
         if plan.momentum:
             tables.append(table(l, lambda s: s.last_dw, say("Previous changes")))
     return tables
 
 
-def layer_number(exercise: Networked, l: int) -> int:
-    return l + exercise.voice.letters.input_layer
+def layer_title(plan: Plan, l: int, voice: Voice) -> Phrase:
+    n, activation = l + voice.letters.input_layer, ACTIVATIONS[plan.activations[l - 1]]
+    return say("Layer {n}: {activation}", n=n, activation=activation)
 
 
 def network_terms(plan: Plan) -> list[Inline]:
@@ -194,7 +192,7 @@ def network_terms(plan: Plan) -> list[Inline]:
     return terms + [meanings[f] for f in dict.fromkeys(plan.activations) if f in meanings]
 
 
-def turn_table(exercise: Networked, names: Iterable[str], targets: bool) -> Table:
+def turn_table(exercise: Networked, names: Iterable[str], targets: Sequence[int]) -> Table:
     """A row for each presentation, with its givens and a box for each step asked for."""
     plan = exercise.plan
     rows: dict[int, dict[str, Step]] = {turn: {} for turn in exercise.turns}
@@ -206,12 +204,12 @@ def turn_table(exercise: Networked, names: Iterable[str], targets: bool) -> Tabl
         columns.setdefault(column, step)
     head: list[Inline] = [say("No.")]
     head += [Site(plan, 0, i).a for i in plan.neurons(0)]
-    head += [Site(plan, plan.depth, i).d for i in plan.neurons(-1) if targets]
+    head += [Site(plan, plan.depth, i).d for i in targets]
     body: list[list[Inline | Question]] = [
         [
             turn or 1,
             *x,
-            *d * targets,
+            *(d[i - 1] for i in targets),
             *(question(rows[turn][c]) if c in rows[turn] else "" for c in columns),
         ]
         for turn, (x, d) in zip(exercise.turns, exercise.patterns, strict=True)

@@ -9,7 +9,7 @@ from backprop_kit.grader.core.graph import Graph
 from backprop_kit.grader.core.marking import mark_trace
 from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import read_number, spell
-from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.core.screening import Screening, screen, wrong_values
 from backprop_kit.grader.core.spans import Span, maybe_rounded, reach
 from backprop_kit.grader.core.voice import Inline, say
@@ -122,6 +122,18 @@ class Traced(Exercise, frozen=True, kw_only=True):
             return 0.0
         low, high = self._honest[name]
         return float(max(true - low, high - true, 10.0**-self.decimals))
+
+    def is_lively(self, ask: Collection[str], units: int) -> bool:
+        """Next to no answer can be had by writing 0, a half or the weight as it was."""
+        margin, idle = units * 10.0**-self.decimals, 0
+        for name in ask:
+            step, value = self.graph.steps[name], self.truth[name]
+            guesses = [0, 0.5] + [self.truth[step.parents[0]]] * (step.role == "new_w")
+            idle += any(abs(value - guess) < margin for guess in guesses)
+        return idle <= len(ask) // 25
+
+    def marked_steps(self, report: Report) -> list[str]:
+        return [mark.name for mark in report.marks if mark.name in self.graph.steps]
 
     def screening(self) -> Screening:
         return screen(self.graph, self.truth, self.wanted, self.decimals)

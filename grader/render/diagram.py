@@ -10,7 +10,7 @@ from backprop_kit.grader.core.blocks import Network, Place, Point
 from backprop_kit.grader.core.formula import equation
 from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.core.voice import Inline, Voice, say
-from backprop_kit.grader.exercises.network_sheet import ACTIVATIONS
+from backprop_kit.grader.exercises.network_sheet import layer_title
 from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.svg import svg_text
 
@@ -104,10 +104,8 @@ def _layout(plan: Plan, voice: Voice) -> Layout:
                     stem = (x, y - radius - 20)
                     edges.append(Edge((l, i, j), stem, (x, y - radius), stem, 0, name))
     captions = [(float(_LEFT), text(say("Inputs")))]
-    for l, f in enumerate(plan.activations, 1):
-        n = l + voice.letters.input_layer
-        caption = say("Layer {n}: {activation}", n=n, activation=ACTIVATIONS[f])
-        captions.append((_LEFT + l * _COLUMN, text(caption)))
+    for l in range(1, plan.depth + 1):
+        captions.append((_LEFT + l * _COLUMN, text(layer_title(plan, l, voice))))
     width, height = _LEFT + plan.depth * _COLUMN + _RIGHT, top + (tallest - 1) * row + radius + 52
     return Layout(width, height, radius, units, edges, captions)
 

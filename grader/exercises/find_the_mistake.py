@@ -1,0 +1,169 @@
+"""`find-the-mistake`: a worked trace with one planted mistake."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from random import Random
+from typing import Self
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.blocks import (
+    Block,
+    Boxes,
+    Formulas,
+    Heading,
+    Paragraph,
+    Question,
+    Table,
+)
+from backprop_kit.grader.core.graph import Mistake
+from backprop_kit.grader.core.numbers import spell
+from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.core.screening import wrong_values
+from backprop_kit.grader.core.voice import Inline, say
+from backprop_kit.grader.exercises.backprop import Backprop, BackpropOptions
+from backprop_kit.grader.exercises.choices import choice_traps, mark_choice, read_choice
+from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Exercise, Trap
+
+# The least that the planted value is out by, in units of its last digit.
+GAPS = {"easy": 200, "normal": 5, "hard": 5}
+TOO_EARLY = Mistake(
+    "right-step-blamed",
+    say("This step is right. Work each step from the figures before it, and go further."),
+)
+TOO_LATE = Mistake(
+    "symptom-not-cause",
+    say("This step follows rightly from the figures before it. The mistake comes earlier."),
+)
+
+
+class FindTheMistake(Exercise, frozen=True, kw_only=True):
+    kind = "find-the-mistake"
+    name = say("Find the mistake")
+    options = BackpropOptions
+
+    trace: Backprop
+    figures: dict[str, float]  # the faulty working that the sheet shows
+
+    @cached_property
+    def _trace(self) -> Backprop:
+        voiced = replace(self.trace, language=self.language, notation=self.notation)
+        return replace(voiced, ask=tuple(self.figures))
+
+    @cached_property
+    def _shown(self) -> dict[str, str]:
+        """The figures in working order."""
+        names = [name for name in self._trace.names() if name in self.figures]
+        return {name: spell(self.figures[name], self.trace.digits) for name in names}
+
+    @cached_property
+    def _planted(self) -> Mark:
+        wrong = (mark for mark in self._trace.judge(self._shown) if mark.verdict == "wrong")
+        if mark := next(wrong, None):
+            return mark
+        raise ValueError("figures: all of them are right; change one")
+
+    def check(self) -> None:
+        self.trace.check()
+        if strays := [name for name in self.figures if name not in self.trace.names()]:
+            raise ValueError(f"figures: {strays[0]} is no step of the trace; use names like u1_1")
+        assert self._planted
+
+    @classmethod
+    def draw(cls, rng: Random, options: BackpropOptions) -> Self:
+        trace = Backprop.draw(rng, options)
+        least = GAPS[options.level] * 10.0**-trace.decimals
+        places: dict[str, list[tuple[str, float]]] = {}
+        for name in trace.wanted:
+            for suspect, value in wrong_values(trace.graph, trace.truth, name, trace.wanted):
+                if least <= abs(value - trace.truth[name]) <= 2:
+                    places.setdefault(suspect.mistake.id, []).append((name, value))
+        for _ in range(MAX_DRAWS if places else 0):
+            mistake = rng.choice(list(places))
+            planted, value = rng.choice(places[mistake])
+            values = dict(trace.givens)
+            try:
+                for name, step in trace.graph.steps.items():
+                    result = value if name == planted else step.rule.value(values)
+                    values[name] = round(result, trace.decimals) if name in trace.wanted else result
+                figures = {name: values[name] for name in trace.wanted}
+                exercise = cls(trace=replace(trace, ask=None), figures=figures)
+                if (exercise._planted.name, exercise._planted.mistakes) == (planted, (mistake,)):
+                    return exercise
+            except (ArithmeticError, ValueError):
+                continue  # the planted value cannot be worked on from, or does not show
+        raise ValueError("no mistake shows clearly; raise digits")
+
+    def sheet(self) -> list[Block]:
+        trace, steps = self._trace, self._trace.graph.steps
+        tables = [
+            Table(
+                [step.symbol for step in part],
+                [[trace.shown(step.name, self.figures[step.name]) for step in part]],
+                "" if n else title,
+            )
+            for title, phase in trace.phases(self._shown)
+            for n in range(0, len(phase), 7)
+            for part in [phase[n : n + 7]]
+        ]
+        choices = [(name, steps[name].symbol) for name in self._shown]
+        task = say(
+            "A student was set this problem and made one mistake, then went on from it without "
+            "another. These are their figures."
+        )
+        questions = [
+            Question(
+                "step", say("Which is the first wrong step?"), "choice", choices, topic="spot"
+            ),
+            Question("value", say("What is the right value of that step?"), topic="mend"),
+        ]
+        return [*trace.problem(), Paragraph(task), *tables, Boxes(questions)]
+
+    def solve(self) -> dict[str, str]:
+        name = self._planted.name
+        return {"step": name, "value": self._trace.solve()[name]}
+
+    def solution(self) -> list[Block]:
+        name = self._planted.name
+        symbol = self._trace.graph.steps[name].symbol
+        return [
+            Heading(say("The first wrong step is {step}", step=symbol)),
+            Formulas([self._trace.worked(name)]),
+            Paragraph(say("To its author one would say: {hint}", hint=self._planted.message)),
+        ]
+
+    def _wrong_steps(self) -> dict[str, Mistake]:
+        names = list(self._shown)
+        at = names.index(self._planted.name)
+        return dict.fromkeys(names[:at], TOO_EARLY) | dict.fromkeys(names[at + 1 :], TOO_LATE)
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        name, choice, marks = self._planted.name, self.questions[0], []
+        if "step" in written:
+            marks.append(
+                mark_choice(choice, written["step"], self.voice, name, self._wrong_steps())
+            )
+        if "value" in written:
+            mended = self._trace.judge(self._shown | {name: written["value"]})
+            mark = replace(next(mark for mark in mended if mark.name == name), name="value")
+            found = read_choice(choice, written.get("step", ""), self.voice) == name
+            if mark.verdict == "wrong" and not found:  # the usual hint would give the step away
+                message = say("This is not the right value of the first wrong step.")
+                mark = replace(mark, mistakes=(), message=self.voice.text(message))
+            marks.append(mark)
+        return marks
+
+    def traps(self, name: str) -> list[Trap]:
+        if name == "step":
+            return choice_traps(self._wrong_steps())
+        return self._trace.traps(self._planted.name)
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        if name == "value":
+            return self._trace.hints(self._planted.name, {})
+        phases = self._trace.phases(self._shown)
+        title = next(t for t, steps in phases if self._planted.name in (s.name for s in steps))
+        return [say("Look closely at this part: {part}", part=title)]
+
+    def allowance(self, name: str) -> float:
+        return self._trace.allowance(self._planted.name) if name == "value" else 0.0
