@@ -1,0 +1,38 @@
+"""`backprop-kit export`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+# Each target's function is export_<target>, in this module of hooks/.
+MODULES = {
+    "nbgrader": "nbgrader_export",
+    "gradescope": "gradescope",
+    "moodle": "moodle",
+    "canvas": "canvas",
+}
+QUIZZES = ("moodle", "canvas")
+MAX_VARIANTS = 500
+
+
+@click.command()
+@click.argument("assignment")
+@click.option("--to", "target", type=click.Choice(list(MODULES), False), required=True)
+@click.option("--out", type=Path, required=True, help="The file or folder to write.")
+@click.option(
+    "--count",
+    type=click.IntRange(1, MAX_VARIANTS),
+    help="For Moodle and Canvas: how many variants of each problem.",
+)
+@click.option("--seed", help="For Moodle and Canvas: any word, to draw the same variants again.")
+def export(assignment: str, target: str, out: Path, **pool: int | str | None) -> None:
+    """Write an assignment in the form that another system takes."""
+    from backprop_kit.grader.course.assignment import load_assignment
+
+    given = {key: value for key, value in pool.items() if value is not None}
+    if given and target not in QUIZZES:
+        raise click.UsageError(f"--{next(iter(given))} is for moodle and canvas; leave it out")
+    module = import_module(f"backprop_kit.grader.hooks.{MODULES[target]}")
+    for line in getattr(module, f"export_{target}")(load_assignment(assignment), out, **given):
+        click.echo(line)
