@@ -58,7 +58,8 @@ def derive(sizes: Sequence[int], fs: Sequence[str], kind: str = "half-sse") -> d
     """Every quantity of one step by name, each in terms of the givens and of those before it.
 
     The givens are x1…, d1…, rate and the weights w2_1_2, where source 0 is the bias. The results
-    are u2_1, a2_1, J, delta2_1 = −∂J/∂u, grad2_1_2 = ∂J/∂w and the change dw2_1_2.
+    are u2_1, a2_1, J, slope2_1 = f′(u), back2_1 = −∂J/∂a, delta2_1 = −∂J/∂u, grad2_1_2 = ∂J/∂w
+    and the change dw2_1_2.
     """
     L = len(fs)
     steps: dict[str, Expr] = {}
@@ -79,6 +80,9 @@ def derive(sizes: Sequence[int], fs: Sequence[str], kind: str = "half-sse") -> d
     # `felt` changes as J does when layer l moves: first J itself, then −Σ δ(l+1) u(l+1).
     felt = steps["J"]
     for l in range(L, 0, -1):
+        for i, (u, a) in enumerate(zip(layer("u", l), layer("a", l), strict=True), 1):
+            steps[f"slope{l}_{i}"] = steps[a.name].diff(u)
+            steps[f"back{l}_{i}"] = -felt.diff(a)
         felt = felt.xreplace({a: steps[a.name] for a in layer("a", l)})
         pairs = list(zip(layer("delta", l), layer("u", l), strict=True))
         steps |= {delta.name: -felt.diff(u) for delta, u in pairs}

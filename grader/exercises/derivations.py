@@ -42,9 +42,6 @@ HINTS = {
         "The two sides cover different ranges. The sigmoid runs from 0 to 1 and tanh from −1 to "
         "1, so one has to be both stretched and shifted."
     ),
-    "unfinished": say(
-        "This leans on {part}, which the question asks you to do without. Write that part out."
-    ),
 }
 OWN = {id: Mistake(id, hint) for id, hint in HINTS.items()}
 
@@ -209,12 +206,12 @@ def in_network(plan: Plan, name: str) -> Derivation:
     return Derivation(step.symbol, right, [step.rule], _network_points(plan), slips, barred)
 
 
-def follows(plan: Plan, name: str, own: Rules, values: Sequence[float]) -> bool:
-    """Whether an answer is the right rule over the student's own formulas for earlier deltas."""
-    graph, found = network_graph(plan), in_network(plan, name)
-    step = graph.steps[name]
-    near = graph.spelled_out(name, ())
-    if step.role == "grad" and step.site and step.site.delta.name not in own:
-        near = near.put({step.site.delta.name: graph.spelled_out(step.site.delta.name, ())})
-    built = near.put(own)  # the deltas inside those may have been written out too, or not
-    return any(found.gives(formula, values) for formula in (built, built.put(own)))
+def built_on(own: Rules, step: Step) -> list[Formula]:
+    """A step's rule over the student's own formulas for earlier deltas, if they have any."""
+    assert step.site
+    graph, delta = network_graph(step.site.plan), step.site.delta.name
+    rule = graph.spelled_out(step.name, ())
+    if delta not in own:
+        rule = rule.put({delta: graph.spelled_out(delta, ())})
+    built = rule.put(own)  # the deltas inside those may have been written out too, or not
+    return [built, built.put(own)] if own else []
