@@ -1,1 +1,1 @@
-"""Loading, confining, probing and diagnosing a student's code."""
+"""Load a student's code, run it confined, probe it, and name the bug."""

@@ -1,0 +1,273 @@
+"""What the functions of `code-backprop` return, with any of the mistakes that they can have."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.bugs import Bug, Bugs, Model
+from backprop_kit.grader.code.layers import Layer, from_paper, sites
+from backprop_kit.grader.core.site import Site
+
+Layers = Sequence[tuple[Any, Any, str]]
+
+
+def has(bugs: Bugs, point: str) -> bool:
+    return any(bug.point == point for bug in bugs)
+
+
+def _lone(bugs: Bugs, f: str, u: Any) -> Layer:
+    layer = Layer(bugs, sites((f,))[0])
+    layer.activate(u)
+    return layer
+
+
+def activation(bugs: Bugs, f: str, u: Any) -> Any:
+    return _lone(bugs, f, u).a
+
+
+def slope(bugs: Bugs, f: str, u: Any) -> Any:
+    layer = _lone(bugs, f, u)
+    layer.find_slope()
+    return layer.slope
+
+
+def recall(bugs: Bugs, layers: Layers, X: Any) -> list[Layer]:
+    places = sites(tuple(f for _, _, f in layers))
+    net = [Layer(bugs, site, W, b) for site, (W, b, _) in zip(places, layers, strict=True)]
+    for before, after in pairwise(net):
+        before.after, after.before, before.last = after, before, net[-1]
+    for layer in net:
+        layer.recall(X)
+        X = layer.a
+    return net
+
+
+def forward(bugs: Bugs, layers: Layers, X: Any) -> Any:
+    net = recall(bugs, layers, X)
+    return [layer.u for layer in net], [layer.a for layer in net]
+
+
+def loss(bugs: Bugs, Y: Any, D: Any) -> Any:
+    layer = Layer(bugs, sites(("linear",))[0])
+    layer.e = layer.at("differences", D - Y)
+    halves = layer.at("half squares", layer.work("J", e=layer.e))
+    return layer.at("loss", halves.sum() / len(Y))
+
+
+def _backward(bugs: Bugs, layers: Layers, X: Any, D: Any) -> list[Layer]:
+    net = recall(bugs, layers, X)
+    net[-1].find_error(D)
+    for layer in reversed(net):
+        layer.find_delta()
+    return net
+
+
+def deltas(bugs: Bugs, layers: Layers, X: Any, D: Any) -> Any:
+    net = _backward(bugs, layers, X, D)
+    return net[0].at("delta list", [layer.delta for layer in net])
+
+
+def _gradient(layer: Layer) -> tuple[Any, Any]:
+    weights, biases = layer.products("grad", delta=layer.delta)
+    dW = layer.at("dW", weights.sum(axis=0) / len(weights))
+    db = layer.at("db", layer.at("bias rows", biases).sum(axis=0) / len(biases))
+    return layer.at("gradient", dW), layer.at("gradient", db)
+
+
+def gradients(bugs: Bugs, layers: Layers, X: Any, D: Any) -> Any:
+    net = _backward(bugs, layers, X, D)
+    return net[0].at("gradient list", [_gradient(layer) for layer in net])
+
+
+def train_step(bugs: Bugs, layers: Layers, X: Any, D: Any, rate: float) -> Any:
+    if has(bugs, "each pattern"):
+        return online(tuple(b for b in bugs if b.point != "each pattern"), layers, X, D, rate)
+    net, new = recall(bugs, layers, X), list(layers)
+    net[-1].find_error(D)
+    for l, layer in reversed(list(enumerate(net))):
+        if has(bugs, "gradients afresh"):
+            layer = _backward(bugs, new, X, D)[l]
+        else:
+            layer.find_delta()
+        # The rule's δ times a source stands for their mean here, which is minus the gradient.
+        steps = (
+            layer.work("dw", True, rate=rate, delta=-part, a=1, b=1) for part in _gradient(layer)
+        )
+        layer.update(*(layer.at("step", step) for step in steps))
+        new[l] = layer.new_W, layer.new_b, layers[l][2]
+    return new
+
+
+def online(bugs: Bugs, layers: Layers, X: Any, D: Any, rate: float) -> Any:
+    for p in range(len(X)):
+        layers = train_step(bugs, layers, X[p : p + 1], D[p : p + 1], rate)
+    return layers
+
+
+def _slope_under(other: Callable[[Layer], Layer]) -> Callable[[Any, Layer], Any]:
+    return lambda _, layer: slope((), other(layer).site.f, layer.u)
+
+
+def _per_pattern(value: Any, layer: Layer) -> Any:
+    return value / len(layer.x)
+
+
+def _per_output(value: Any, layer: Layer) -> Any:
+    return value / layer.last.a.shape[1]
+
+
+def _summed(value: Any, layer: Layer) -> Any:
+    return value * len(layer.x)
+
+
+def _reshaped(W: Any, _: Layer) -> Any:
+    return W.reshape(W.shape[::-1]).T
+
+
+def truncated(value: Any, _: Layer) -> Any:
+    return np.trunc(value)
+
+
+def _is(*names: str) -> Callable[[Site], bool]:
+    return lambda site: site.f in names
+
+
+def _output(site: Site) -> bool:
+    return site.is_output
+
+
+def _hidden(site: Site) -> bool:
+    return not site.is_output
+
+
+def _first(site: Site) -> bool:
+    return site.l == 1
+
+
+def _anywhere(_: Site) -> bool:
+    return True
+
+
+def network_bugs(home: dict[str, str]) -> list[Bug]:
+    """The bugs of recall, deltas and update. `home` renames the functions that hold them."""
+
+    def within(*functions: str) -> tuple[str, ...]:
+        return tuple(home.get(name, name) for name in functions)
+
+    FORWARD, DELTAS, GRADIENTS, STEP = map(within, ("forward", "deltas", "gradients", "train_step"))
+    kinds = ("sigmoid", "tanh", "linear")
+    examples = [site for f in kinds for site in sites((f, f))]
+    by_function = [_anywhere, *map(_is, kinds), _is("sigmoid", "tanh")]
+    by_layer = [_anywhere, _output, _hidden]
+    back = list(from_paper("back", DELTAS, examples, by_layer))
+    scalings = ("sign-flipped", "rate-omitted")
+    # fmt: off
+    return [
+        *from_paper("u", FORWARD, examples),
+        *from_paper("a", within("activation", "forward"), examples, by_function),
+        *(b for b in from_paper("a", FORWARD, examples, by_layer) if b.where is not _anywhere),
+        *from_paper("e", DELTAS, examples[1::2]),
+        *from_paper("slope", within("slope", "deltas"), examples, by_function),
+        *(b for b in from_paper("slope", DELTAS, examples, by_layer) if b.where is not _anywhere),
+        *(Bug(b.mistake, STEP, b.point, b.change) for b in back if b.mistake == "updated-weights"),
+        *(b for b in back if b.mistake != "updated-weights"),
+        *from_paper("delta", DELTAS, examples, by_layer),
+        *from_paper("grad", GRADIENTS, examples),
+        *(b for b in from_paper("dw", STEP, examples) if b.mistake in scalings),
+        *from_paper("new_w", STEP, examples),
+
+        Bug("transposed", FORWARD, "W forward", lambda W, _: W.T),
+        Bug("reshape-for-transpose", FORWARD, "W forward", _reshaped),
+        Bug("elementwise-for-matrix", FORWARD, "net input", lambda _, l: l.x * l.W.T + l.b),
+        Bug("elementwise-for-matrix", FORWARD, "net input", lambda _, l: l.x * l.W + l.b),
+        Bug("broadcast", FORWARD, "net input", lambda u, l: u - l.b + l.b[:, None]),
+        Bug("wrong-slope", DELTAS, "slopes", _slope_under(lambda layer: layer.after)),
+        Bug("wrong-slope", DELTAS, "slopes", _slope_under(lambda layer: layer.last)),
+        Bug("output-slope-for-hidden", DELTAS, "slopes", lambda _, l: l.last.slope, _hidden),
+        Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, :1] - l.a),
+        Bug("transposed", DELTAS, "W back", lambda W, _: W.T),
+        Bug("reshape-for-transpose", DELTAS, "W back", _reshaped),
+        Bug("one-path-only", DELTAS, "paths", lambda terms, _: terms[:, :1]),
+        Bug("one-path-only", DELTAS, "paths", lambda terms, _: terms[:, -1:]),
+        Bug("raw-error-sent-back", DELTAS, "sent back",
+            lambda _, l: l.after.back @ l.after.W, _hidden),
+        Bug("elementwise-for-matrix", DELTAS, "sent back",
+            lambda _, l: l.after.delta * l.after.W, _hidden),
+        Bug("elementwise-for-matrix", DELTAS, "sent back",
+            lambda _, l: l.after.delta * l.after.W.T, _hidden),
+        *(Bug("elementwise-for-matrix", DELTAS, "deltas", product, where)
+          for product in (lambda _, l: l.back @ l.slope, lambda _, l: l.slope @ l.back)
+          for where in by_layer),
+        Bug("factor-two", DELTAS, "errors", lambda e, _: e / 2),
+        Bug("mean-in-deltas", DELTAS, "errors", _per_pattern),
+        Bug("mean-over-outputs", DELTAS, "errors", _per_output),
+        Bug("layers-reversed", DELTAS, "delta list", lambda items, _: items[::-1]),
+
+        Bug("transposed", GRADIENTS, "dW", lambda dW, _: dW.T),
+        Bug("reshape-for-transpose", GRADIENTS, "dW", lambda dW, _: dW.T.reshape(dW.shape)),
+        Bug("reshape-for-transpose", GRADIENTS, "dW",
+            lambda _, l: -l.delta.reshape(-1, len(l.x)) @ l.x / len(l.x)),
+        Bug("elementwise-for-matrix", GRADIENTS, "dW", lambda _, l: -l.delta.T * l.x / len(l.x)),
+        Bug("elementwise-for-matrix", GRADIENTS, "dW", lambda _, l: -l.delta * l.x / len(l.x)),
+        *(Bug(mistake, GRADIENTS, point, change) for point in ("dW", "db") for mistake, change in [
+            ("sign-flipped", lambda g, _: -g), ("sum-not-mean", _summed),
+            ("mean-twice", _per_pattern), ("integer-dtype", truncated)]),
+        Bug("sum-not-mean", GRADIENTS, "gradient", _summed),
+        *(Bug("mean-twice", GRADIENTS, "gradient", _per_pattern, where)
+          for where in (*by_layer, _first)),
+        Bug("mean-twice", GRADIENTS, "gradient",
+            lambda g, l: g / len(l.x) ** (l.last.site.l - l.site.l)),
+        Bug("mean-over-outputs", GRADIENTS, "gradient", _per_output),
+        Bug("wrong-count", GRADIENTS, "gradient",
+            lambda g, l: g * len(l.x) / _input_layer(l).x.shape[1]),
+        Bug("wrong-count", GRADIENTS, "gradient", lambda g, l: _per_output(_summed(g, l), l)),
+        Bug("factor-two", GRADIENTS, "gradient", lambda g, _: 2 * g),
+        Bug("factor-two", GRADIENTS, "gradient", lambda g, _: g / 2),
+        Bug("integer-dtype", GRADIENTS, "gradient", truncated),
+        *(Bug("bias-collapsed", GRADIENTS, "db", change) for change in (
+            lambda db, _: db.sum(), lambda db, _: db.mean(),
+            lambda db, _: db.sum() + 0 * db, lambda db, _: db.mean() + 0 * db)),
+        Bug("bias-unsummed", GRADIENTS, "bias rows", lambda rows, _: rows[None]),
+        Bug("bias-unsummed", GRADIENTS, "bias rows", lambda rows, _: rows[None] * len(rows)),
+        Bug("bias-not-updated", GRADIENTS, "db", lambda db, _: 0 * db),
+        Bug("layers-reversed", GRADIENTS, "gradient list", lambda items, _: items[::-1]),
+
+        Bug("updated-weights", STEP, "gradients afresh", None),
+        Bug("online-update", within("train_step"), "each pattern", None),
+        Bug("mean-twice", STEP, "step", _per_pattern),
+        Bug("sum-not-mean", STEP, "step", _summed),
+        Bug("sign-flipped", STEP, "W change", lambda dW, _: -dW),
+        Bug("sign-flipped", STEP, "b change", lambda db, _: -db),
+        Bug("rate-omitted", STEP, "b change", lambda _, l: -_gradient(l)[1]),
+        Bug("rate-omitted", STEP, "W change", lambda _, l: -_gradient(l)[0]),
+        Bug("weight-replaced", STEP, "new W", lambda W, l: W - l.W),
+        Bug("broadcast", STEP, "b change", lambda db, _: db[:, None]),
+        Bug("integer-dtype", STEP, "step", truncated),
+    ]
+    # fmt: on
+
+
+def _input_layer(layer: Layer) -> Layer:
+    return layer if layer.before is layer else _input_layer(layer.before)
+
+
+def loss_bugs(home: str) -> list[Bug]:
+    homes = (home,)
+    return [
+        *from_paper("J", homes, sites(("linear",))),
+        Bug("factor-two", homes, "loss", lambda J, _: J / 2),
+        Bug("sum-not-mean", homes, "loss", lambda J, l: J * len(l.e)),
+        Bug("mean-twice", homes, "loss", lambda J, l: J / len(l.e)),
+        Bug("mean-over-outputs", homes, "loss", lambda J, l: J / l.e.shape[1]),
+        Bug("wrong-count", homes, "loss", lambda J, l: J * len(l.e) / l.e.shape[1]),
+        Bug("square-omitted", homes, "half squares", lambda _, l: l.e / 2),
+        Bug("square-omitted", homes, "half squares", lambda _, l: np.abs(l.e) / 2),
+    ]
+
+
+def model() -> Model:
+    functions: list[Callable[..., Any]] = [activation, slope, forward, loss, deltas, gradients]
+    named = {function.__name__: function for function in (*functions, train_step)}
+    return Model([*network_bugs({}), *loss_bugs("loss")], named)

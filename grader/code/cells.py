@@ -1,0 +1,67 @@
+"""The code in a script or a notebook, as text. Nothing here runs or parses it."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.files import decode
+
+MAX_FILE_BYTES = 100_000_000  # plots make notebooks large
+MAX_CODE_CHARACTERS = 1_000_000
+
+_NOTEBOOK = re.compile(r'\s*\{\s*"(cells|metadata|nbformat\w*|worksheets)"\s*:')
+_OTHER_FORMATS = {"%PDF": "a PDF", "{\\rtf": "rich text (RTF)", "<!doctype": "a web page"}
+_OTHER_FORMATS |= {"<html": "a web page"}
+
+
+class Cell(NamedTuple):
+    number: int  # among all the notebook's cells, from 1; 0 for a script
+    source: str
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str = ""
+    source: str | list[str] | None = None
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def code_cells(filename: str, data: bytes, language: str = "en") -> list[Cell]:
+    """The code cells of a notebook, or a script as one cell. The content decides which it is."""
+    if len(data) > MAX_FILE_BYTES:
+        raise KitError(f"{filename}: larger than {MAX_FILE_BYTES // 10**6} MB; clear its outputs")
+    text = decode(data, filename, language).lstrip("\ufeff") if data.strip() else ""
+    if not text.strip():
+        raise KitError(f"{filename}: the file is empty; save your work and hand it in again")
+    for start, what in _OTHER_FORMATS.items():
+        if text[:200].lstrip().lower().startswith(start.lower()):
+            raise KitError(f"{filename}: this is {what}, not code; hand in the .py or .ipynb file")
+    named = filename.lower().endswith(".ipynb")
+    if _NOTEBOOK.match(text) or (named and not re.search(r"(?m)^def \w+\(", text)):
+        cells = _notebook_cells(filename, text)
+    else:
+        cells = [Cell(0, text)]
+    if sum(len(cell.source) for cell in cells) > MAX_CODE_CHARACTERS:
+        raise KitError(f"{filename}: more than {MAX_CODE_CHARACTERS:,} characters of code")
+    return [Cell(n, source.replace("\r\n", "\n").replace("\r", "\n")) for n, source in cells]
+
+
+def _notebook_cells(filename: str, text: str) -> list[Cell]:
+    try:
+        notebook = msgspec.json.decode(text, type=_Notebook)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise KitError(
+            f"{filename}: not a readable notebook ({error}); open it in Jupyter and save it again"
+        ) from None
+    cells = [
+        Cell(number, "".join(cell.source or ""))
+        for number, cell in enumerate(notebook.cells, 1)
+        if cell.cell_type == "code"
+    ]
+    if not any(cell.source.strip() for cell in cells):
+        raise KitError(f"{filename}: the notebook holds no code; was it saved before handing in?")
+    return cells

@@ -1,0 +1,111 @@
+"""The process that runs one student's code. It holds no solution and no expected value."""
+
+import os
+import pickle
+import random
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from msgspec import msgpack
+
+from backprop_kit.grader.code import standins
+from backprop_kit.grader.code.loader import failure, load
+from backprop_kit.grader.code.wire import HEADER, Answer, Outcome, flatten, framed
+
+_encode = msgpack.Encoder().encode
+
+
+def prepare() -> None:
+    """Make this process quiet, and its plots free."""
+    warnings.simplefilter("ignore")
+    standins.install()
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(nothing, stream)
+    os.close(nothing)
+
+
+def serve(incoming: int, outgoing: int) -> None:
+    """Load the file that the grader sends, then make the calls that it asks for."""
+
+    def read(size: int) -> bytes:
+        parts = []
+        while size:
+            parts.append(os.read(incoming, size))
+            size -= len(parts[-1])
+            if not parts[-1]:
+                os._exit(0)
+        return b"".join(parts)
+
+    def receive() -> Any:
+        return pickle.loads(read(int.from_bytes(read(HEADER), "big")))
+
+    def send(reply: object) -> None:
+        rest = memoryview(framed(_encode(reply)))
+        while rest:
+            rest = rest[os.write(outgoing, rest) :]
+
+    cells, graded, skip, batches = receive()
+    if any("random" in cell for cell in cells):  # the same file must earn the same marks
+        random.seed(0)
+        np.random.seed(0)
+    space, loaded = load(cells, graded, skip, send)
+    send(loaded)
+    while True:
+        for name, in_place, calls in batches:
+            function = space.get(name)
+            send(Answer([call(function, pickle.loads(args), in_place) for args in calls]))
+        batches = receive()
+
+
+def call(function: Callable[..., object] | None, args: list[Any], in_place: int | None) -> Outcome:
+    """Call a function. One that works in place may leave its result in that argument."""
+    try:
+        before = [_snapshot(arg) for arg in args]
+        result = function(*args)  # type: ignore[misc]
+        if result is None and in_place is not None:
+            result = args[in_place]
+        outline, numbers = flatten(result)
+        changed = tuple(i for i, arg in enumerate(args) if _differs(before[i], _snapshot(arg)))
+        return Outcome(outline, numbers, changed)
+    except BaseException as error:
+        return Outcome(failure=failure(error))
+
+
+def _snapshot(value: object) -> object:
+    if type(value) is np.ndarray:
+        return value.shape, value.dtype, value.tobytes()
+    if isinstance(value, list | tuple):
+        return [_snapshot(item) for item in value]
+    if isinstance(value, dict):
+        return [[key, _snapshot(item)] for key, item in value.items()]
+    return value if isinstance(value, str | int | float) else None
+
+
+def _differs(before: Any, after: Any) -> bool:
+    """Adding to an entry and taking it away again leaves a rounding error, which is no change."""
+    if before == after:
+        return False
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        return any(map(_differs, before, after))
+    if isinstance(before, tuple) and isinstance(after, tuple) and before[:2] == after[:2]:
+        old, new = (np.frombuffer(data, kind) for _, kind, data in (before, after))
+        return not np.allclose(old, new, rtol=1e-9, atol=1e-12)
+    return True
+
+
+if __name__ == "__main__":  # a fresh process, where the system can't confine
+    channel = os.dup(0), os.dup(1)
+    if sys.platform == "linux":
+        import resource
+
+        from backprop_kit.grader.code.confine import limit, virtual_size
+
+        with open("/proc/self/statm", "rb") as statm:
+            limit(resource.RLIMIT_AS, virtual_size(statm.fileno()) + int(sys.argv[1]))
+    prepare()
+    os.write(channel[1], b"!")
+    serve(*channel)

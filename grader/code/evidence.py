@@ -1,0 +1,152 @@
+"""Show a student what was seen: their own line, or one small input with both values."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.cells import Cell
+from backprop_kit.grader.code.compare import (
+    Expected,
+    Misplaced,
+    Path,
+    Result,
+    as_array,
+    fit,
+    parts,
+)
+from backprop_kit.grader.code.key import Task
+from backprop_kit.grader.code.wire import Failure, Loaded
+from backprop_kit.grader.core.voice import Inline, listed, say
+
+MOST_LISTED = 8
+LONGEST = 1200
+
+
+def tame(text: str, longest: int = 300) -> str:
+    """A child's words on one line, with nothing that a terminal would obey."""
+    text = "".join(c if c.isprintable() else " " for c in text[: longest + 1])
+    return text if len(text) <= longest else text[:longest] + "…"
+
+
+def place(cells: Sequence[Cell], cell: int, line: int) -> Inline:
+    number = cells[cell].number if 0 <= cell < len(cells) else 0
+    if number:
+        return say("cell {cell}, line {line}", cell=str(number), line=str(line))
+    return say("line {line}", line=str(line))
+
+
+def own_line(cells: Sequence[Cell], cell: int, line: int) -> Inline:
+    """A line of the submission with its place, or nothing if there is no such line."""
+    lines = cells[cell].source.split("\n") if 0 <= cell < len(cells) else []
+    if not 0 < line <= len(lines):
+        return ""
+    return place(cells, cell, line), ": ", tame(lines[line - 1].strip(), 160)
+
+
+def exception(failure: Failure) -> str:
+    return tame(f"{failure.kind[:60]}: {failure.text}" if failure.text else failure.kind)
+
+
+def notes(cells: Sequence[Cell], loaded: Loaded) -> list[Inline]:
+    """What the loader left out."""
+    found: list[Inline] = []
+    if loaded.unrun:
+        places = [place(cells, *at) for at in loaded.unrun[:MOST_LISTED]]
+        places += ["…"] * (len(loaded.unrun) > MOST_LISTED)
+        found.append(
+            say(
+                "Left unrun, because the graded functions do not need it: {places}.",
+                places=listed(places, "; "),
+            )
+        )
+    for _, failure in loaded.failed[:MOST_LISTED]:
+        where = place(cells, failure.cell, failure.line)
+        found.append(say("Skipped {place}: {error}", place=where, error=exception(failure)))
+    return found
+
+
+def shown(value: Any) -> str:
+    """A value as it would be typed, with arrays as lists."""
+    if isinstance(value, np.ndarray | np.generic):
+        options: Any = {"separator": ", ", "max_line_width": sys.maxsize, "threshold": 200}
+        formats = {"float_kind": lambda x: f"{x + 0.0:.7g}", "int_kind": str}
+        return " ".join(np.array2string(np.asarray(value), formatter=formats, **options).split())  # type: ignore[arg-type]
+    if isinstance(value, list):
+        return f"[{', '.join(map(shown, value[:50]))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(shown, value))})"
+    return "np.random.default_rng(…)" if isinstance(value, np.random.Generator) else repr(value)
+
+
+def _returned(value: Any) -> str:
+    if isinstance(value, list):
+        return tame(f"[{', '.join(map(_returned, value[:50]))}]", LONGEST)
+    return tame(value if isinstance(value, str) else shown(value), LONGEST)
+
+
+def call(task: Task, n: int) -> list[Inline]:
+    """The lines that give a probe's arguments."""
+    lines: list[Inline] = [f"{task.name}({', '.join(task.arguments)})"]
+    for name, value in zip(task.arguments, task.probes[n].args, strict=False):
+        if isinstance(value, list) and all(isinstance(item, tuple) for item in value):
+            text = "[" + f",\n{' ' * (len(name) + 6)}".join(map(shown, value)) + "]"
+        else:
+            text = shown(value)
+        lines.append(f"  {name} = {text[: 2 * LONGEST]}")
+    return lines
+
+
+def _locate(task: Task, path: Path) -> tuple[int, str]:
+    """The layer that a part of the result belongs to, or 0, and the part's name."""
+    layer, name, levels = 0, task.name + "(…)", task.function.result
+    for depth, index in enumerate(path):
+        level = levels[depth] if depth < len(levels) else ""
+        if level == "layer":
+            layer = index + 1
+        elif isinstance(level, tuple) and index < len(level):
+            name = level[index]
+        else:
+            name += f"[{index}]"
+    return layer, name
+
+
+def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inline, list[Inline]]:
+    """A sentence on the first wrong part in the order of working, and the lines that show it."""
+    wrong = right.differences(result)
+    found = [p for n, p in enumerate(parts(result.value, right.value)) if wrong >> n % 62 & 1]
+    order = -1 if task.function.backwards else 1
+    path, theirs, expected = min(found, key=lambda part: order * _locate(task, part[0])[0])
+    layer, name = _locate(task, theirs.path if isinstance(theirs, Misplaced) else path)
+    part = say("{name} in layer {layer}", name=name, layer=layer) if layer else name
+    array = as_array(theirs)
+    if result.outline == ["None"]:
+        return say("It returns None: is a return statement missing?"), []
+    if isinstance(theirs, Misplaced):
+        sentence = say(
+            "{part} should be a list or tuple of {count} items.", part=part, count=theirs.length
+        )
+        return sentence, [("  ", say("yours: {value}", value=_returned(theirs.found)))]
+    if array is not None and not isinstance(expected, str) and fit(theirs, expected) is None:
+        shapes = {"yours": str(array.shape), "right": str(expected.shape)}
+        sentence = say(
+            "{part} has the shape {yours}, but should have {right}.", part=part, **shapes
+        )
+    else:
+        sentence = say("The first wrong value is {part}.", part=part)
+    return sentence, [
+        (part, ":"),
+        ("  ", say("yours: {value}", value=_returned(theirs))),
+        ("  ", say("right: {value}", value=_returned(expected))),
+    ]
+
+
+def curves(task: Task, result: Result, right: Expected) -> list[list[float]]:
+    """The student's training curve and the right one, if the result has a part named `curve`."""
+    for path, theirs, expected in parts(result.value, right.value):
+        if _locate(task, path)[1] == "curve" and (array := as_array(theirs)) is not None:
+            points = array.ravel()[: 10 * expected.size + 10]
+            sound = np.logical_and.accumulate(np.abs(points) < 1e100)  # up to where it blows up
+            return [points[sound].tolist(), expected.tolist()]
+    return []

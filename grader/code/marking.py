@@ -1,0 +1,234 @@
+"""Mark the functions of one running submission, each after the helpers that it calls."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.bugs import Bugs
+from backprop_kit.grader.code.compare import Result, fit, leaves
+from backprop_kit.grader.code.diagnosis import Diagnoser, is_fixed_shape
+from backprop_kit.grader.code.key import Key, Task
+from backprop_kit.grader.code.probes import Objection
+from backprop_kit.grader.code.runner import Batch, Run, Stop, Stopped
+from backprop_kit.grader.code.wire import Outcome
+from backprop_kit.grader.core.report import Verdict
+
+MOST_HELPER_CALLS = 3000  # in following one function through
+
+
+@dataclass
+class Finding:
+    """What was found of one function, before it is put into words."""
+
+    task: Task
+    verdict: Verdict = "correct"
+    results: Sequence[Result] = ()
+    stop: Stop | None = None
+    wrong: list[int] = field(default_factory=list)  # the probes that it fails
+    changed: list[int] = field(default_factory=list)  # the arguments that it should have left
+    faulty_helpers: list["Finding"] = field(default_factory=list)
+    bugs: Bugs | None = ()  # all that give its results, with its helpers'; None if not known
+    readings: list[tuple[str, ...]] = field(default_factory=list)  # any one explains its numbers
+    faults: list[str] = field(default_factory=list)  # mistakes beside those
+    objection: Objection | None = None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it does real work, so that a caller which is right given it has earned a mark."""
+        if self.verdict == "blank" or not self.results:
+            return False
+        pairs = [p for p in zip(self.results, self.task.probes, strict=True) if not p[1].extreme]
+        if any(result.failure for result, _ in pairs):
+            return False
+        if all(len(result.flat) == 1 for result, _ in pairs):
+            return len({round(float(result.flat[0]), 6) for result, _ in pairs}) > 1
+        return not all(result.is_trivial(probe) for result, probe in pairs)
+
+
+class Marker:
+    def __init__(self, key: Key, diagnosers: Mapping[str, Diagnoser], run: Run) -> None:
+        self.key, self.diagnosers, self.run = key, diagnosers, run
+        self.findings: dict[str, Finding] = {}
+        self._allowance = 0
+
+    def ask(self, batch: Batch) -> list[Result] | None:
+        """Further calls, once the submission has been through its probes."""
+        try:
+            [answer] = self.run.ask([batch])
+        except Stopped:
+            return None
+        return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
+
+    def mark(self) -> dict[str, Finding]:
+        tasks = list(self.key.tasks.values())
+        answers = self.run.ask([task.batch for task in tasks])
+        self.findings = {t.name: self._compare(t, a) for t, a in zip(tasks, answers, strict=True)}
+        uses = {name: set(found.uses) for name, found in self.run.loaded.functions.items()}
+        # What a function uses includes all that its helpers use, so this puts helpers first.
+        done: list[Finding] = []
+        for name in sorted(uses, key=lambda name: len(uses[name])):
+            finding = self.findings[name]
+            if finding.verdict in ("wrong", "error"):
+                finding.faulty_helpers = [other for other in done if other.task.name in uses[name]]
+                if finding.results:
+                    self._explain(finding, uses[name].intersection(uses))
+            if finding.verdict != "correct":
+                done.append(finding)
+        return self.findings
+
+    def _compare(self, task: Task, answer: list[Outcome] | Stop) -> Finding:
+        state = self.run.loaded.functions[task.name].state
+        if state != "written":
+            return Finding(task, "error" if state == "broken" else "blank", bugs=None)
+        if isinstance(answer, Stop):
+            return Finding(task, "error", stop=answer, bugs=None)
+        results = [Result(outcome) for outcome in answer]
+        finding = Finding(task, results=results)
+        changed = {n for outcome in answer for n in outcome.changed}
+        finding.changed = sorted(changed.intersection(range(len(task.arguments))) - {task.in_place})
+        if task.judge and not any(result.failure for result in results):
+            finding.objection = _judge(task, results)
+            finding.wrong = list(range(len(results))) if finding.objection else []
+        elif task.judge:
+            finding.wrong = [n for n, result in enumerate(results) if result.failure]
+        else:
+            pairs = enumerate(zip(task.expected, results, strict=True))
+            finding.wrong = [n for n, (right, result) in pairs if right.differences(result)]
+        if any(result.failure for result in results):
+            finding.verdict = "error"
+        elif finding.wrong or finding.changed:
+            finding.verdict = "wrong"
+        return finding
+
+    def _explain(self, finding: Finding, uses: set[str]) -> None:
+        task, results, helpers = finding.task, finding.results, finding.faulty_helpers
+        diagnoser = self.diagnosers[task.name]
+        wrong = [n for n in finding.wrong if not task.probes[n].extreme]
+        overflows = [n for n in finding.wrong if n not in wrong and _overflows(results[n])]
+        inherited = tuple(bug for helper in helpers for bug in helper.bugs or ())
+        if all(r.failure and r.failure.kind == "NotImplementedError" for r in results):
+            finding.verdict = "error" if any(h.verdict == "blank" for h in helpers) else "blank"
+            return
+        if finding.changed and not any(helper.changed for helper in helpers):
+            finding.faults.append("mutates-input")
+        if overflows and not any("overflow" in helper.faults for helper in helpers):
+            finding.faults.append("overflow")
+        if task.judge:
+            finding.bugs = None
+            finding.faults += filter(None, [finding.objection and finding.objection.mistake])
+            return
+        follows = bool(wrong and inherited) and diagnoser.fits(inherited, results)
+        finding.bugs = inherited if follows or not wrong else None
+        sound = bool(helpers) and all(helper.is_sound for helper in helpers)
+        if sound and not any(results[n].failure for n in wrong):
+            others = [n for n in finding.wrong if n not in overflows]
+            follows = follows or self._follows(finding, others)
+            if follows and not finding.faults:
+                finding.verdict = "carried"
+        if wrong and not follows:
+            self._name(finding, wrong, inherited, uses)
+
+    def _name(self, finding: Finding, wrong: list[int], inherited: Bugs, uses: set[str]) -> None:
+        task, results = finding.task, finding.results
+        for base in dict.fromkeys([inherited, ()]):
+            if found := self.diagnosers[task.name].explanations(results, base, uses):
+                finding.bugs = base + found[0]
+                readings = (tuple(dict.fromkeys(bug.mistake for bug in bugs)) for bugs in found)
+                distinct = {frozenset(reading): reading for reading in readings}
+                fewest = min(map(len, distinct))
+                finding.readings = [ids for ids in distinct.values() if len(ids) == fewest]
+                return
+        if any(helper.wrong for helper in finding.faulty_helpers):
+            return
+        if self._is_right_in_floats(task, wrong):
+            finding.readings = [("integer-dtype",)]
+        elif is_fixed_shape(task, results, wrong):
+            finding.readings = [("fixed-shape",)]
+
+    def _is_right_in_floats(self, task: Task, wrong: list[int]) -> bool:
+        calls = [task.probes[n].args for n in wrong]
+        if not all(any(map(_is_integer, args)) for args in calls):
+            return False
+        floats = [[a.astype(float) if _is_integer(a) else a for a in args] for args in calls]
+        results = self.ask(task.calls(floats))
+        pairs = zip(wrong, results or (), strict=False)
+        return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
+
+    def _follows(self, finding: Finding, wrong: list[int]) -> bool:
+        """Whether the solution gives the same results when it calls the student's own helpers."""
+        names = [h.task.name for h in finding.faulty_helpers if h.wrong or h.changed]
+        # A right helper may hide a faulty one from the student's code, but not from the solution's.
+        right = set(self.run.loaded.functions[finding.task.name].uses) - set(names)
+        choices = [names, names + sorted(right.intersection(self.key.tasks))][: 1 + bool(right)]
+        self._allowance = MOST_HELPER_CALLS
+        for chosen in choices:
+            solution = self.key.solution_with({name: self._remote(name) for name in chosen})
+            try:
+                if not any(
+                    finding.task.solve(n, solution).differences(finding.results[n]) for n in wrong
+                ):
+                    return True
+            except Exception:  # what the helper returned is not fit to work with
+                continue
+        return False
+
+    def _remote(self, name: str) -> Callable[..., Any]:
+        """The student's function, as something that the solution can call."""
+        task, own = self.key.tasks[name], self.key.solution[name]
+
+        def remote(*args: Any, **named: Any) -> Any:
+            self._allowance -= 1
+            args = inspect.signature(own).bind(*args, **named).args if named else args
+            batch = task.calls([args])
+            results = self.ask(batch) if self._allowance > 0 else None
+            if not results or results[0].failure:
+                raise ValueError(f"{name} gave no result")
+            return _like(results[0].value, own(*task.unpack(batch.calls[0])))
+
+        return remote
+
+
+def _like(theirs: Any, right: Any) -> Any:
+    """A student's result in the types that the solution's own has."""
+    if isinstance(right, str):
+        return right if theirs == repr(right) else ""
+    if isinstance(right, dict):
+        return {
+            key: _like(value, right[key])
+            for key, (_, value) in zip(sorted(right, key=str), theirs, strict=True)
+        }
+    if isinstance(right, list | tuple) and not all(np.isscalar(item) for item in right):
+        return [_like(*pair) for pair in zip(theirs, right, strict=True)]
+    if any(isinstance(part, str) for _, part in leaves(theirs)):
+        raise ValueError("not numbers")
+    fitted = fit(theirs, np.asarray(right))
+    array = np.array(theirs if fitted is None else fitted, float)
+    return array if isinstance(right, np.ndarray) else array.tolist()
+
+
+def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
+    """Give the judge results of the right shapes, so that it need only look at their numbers."""
+    assert task.judge
+    calls = []
+    for n, (result, right) in enumerate(zip(results, task.expected, strict=True)):
+        if result.arranged_as(right)[1]:
+            return Objection("")
+        own = task.key.solution[task.name](*task.unpack(task.batch.calls[n]))
+        calls.append((task.probes[n].args, _like(result.value, own)))
+    try:
+        return task.judge(calls)
+    except Exception as error:
+        raise task.key.assignment.fault(error, "probes.py") from error
+
+
+def _overflows(result: Result) -> bool:
+    if result.failure:
+        return result.failure.kind in ("OverflowError", "FloatingPointError", "ZeroDivisionError")
+    return not np.isfinite(result.flat).all()
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "i"

@@ -1,0 +1,227 @@
+"""Talk to the child that runs one submission, and replace it when it hangs or dies."""
+
+import contextlib
+import io
+import os
+import pickle
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from msgspec import DecodeError, Struct, msgpack
+
+from backprop_kit.grader.code.confine import SCRATCH_BYTES, SCRATCH_FILES
+from backprop_kit.grader.code.loader import SLOW_LIBRARIES
+from backprop_kit.grader.code.sandbox import Process, Sandbox
+from backprop_kit.grader.code.wire import (
+    HEADER,
+    MOST_BYTES,
+    Answer,
+    Loaded,
+    Outcome,
+    Running,
+    framed,
+)
+
+TICK = 0.05
+IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
+MOST_SKIPS = 4
+
+_decode = msgpack.Decoder(Running | Loaded | Answer).decode
+
+
+class Stop(Struct, frozen=True):
+    """Why a child gave no answer."""
+
+    cause: Literal["time", "memory", "disk", "garbled", "exit"]
+    code: int = 0
+
+
+class Stopped(Exception):
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+class Batch(NamedTuple):
+    """The calls of one function, each a packed list of arguments."""
+
+    function: str
+    in_place: int | None
+    calls: list[bytes]
+
+
+class _Packer(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray and value.dtype.kind in "fiub":  # a third of NumPy's time
+            return np.ndarray, (value.shape, value.dtype.char, bytearray(value.tobytes()))
+        return NotImplemented
+
+
+def pack(args: Sequence[object]) -> bytes:
+    file = io.BytesIO()
+    _Packer(file, 5).dump(list(args))
+    return file.getvalue()
+
+
+class Clock:
+    """The time that a child has spent computing or asleep. Waiting for a busy core is free."""
+
+    def __init__(self, pid: int, sandbox: Sandbox) -> None:
+        self.pid, self.sandbox = pid, sandbox
+        self.due = time.monotonic() + TICK
+        self.spent = 0.0
+        self._computed: float | None = None
+
+    def tick(self) -> None:
+        """Look at the child, if that is due. Code that answers at once is never looked at."""
+        if time.monotonic() < self.due:
+            return
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            # On Windows a virtual environment's python.exe only launches the real one.
+            process = (process.children() or [process])[0] if sys.platform == "win32" else process
+            computed = sum(process.cpu_times()[:2])
+            step = 0 if self._computed is None else computed - self._computed
+            waiting = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            # Only Linux tells a sleeping process from one that waits its turn.
+            self.spent += step if waiting and sys.platform == "linux" else max(step, TICK)
+            self._computed = computed
+            if not self.sandbox.confined and process.memory_info().rss > self.sandbox.memory:
+                raise Stopped(Stop("memory"))
+        with contextlib.suppress(FileNotFoundError):
+            sizes = [entry.stat().st_size for entry in os.scandir(self.sandbox.scratch)]
+            if len(sizes) > SCRATCH_FILES or sum(sizes) > SCRATCH_BYTES:
+                raise Stopped(Stop("disk"))
+        self.due = time.monotonic() + TICK
+
+
+class Run:
+    """One submission at work. Raises Stopped if even its loading can't be finished."""
+
+    def __init__(
+        self, sandbox: Sandbox, cells: Sequence[str], graded: Sequence[str], seconds: float
+    ) -> None:
+        self.sandbox, self.cells, self.graded, self.seconds = sandbox, cells, graded, seconds
+        self.loaded = Loaded({})
+        self._skip: set[int] = set()
+        self._process: Process | None = None
+        self._buffer = bytearray()
+        self._used = False
+        self._hung: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._end()
+
+    def ask(self, batches: Sequence[Batch]) -> list[list[Outcome] | Stop]:
+        """The outcomes of each batch. What stops one batch does not touch the others."""
+        answers: list[list[Outcome] | Stop] = []
+        while waiting := batches[len(answers) :]:
+            request = [tuple(batch) for batch in waiting]
+            if fresh := not self._process:
+                self._load(request)
+            try:
+                if not fresh:
+                    self._send(request)
+                for batch in waiting:
+                    answers.append(self._answer(batch))
+                    self._used = True
+            except Stopped as stopped:
+                stop = Stop("exit", self._end()) if stopped.stop.cause == "exit" else stopped.stop
+                self._end()
+                if stop.cause == "time":
+                    self._hung.add(batches[len(answers)].function)
+                # An earlier function may have left the memory or the disk full: try once afresh.
+                if stop.cause == "time" or not self._used:
+                    answers.append(stop)
+        return answers
+
+    def _answer(self, batch: Batch) -> list[Outcome]:
+        # What calls a function that hung will most likely hang as well, so wait less for it.
+        doomed = self._hung.intersection(self.loaded.functions[batch.function].uses)
+        reply = self._receive(self.seconds / 5 if doomed else self.seconds, self._clock())
+        if not isinstance(reply, Answer) or len(reply.outcomes) != len(batch.calls):
+            raise Stopped(Stop("garbled"))
+        if any(len(outcome.numbers) % 8 for outcome in reply.outcomes):
+            raise Stopped(Stop("garbled"))
+        if any(o.failure and o.failure.kind == "MemoryError" for o in reply.outcomes):
+            raise Stopped(Stop("memory"))
+        return reply.outcomes
+
+    def _load(self, request: object) -> None:
+        while True:
+            self._process, self._used, running = self.sandbox.start(), False, None
+            try:
+                self._send((self.cells, self.graded, self._skip, request))
+                clock, allowed = self._clock(), self.seconds
+                while isinstance(reply := self._receive(allowed, clock), Running):
+                    running = reply.statement
+                    allowed = clock.spent + (IMPORT_SECONDS if reply.importing else self.seconds)
+                    allowed = min(allowed, IMPORT_SECONDS + 2 * self.seconds)
+                if not isinstance(reply, Loaded) or list(reply.functions) != list(self.graded):
+                    raise Stopped(Stop("garbled"))
+                break
+            except Stopped:
+                self._end()
+                if running is None or running in self._skip or len(self._skip) >= MOST_SKIPS:
+                    raise
+                self._skip.add(running)
+        self.loaded = reply
+        for bit, name in enumerate(SLOW_LIBRARIES):
+            self.sandbox.preload |= (name in reply.imported) << bit
+
+    def _clock(self) -> Clock:
+        assert self._process
+        return Clock(self._process.pid, self.sandbox)
+
+    def _transfer(self, seconds: float, clock: Clock, outgoing: memoryview | None) -> int:
+        """Send or receive some bytes within the child's time, and say how many."""
+        assert self._process
+        channel = self._process.channel
+        if channel.gettimeout() is None:
+            channel.settimeout(TICK)
+        while True:
+            clock.tick()
+            if clock.spent > seconds:
+                raise Stopped(Stop("time"))
+            try:
+                if outgoing:
+                    return channel.send(outgoing)
+                if data := channel.recv(1 << 16):
+                    self._buffer += data
+                    return len(data)
+            except TimeoutError:
+                continue
+            except OSError:
+                pass
+            raise Stopped(Stop("exit"))
+
+    def _send(self, message: object) -> None:
+        rest, clock = memoryview(framed(pickle.dumps(message, 5))), self._clock()
+        while rest:
+            rest = rest[self._transfer(self.seconds, clock, rest) :]
+
+    def _receive(self, seconds: float, clock: Clock) -> object:
+        while len(self._buffer) < HEADER:
+            self._transfer(seconds, clock, None)
+        end = HEADER + int.from_bytes(self._buffer[:HEADER], "big")
+        if end > MOST_BYTES:
+            raise Stopped(Stop("garbled"))
+        while len(self._buffer) < end:
+            self._transfer(seconds, clock, None)
+        message = bytes(self._buffer[HEADER:end])
+        del self._buffer[:end]
+        try:
+            return _decode(message)
+        except (DecodeError, UnicodeError, RecursionError):
+            raise Stopped(Stop("garbled")) from None
+
+    def _end(self) -> int:
+        process, self._process, self._buffer = self._process, None, bytearray()
+        return process.end() if process else 0

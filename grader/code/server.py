@@ -1,0 +1,75 @@
+"""The fork server: NumPy is loaded once, and each submission gets a confined copy of the process.
+
+No source passes through it, so a child finds nothing of an earlier student in its memory.
+"""
+
+import contextlib
+import gc
+import importlib
+import os
+import signal
+import socket
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from backprop_kit.grader.code import child, confine
+from backprop_kit.grader.code.loader import SLOW_LIBRARIES, load
+
+# Run once before forking, so that no child pays for what Python and NumPy set up on first use.
+_REHEARSAL = """
+import numpy as np, math
+def f(x, *, y=1):
+    return [(np.tanh(x @ x.T) + np.exp(-x).sum(axis=0).mean(), "text"), np.ones_like(x) ** 2 / y]
+"""
+
+
+def _rehearse() -> None:
+    for _ in range(12):
+        space, _loaded = load([_REHEARSAL], ["f"], (), lambda _: None)
+        child.call(space["f"], [np.eye(3)], None)
+
+
+def main(control: socket.socket, memory: int, private: list[Path]) -> None:
+    statm = os.open("/proc/self/statm", os.O_RDONLY)
+    guard = confine.Guard()
+    confine.restrict_files(Path.cwd(), private)
+    confine.drop_capabilities()
+    Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
+    child.prepare()
+    _rehearse()
+    gc.freeze()
+    while True:
+        wanted, channels, _, _ = socket.recv_fds(control, 1, 1)
+        if not channels:
+            return
+        for bit, name in enumerate(SLOW_LIBRARIES):
+            if wanted[0] >> bit & 1 and name not in sys.modules:
+                with contextlib.suppress(ImportError):
+                    importlib.import_module(name)
+                gc.freeze()
+        most = confine.virtual_size(statm) + memory
+        if not (pid := os.fork()):
+            try:
+                os.close(statm)
+                os.close(control.fileno())
+                guard.enter(most)
+                os.write(channels[0], b"!")
+                child.serve(channels[0], channels[0])
+            finally:
+                os._exit(1)
+        os.close(channels[0])
+        try:
+            control.sendall(struct.pack("i", pid))
+            control.recv(1)
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            _, status = os.waitpid(pid, 0)
+        control.sendall(struct.pack("i", os.waitstatus_to_exitcode(status)))
+
+
+if __name__ == "__main__":
+    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), [*map(Path, sys.argv[3:])])
+    os._exit(0)

@@ -1,0 +1,176 @@
+"""Cut cells into top-level statements, so that one that is not Python spoils no other."""
+
+import __future__
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+
+from backprop_kit.grader.code.wire import Failure
+
+CELL = "<cell>"  # followed by its number, this is the file name of a student's code
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+_NOT_PYTHON = re.compile(r"\s*%%(?!time|capture|prun|writefile|file|python)")
+_MAGIC = re.compile(r"(?m)^([ \t]*)(?:\w+[ \t]*=[ \t]*)?(?:%%?[A-Za-z]|!(?!=)|[\w.]+\?\??$).*")
+_TOKEN = re.compile(
+    r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|#.*|\\\n'''
+    r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
+    r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
+)
+_DEFINED = re.compile(r"(?m)^(?:def|class) +(\w+)|\A(\w+) *=")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """One top-level statement, with the global names that it touches."""
+
+    cell: int
+    node: ast.stmt
+    code: CodeType
+    guarded: bool  # it stood under `if __name__ == "__main__":`
+    mentions: set[str]
+    binds: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)  # as in `name[key] = …` or `name.append(…)`
+    calls: set[str] = field(default_factory=set)  # as it runs, not from the bodies that it defines
+
+
+Broken = tuple[tuple[str, ...], Failure]
+
+
+def split(cells: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
+    """The statements that compile, and the syntax errors with the names that they spoil."""
+    statements: list[Statement] = []
+    broken: list[Broken] = []
+    for cell, source in enumerate(cells):
+        for node, guarded in _unguarded(_parse(source, cell, broken)):
+            try:
+                statements.append(statement(node, cell, guarded))
+            except SyntaxError as error:
+                names = (node.name,) if isinstance(node, DEFINITIONS) else ()
+                broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
+    return statements, broken
+
+
+def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
+    try:
+        return ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if _NOT_PYTHON.match(source):
+            return []
+    nodes, above = [], 0
+    for piece in _pieces(textwrap.dedent(source.replace("\xa0", " "))):
+        try:
+            nodes += ast.increment_lineno(_parse_with_magics(piece), above).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            names = tuple(a or b for a, b in _DEFINED.findall(piece))
+            line = min(getattr(error, "lineno", None) or 1, piece.rstrip().count("\n") + 1)
+            text = getattr(error, "msg", str(error))
+            text = re.sub(r"(?<=line )\d+", lambda n, above=above: str(int(n[0]) + above), text)  # type: ignore[misc]
+            broken.append((names, Failure(type(error).__name__, text, cell, above + line)))
+        above += piece.count("\n")
+    return nodes
+
+
+def _parse_with_magics(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError:
+        return ast.parse(_MAGIC.sub(r"\1pass", source))
+
+
+def _pieces(source: str) -> Iterator[str]:
+    """Cut before each unindented line. An unclosed bracket reaches only to the next definition."""
+    start = last = depth = 0
+    for token in _TOKEN.finditer(source):
+        match token.lastgroup:
+            case "open":
+                depth += 1
+            case "close":
+                depth = max(depth - 1, 0)
+            case "fresh" | "line" if token.lastgroup == "fresh" or not depth:
+                if source[last] != "@":
+                    yield source[start : token.end()]
+                    start = token.end()
+                last, depth = token.end(), 0
+    yield source[start:]
+
+
+def _unguarded(nodes: list[ast.stmt], guarded: bool = False) -> Iterator[tuple[ast.stmt, bool]]:
+    for node in nodes:
+        match node:
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), body, orelse):
+                yield from _unguarded(body, True)
+                yield from _unguarded(orelse, guarded)
+            case ast.Import([_, _, *_] as names):  # a missing one must not take the rest with it
+                yield from ((ast.copy_location(ast.Import([n]), node), guarded) for n in names)
+            case ast.Pass() | ast.Expr(ast.Constant()) | ast.ImportFrom("__future__"):
+                pass
+            case _:
+                yield node, guarded
+
+
+def statement(node: ast.stmt, cell: int, guarded: bool) -> Statement:
+    """Compile a node, with annotations left unevaluated, and note the names in it."""
+    flags = __future__.annotations.compiler_flag
+    code = compile(ast.Module([node], []), f"{CELL}{cell}", "exec", flags, dont_inherit=True)
+    found = Statement(cell, node, code, guarded, mentions(code))
+    _survey(node, found)
+    return found
+
+
+def mentions(code: CodeType) -> set[str]:
+    """The global and attribute names in some code, and in all that it defines."""
+    inner = (mentions(const) for const in code.co_consts if isinstance(const, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _survey(top: ast.AST, found: Statement) -> None:
+    waiting = [top]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, DEFINITIONS):
+            found.binds.add(node.name)
+            for decorator in node.decorator_list:
+                found.calls.add(_base(decorator))
+                found.changes.add(_base(decorator))
+            continue
+        match node:
+            case ast.Lambda():
+                continue
+            case ast.alias(name, alias):
+                found.binds.add(alias or name.partition(".")[0])
+            case ast.Name(name, ast.Store()):
+                found.binds.add(name)
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                found.changes.add(_base(node))
+            case ast.Expr(ast.Call(ast.Attribute() as method)):
+                found.changes.add(_base(method))
+            case ast.Call(function):
+                found.calls.add(_base(function))
+        waiting += ast.iter_child_nodes(node)
+
+
+def _base(node: ast.AST) -> str:
+    """The name at the left end of `name.a[b](c)`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Whether this is a function whose body does nothing yet."""
+    return isinstance(node, ast.FunctionDef) and all(map(_is_filler, node.body))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Raise(ast.expr() as error):
+            return _base(error) == "NotImplementedError"
+    return False
