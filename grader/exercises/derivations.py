@@ -15,11 +15,13 @@ from backprop_kit.grader.core.formula import Formula, Symbol, Values, call, lift
 from backprop_kit.grader.core.graph import Graph, Mistake, Slip, Step
 from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.network import network_graph
-from backprop_kit.grader.core.site import Plan
+from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.core.voice import say
 from backprop_kit.grader.exercises.formula_reader import value_at
+from backprop_kit.grader.exercises.network_sheet import site_of
 
 Squashing = Literal["sigmoid", "tanh"]
+FACTORS = range(1, 6)  # the gains and scales
 POINTS = 8  # two different smooth formulas do not meet at so many random points
 U, A = Symbol("u"), Symbol("a")
 Rules = Mapping[str, Formula]
@@ -185,31 +187,40 @@ def written_out(graph: Graph, formula: Formula, kept: Collection[str], rules_for
     )
 
 
+def _kept(s: Site) -> set[str]:
+    """The steps that an answer may name: the recall, and the deltas of later layers."""
+    return {
+        name
+        for name, step in network_graph(s.plan).steps.items()
+        # The new weights have no name to type, which rules out the slips that use them.
+        if step.role in ("u", "a", "new_w") or (step.role == "delta" and site_of(step).l > s.l)
+    }
+
+
+def key(step: Step) -> Formula:
+    """The right answer for a delta or a gradient."""
+    s = site_of(step)
+    return written_out(network_graph(s.plan), step.rule, _kept(s), {})
+
+
 @lru_cache(maxsize=512)
-def in_network(plan: Plan, name: str) -> Derivation:
-    """A delta or a gradient, in terms of the recall and of the deltas of later layers."""
-    graph = network_graph(plan)
-    step = graph.steps[name]
-    assert step.site
-    l = step.site.l
-    deltas = {n: s.site.l for n, s in graph.steps.items() if s.site and s.role == "delta"}
-    kept = {n for n, s in graph.steps.items() if s.role in ("u", "a", "new_w")}
-    kept |= {n for n, layer in deltas.items() if layer > l}
+def in_network(step: Step) -> Derivation:
+    s = site_of(step)
+    graph, kept = network_graph(s.plan), _kept(s)
 
     def slips() -> Iterator[Slip]:
-        for mistake, _, program in graph.suspects(name, kept):
-            slipped = {step: rule for step, rule, _ in program}
+        for mistake, _, program in graph.suspects(step.name, kept):
+            slipped = {name: rule for name, rule, _ in program}
             yield Slip(mistake, written_out(graph, step.symbol, kept, slipped))
 
-    right = written_out(graph, step.rule, kept, {})
-    barred = {n for n, layer in deltas.items() if layer <= l}
-    return Derivation(step.symbol, right, [step.rule], _network_points(plan), slips, barred)
+    barred = quantities(s.plan).keys() - kept
+    return Derivation(step.symbol, key(step), [], _network_points(s.plan), slips, barred)
 
 
 def built_on(own: Rules, step: Step) -> list[Formula]:
     """A step's rule over the student's own formulas for earlier deltas, if they have any."""
-    assert step.site
-    graph, delta = network_graph(step.site.plan), step.site.delta.name
+    s = site_of(step)
+    graph, delta = network_graph(s.plan), s.delta.name
     rule = graph.spelled_out(step.name, ())
     if delta not in own:
         rule = rule.put({delta: graph.spelled_out(delta, ())})

@@ -26,7 +26,7 @@ from backprop_kit.grader.exercises.exercise import Exercise, Level, Trap
 from backprop_kit.grader.exercises.formula_reader import typed
 
 Topic = Literal["slope", "identity", "output-delta", "hidden-delta", "gradient"]
-Factor = Annotated[int, Meta(ge=1, le=5)]
+Factor = Annotated[int, Meta(ge=1, le=max(derivations.FACTORS))]
 MAX_LAYERS, MAX_NEURONS = 4, 6
 CURVES = ("slope", "tanh", "sigmoid")  # the questions that need no network
 SHAPES: dict[Level, list[str]] = {
@@ -146,7 +146,7 @@ class Derive(Exercise, frozen=True, kw_only=True):
             return derivations.slope(self.function, self.gain, self.scale)
         if name in CURVES:
             return derivations.identity(name, self.gain)
-        return derivations.in_network(self.plan, name)
+        return derivations.in_network(self.steps[name])
 
     def _subject(self, name: str) -> Formula:
         if name == "slope":
@@ -160,12 +160,9 @@ class Derive(Exercise, frozen=True, kw_only=True):
             return say(
                 "A neuron gives {neuron}. Find its slope, in terms of {a} or {u}.", neuron=neuron
             )
-        other = call("sigmoid" if name == "tanh" else "tanh", U)
-        return say(
-            "Write {function} using no function but {other}, with any argument.",
-            function=self._subject(name),
-            other=other,
-        )
+        if name == "tanh":
+            return say("Write {tanh} in terms of the sigmoid alone.", tanh=self._subject(name))
+        return say("Write {sigmoid} in terms of tanh alone.", sigmoid=self._subject(name))
 
     def _blocks(self, names: Collection[str]) -> Iterator[Block]:
         yield Paragraph(

@@ -1,21 +1,22 @@
 """How a `derive` exercise names its quantities, and how its working is set out."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from backprop_kit.grader.core import rules
-from backprop_kit.grader.core.blocks import Block, Bullets, Network, Place, Question, Table
+from backprop_kit.grader.core.blocks import Block, Bullets, Network, Question, Table
 from backprop_kit.grader.core.formula import Formula, Symbol, equation, total
 from backprop_kit.grader.core.graph import Step
 from backprop_kit.grader.core.network import network_graph
 from backprop_kit.grader.core.notation import Glyph, Notation
 from backprop_kit.grader.core.site import Plan, Site
-from backprop_kit.grader.core.voice import Inline, Voice, listed, say
+from backprop_kit.grader.core.voice import Inline, Voice, say
 from backprop_kit.grader.exercises import network_sheet as parts
 from backprop_kit.grader.exercises.derivations import A, U
 from backprop_kit.grader.exercises.formula_reader import plain, typed_name
+
+_COLUMNS = 8  # of the table of names
 
 
 def applied(head: str, letters: Notation) -> Glyph:
@@ -40,26 +41,25 @@ def curve_names(letters: Notation) -> dict[str, Formula]:
     return {plain(spelling): symbol for spelling, symbol in spellings}
 
 
-def _ends(plan: Plan) -> list[Symbol]:
-    """The inputs and the targets."""
-    inputs = [Site(plan, 0, i).a for i in plan.neurons(0)]
-    return inputs + [Site(plan, plan.depth, i).d for i in plan.neurons(-1)]
+def _neurons(plan: Plan) -> list[Site]:
+    return [Site(plan, l, i) for l in range(1, plan.depth + 1) for i in plan.neurons(l)]
 
 
-def _neurons(plan: Plan) -> Iterator[Site]:
-    return (Site(plan, l, i) for l in range(1, plan.depth + 1) for i in plan.neurons(l))
-
-
-def _weights(s: Site) -> list[Symbol]:
-    return [s.at(j=j).w for j in s.plan.sources(s.l)]
+def _symbols(plan: Plan) -> list[Symbol]:
+    """All that may stand in a formula about the network."""
+    return [
+        *(Site(plan, 0, i).a for i in plan.neurons(0)),
+        *(Site(plan, plan.depth, i).d for i in plan.neurons(-1)),
+        *(getattr(s, role) for role in ("u", "a", "delta") for s in _neurons(plan)),
+        *(s.w for s in parts.weights_of(plan)),
+    ]
 
 
 @lru_cache(maxsize=64)
 def network_names(plan: Plan, letters: Notation) -> dict[str, Formula]:
     """Each quantity by its name, by its name with the notation's letter, and as it is printed."""
-    symbols = _ends(plan) + [x for s in _neurons(plan) for x in (s.u, s.a, s.delta, *_weights(s))]
     spellings: dict[str, Formula] = {}
-    for symbol in symbols:
+    for symbol in _symbols(plan):
         name = typed_name(symbol)
         indices = name.lstrip("adeltuwx")
         printed = Voice(notation=letters).text(symbol)
@@ -81,7 +81,6 @@ def network_names(plan: Plan, letters: Notation) -> dict[str, Formula]:
 
 def network_problem(plan: Plan, letters: Notation) -> list[Block]:
     """The diagram, the conventions, and how to type each quantity."""
-    labels: dict[Place, Inline] = {(s.l, int(s.i), int(s.j)): s.w for s in parts.weights_of(plan)}
     s = Site(plan, plan.depth, "i")
     loss = rules.loss(s).put({x.e.name: rules.error(x) for x in (s, s.at(i=1))})
     delta = rules.signed(s, -partial(Symbol("J"), U, letters))
@@ -93,17 +92,12 @@ def network_problem(plan: Plan, letters: Notation) -> list[Block]:
     if s.f == "softmax":
         terms.append(say("The targets add up to 1."))
 
-    def named(*symbols: Symbol) -> Inline:
-        return listed([(symbol, f"\u00a0→\u00a0{typed_name(symbol)}") for symbol in symbols], ",  ")
-
-    rows: list[list[Inline | Question]] = [
-        [named(s.u), named(s.a), named(s.delta), named(*_weights(s))] for s in _neurons(plan)
-    ]
-    head = [say("Net input"), say("Activation"), say("Delta"), say("Weights")]
-    caption = say(
-        "How to type each quantity. Inputs and targets: {names}", names=named(*_ends(plan))
-    )
-    return [Network(plan, labels), Bullets(terms, say("Conventions")), Table(head, rows, caption)]
+    cells: list[Inline | Question] = [c for x in _symbols(plan) for c in (x, typed_name(x))]
+    cells += [""] * (-len(cells) % _COLUMNS)
+    rows = [cells[n : n + _COLUMNS] for n in range(0, len(cells), _COLUMNS)]
+    head = [say("Symbol"), say("Name")] * (_COLUMNS // 2)
+    names = Table(head, rows, say("Type each quantity by its name."))
+    return [Network(plan), Bullets(terms, say("Conventions")), names]
 
 
 def chain_rule(step: Step, letters: Notation) -> Formula:

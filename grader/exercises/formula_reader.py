@@ -59,7 +59,7 @@ _REWRITES = [
         (r"\^[({](\d+)[)}]", r"^\1"),
         (r"\s+", " "),
         (r"(?<=[(^]) | (?=[)^])", ""),
-        (r"(?<![^\W\d])e\^(-?[\d.,]+[^\W\d]\w*)", r"e^(\1)"),  # nobody means e²·u by e^2u
+        (r"e\^(-?[\d.,]+[^\W\d]\w*)", r"e^(\1)"),  # nobody means e²·u by e^2u
     ]
 ]
 _LOOKALIKES = str.maketrans("аеухα", "aeyxa")  # Cyrillic and Greek, typed for Latin
