@@ -1,6 +1,6 @@
 """Marking a trace: with follow-through, allowance for rounding, and the mistake named."""
 
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from backprop_kit.grader.core.voice import Inline, Voice, listed, say
 FEWEST_DIGITS, MOST_DIGITS = 2, 12  # the bounds on a number's own precision
 ROUNDED_SCORE = 0.5
 _BOUNDARY = 1.001  # one unit, and enough over it to absorb float error
+_FILLER = 2  # a value that has been wrong this often is filling boxes, not following through
 
 UNREADABLE = say(
     "This cannot be read as a number. Write one number, such as -0.0406, -0,0406, -4.06e-2 or 3/4."
@@ -23,6 +24,10 @@ CARRIED = say("Rightly worked from your own earlier value, so it costs no furthe
 _HOLLOW = say(
     "This rests on a wrong zero earlier in your trace, which leaves nothing to work out. "
     "Mend that step first."
+)
+_REPEATED = say(
+    "You wrote this same wrong value at earlier steps too, so it shows no working. "
+    "Mend those steps first."
 )
 
 
@@ -73,6 +78,7 @@ class _Marker:
         self.truth = graph.work(givens)
         self.readings = {n: r for n, text in written.items() if (r := read_number(text))}
         self.doubts: dict[str, Doubt] = {}
+        self.misses: Counter[Real] = Counter()
         # An unwritten step may have been rounded like the answer that rests on it, so there is a
         # set of spans for each precision in use.
         fixed = {name: Span(value, value) for name, value in givens.items()}
@@ -125,6 +131,7 @@ class _Marker:
         right = reach(rule, parents, self.spans[digits])
         found = self._judge(step, answer, reading.decimals, right)
         self.doubts[step.name] = found.doubt
+        self.misses[answer.value] += found.verdict == "wrong"
         stands_for = answer.stands_for(found.behind, reading.decimals)
         for spans in self.spans.values():
             spans[step.name] = stands_for
@@ -147,13 +154,11 @@ class _Marker:
             return Finding("correct", 1, "", Doubt.NONE, both)
         if follows and doubt is Doubt.HOLLOW:
             return Finding("wrong", 0, _HOLLOW, doubt, right)
+        if follows and doubt and self.misses[answer.value] >= _FILLER and not answer.exact:
+            return Finding("wrong", 0, _REPEATED, doubt, right)
         if follows and doubt:
-            if (
-                doubt is Doubt.UNEXPLAINED
-                and answer.is_zero
-                and step.role in ("e", "back", "delta")
-            ):
-                doubt = doubt if answer.exact else Doubt.HOLLOW
+            if doubt is Doubt.UNEXPLAINED and answer.is_zero and not answer.exact:
+                doubt = Doubt.HOLLOW
             return Finding("carried", 1, CARRIED, doubt, right)
         if follows:
             return Finding("correct", 1, "", doubt, right)
@@ -187,11 +192,13 @@ class _Marker:
                     for suspect, span in suspects
                     if not suspect.mistake.idle and answer.is_rounding_of(span, decimals)
                 }
+        # In a table of small exact numbers, an honest mistake often gives 0.
+        if answer.is_zero and not step.discrete and not (fitting and answer.exact):
+            doubt = Doubt.HOLLOW
         if fitting:
             mistakes = tuple(fitting)
             return Finding("wrong", 0, explain(mistakes), doubt, fitting[mistakes[0]], mistakes)
-        shortcut = answer.is_zero and not step.discrete
-        doubt = max(doubt, Doubt.HOLLOW if shortcut else Doubt.UNEXPLAINED)
+        doubt = max(doubt, Doubt.UNEXPLAINED)
         message = say(
             "This does not follow from your earlier values, and no common mistake explains it. "
             "Check the arithmetic in {formula}.",

@@ -70,14 +70,14 @@ class Notation(Struct, frozen=True, omit_defaults=True):
         if self.indices == "from-to" and key in ("w", "bias", "threshold"):
             indices = indices[::-1]
         below = [self.index(index) for index in indices]
-        level = "" if layer is None else str(layer + self.input_layer)
+        level = "" if layer is None else f"({layer + self.input_layer})"
         raised = self.layer == "superscript"
         above = (level if raised else "") + "+" * symbol.new
         return Glyph(
             before + (f"{self.f}′" if key == "slope" else self.letter(key)),
             ("," if any(len(index) > 1 for index in below) else "").join(below),
             above + (f"[{symbol.turn}]" if symbol.turn else ""),
-            f"({level})" if level and not raised else "",
+            "" if raised else level,
         )
 
 

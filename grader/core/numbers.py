@@ -41,6 +41,7 @@ def read_number(text: str) -> Reading | None:
     if len(text) > MAX_LENGTH:
         return None
     if not text.isascii():
+        text = re.sub("[¼-¾⅐-⅞]", r" \g<0>", text)  # or 1½ would become 11/2
         text = unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", text))
     text = " ".join(text.lower().translate(_PLAIN).split()).strip("\"'“”‘’«» ").rstrip(".; ")
     if text[:1] + text[-1:] == "()":

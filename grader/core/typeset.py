@@ -8,7 +8,7 @@ from backprop_kit.grader.core.notation import Glyph, Notation
 from backprop_kit.grader.core.numbers import spell
 
 _BELOW = str.maketrans("0123456789ijkmp", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₘₚ")
-_ABOVE = str.maketrans("0123456789+−[]", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾")
+_ABOVE = str.maketrans("0123456789+−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾")
 _NAMES = {"sigmoid": "σ", "relu": "ReLU", "step0": "step", "step1": "step"}
 _NAMES |= {"sign0": "sgn", "sign1": "sgn"}
 _TESTS = {"positive": ">", "not_positive": "≤"}
@@ -104,6 +104,11 @@ class Typesetter:
                 return s.minus(self._tight(operand, _PRODUCT)), _SIGNED
             case f.Product(parts):
                 return self._joined((self._tight(p, _PRODUCT) for p in parts), "·"), _PRODUCT
+            case f.Quotient((f.Sum() | f.Series() | f.Power() as top, f.Number(int(n)))) if (
+                s.stacked and n > 1
+            ):
+                share = s.fraction(s.number("1"), s.number(str(n)))
+                return s.row([share, self._tight(top, _PRODUCT)]), _PRODUCT
             case f.Quotient((top, bottom)):
                 over, under = (_SUM, _SUM) if s.stacked else (_SIGNED, _POWER)
                 return s.fraction(self._tight(top, over), self._tight(bottom, under)), _PRODUCT

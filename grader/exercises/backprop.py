@@ -260,7 +260,11 @@ def _targets(rng: Random, plan: Plan, y: Row) -> Row:
         return tuple(float(rng.random() > output) for output in y)
     low, high = {"sigmoid": (0, 10), "tanh": (-9, 9), "relu": (1, 30)}.get(f, (-30, 30))
     tenths = [n / 10 for n in range(low, high + 1) if n != 5]
-    return tuple(rng.choice([d for d in tenths if 0.3 <= abs(d - out) <= 1] or tenths) for out in y)
+    targets: list[float] = []
+    for output in y:
+        far = [d for d in tenths if 0.3 <= abs(d - output) <= 1] or tenths
+        targets.append(rng.choice([d for d in far if d not in targets] or far))
+    return tuple(targets)
 
 
 def _with_history(rng: Random, layer: Layer) -> Layer:

@@ -56,7 +56,8 @@ def draw_region(rng: Random, form: Form, level: Level) -> tuple[tuple[Point, ...
         midpoints = map(plane.centre, combinations(corners, 2))
         dented = not all(any(plane.holds(piece, m) for piece in pieces) for m in midpoints)
         hidden = any(plane.holds(a, corner) for a, b in (pieces, pieces[::-1]) for corner in b)
-        if dented and not hidden:
+        apart = all(math.dist(p, q) > 1.5 for p, q in combinations(corners, 2))
+        if dented and apart and not hidden:
             return pieces
 
 

@@ -117,7 +117,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     @cached_property
     def code(self) -> str:
         """A short fingerprint of the givens, by which a sheet is matched to its key."""
-        givens = re.sub(rb"\.0\b", b"", json.encode(self))  # 1 and 1.0 are one number
+        givens = re.sub(rb"\.0\b", b"", json.encode(self, order="deterministic"))  # 1.0 is 1
         return sha256(givens).hexdigest()[:6].upper()
 
     @property

@@ -108,8 +108,8 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         ]
         choices = [(name, steps[name].symbol) for name in self._shown]
         task = say(
-            "A student was set this problem and made one mistake, then went on from it without "
-            "another. These are their figures."
+            "A student was set the problem below. They made one mistake, and then went on from it "
+            "without another. Find it."
         )
         questions = [
             Question(
@@ -117,7 +117,8 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
             ),
             Question("value", say("What is the right value of that step?"), topic="mend"),
         ]
-        return [*trace.problem(), Paragraph(task), *tables, Boxes(questions)]
+        figures = Paragraph(say("These are the student's figures."))
+        return [Paragraph(task), *trace.problem(), figures, *tables, Boxes(questions)]
 
     def solve(self) -> dict[str, str]:
         name = self._planted.name

@@ -72,7 +72,8 @@ def question(step: Step) -> Question:
 
 def boxes(steps: Sequence[Step]) -> Boxes:
     """Boxes for a phase's steps, neuron by neuron."""
-    questions = sorted(map(question, steps), key=lambda q: q.place[:2])
+    in_order = sorted(steps, key=lambda step: (step.role in ("e", "J"), place_of(step)[:2]))
+    questions = list(map(question, in_order))
     in_a_row = sum(q.place[:2] == questions[0].place[:2] for q in questions)
     return Boxes(questions, 3 if in_a_row % 3 == 0 else 2)
 

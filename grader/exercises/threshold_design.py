@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from random import Random
+from string import ascii_letters
 from typing import Annotated, Literal, Self
 
 from msgspec import Meta, field
@@ -159,8 +160,12 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             for x, y in goal.rows
         ]
         if net is None:
-            dots += [b.Dot(corner, vector(corner)) for piece in self.region for corner in piece]
+            letters = iter(ascii_letters.swapcase())
+            named = [[(next(letters), corner) for corner in piece] for piece in self.region]
+            dots += [b.Dot(corner, letter) for piece in named for letter, corner in piece]
             areas = [b.Area(piece) for piece in self.region]
+            pieces = [listed([(letter, vector(at)) for letter, at in piece]) for piece in named]
+            caption = say("The corners are {corners}.", corners=listed(pieces, " | "))
         else:
             on = [c for c in goal.cells(net, *goal.view) if output(net, plane.centre(c), tie)]
             areas = [b.Area(cell, "other") for cell in on]

@@ -15,9 +15,9 @@ _FAR = 1e5  # keeps a runaway point within what renderers draw
 
 
 def ticks(low: float, high: float) -> list[float]:
-    """Round numbers across a range, about five to ten of them."""
+    """Round numbers across a range, about five to twelve of them."""
     power = 10 ** math.floor(math.log10((high - low) / 5))
-    step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 10)
+    step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 11)
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
 
 
