@@ -1,0 +1,46 @@
+"""Who may use the teacher's checker, which would also solve homework."""
+
+from hmac import compare_digest
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def looks_local(request: Request) -> bool:
+    """Made on this machine, to this machine by name, and neither by a proxy nor another site."""
+    try:
+        host = urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+    except ValueError:
+        return False
+    return (
+        is_loopback(host)
+        and is_loopback(request.client.host if request.client else "")
+        and request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+        and not any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+    )
+
+
+def holds_key(request: Request, key: str) -> bool:
+    """A proxy need not announce itself, so looking local is not enough."""
+    offered = request.query_params.get("key", ""), request.cookies.get(_cookie(request), "")
+    return any(compare_digest(text.encode(), key.encode()) for text in offered)
+
+
+def remember_key(request: Request, response: Response, key: str) -> None:
+    response.set_cookie(_cookie(request), key, httponly=True, samesite="strict")
+
+
+def _cookie(request: Request) -> str:
+    # Browsers share a host's cookies among its ports.
+    return f"backprop-kit-{request.scope['server'][1]}"

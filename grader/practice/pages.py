@@ -1,0 +1,89 @@
+"""The pages that a student sees."""
+
+from collections.abc import Sequence
+
+from backprop_kit.grader.core.blocks import Block, Bullets, Network, Plot, questions_in
+from backprop_kit.grader.core.voice import LANGUAGES, Inline, Language, Voice, say
+from backprop_kit.grader.exercises.catalogue import kind_called
+from backprop_kit.grader.practice.link import Link, problem_at
+from backprop_kit.grader.practice.syllabus import SYLLABUS
+from backprop_kit.grader.practice.tutor import MAX_ANSWER, TOGETHER
+from backprop_kit.grader.render.html import page
+
+LEVELS = {"easy": say("Easy"), "normal": say("Normal"), "hard": say("Hard")}
+NOTATIONS = {
+    "slides": say("Standard: weights are indexed to, from"),
+    "note": say("Reversed: weights are indexed from, to"),
+    "nielsen": say("As in Nielsen's book"),
+}
+
+
+def home_page(language: Language, offers_checker: bool) -> str:
+    return page(
+        "practice/home.html",
+        Voice(language),
+        title=say("Neural networks, by hand"),
+        languages={code: (name, f"?language={code}") for code, name in LANGUAGES.items()},
+        names={kind: kind_called(kind).name for kind in SYLLABUS},
+        syllabus=SYLLABUS,
+        levels=LEVELS,
+        notations=NOTATIONS,
+        offers_checker=offers_checker,
+    )
+
+
+def problem_page(link: Link) -> str:
+    exercise = problem_at(link)
+    givens, steps = _split(exercise.sheet())
+    script = {
+        "key": link.key,
+        "kind": link.kind,
+        "longest": MAX_ANSWER,
+        "steps": [
+            {
+                "name": q.name,
+                "topic": q.topic,
+                "together": q.topic == TOGETHER,
+                "place": "_".join(map(str, q.place)),
+                "uses": ["_".join(map(str, place)) for place in q.uses],
+            }
+            for q in exercise.questions
+        ],
+    }
+    return page(
+        "practice/problem.html",
+        exercise.voice,
+        title=exercise.heading,
+        languages={
+            code: (name, f"?{link.query(language=code)}") for code, name in LANGUAGES.items()
+        },
+        link=link,
+        levels=LEVELS,
+        chapter=SYLLABUS[exercise.kind],
+        givens=givens,
+        steps=steps,
+        beside=any(isinstance(block, Network | Plot) for block in givens),
+        script=script,
+    )
+
+
+def _split(sheet: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
+    """The givens, which end with the conventions or else a picture, and the steps to be worked."""
+    end = 0
+    for n, block in enumerate(sheet, 1):
+        if any(questions_in([block])):
+            break
+        if isinstance(block, Network | Plot) or (isinstance(block, Bullets) and block.title):
+            end = n
+    return sheet[:end], sheet[end:]
+
+
+def refusal_page(language: Language, status: int, reason: Inline, detail: str = "") -> str:
+    return page(
+        "practice/refusal.html",
+        Voice(language),
+        title=reason,
+        languages={},
+        status=status,
+        detail=detail,
+    )

@@ -1,0 +1,71 @@
+// What the browser remembers: the work on each problem, and how each skill is going.
+const PREFIX = "backprop-kit practice ";
+const STREAK = 3;
+const unsaved = new Map(); // where storage is refused, practice goes on until the page is left
+
+export function load(key) {
+  try {
+    return unsaved.get(key) ?? JSON.parse(localStorage.getItem(PREFIX + key)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+export function save(key, value) {
+  try {
+    localStorage.setItem(PREFIX + key, JSON.stringify(value));
+    unsaved.delete(key);
+  } catch {
+    unsaved.set(key, value);
+  }
+}
+
+export function forget() {
+  for (const key of Object.keys(localStorage)) {
+    if (key.startsWith(PREFIX)) localStorage.removeItem(key);
+  }
+}
+
+function change(skill, how) {
+  const skills = load("skills");
+  save("skills", { ...skills, [skill]: how(skills[skill] ?? { streak: 0, mistakes: [] }) });
+}
+
+export const succeeded = (skill) =>
+  change(skill, ({ streak, mistakes }) => ({
+    streak: streak + 1,
+    mistakes: streak + 1 < STREAK ? mistakes : [],
+  }));
+
+export const stumbled = (skill, made = []) =>
+  change(skill, ({ mistakes }) => ({
+    streak: 0,
+    mistakes: [...new Set([...made, ...mistakes])].slice(0, 3),
+  }));
+
+function stateOf(record) {
+  if (!record) return "new";
+  return record.streak >= STREAK ? "mastered" : record.streak ? "learning" : "trouble";
+}
+
+export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+export const tags = (ids) => ids.flatMap((id) => [" ", element("span", { className: "tag", textContent: id })]);
+
+export function showSkills(within) {
+  const skills = load("skills");
+  for (const item of within.querySelectorAll("[data-skill]")) {
+    const record = skills[item.dataset.skill];
+    item.dataset.state = stateOf(record);
+    item.querySelectorAll("i").forEach((dot, n) => dot.classList.toggle("won", n < record?.streak));
+    item.querySelector(".tags").replaceChildren(...tags(record?.mistakes ?? []));
+  }
+}
+
+// The server keeps nothing, so a request for a problem says what it should exercise.
+document.getElementById("next").addEventListener("formdata", ({ formData }) => {
+  for (const [skill, record] of Object.entries(load("skills"))) {
+    if (stateOf(record) === "mastered") formData.append("mastered", skill);
+    if (stateOf(record) === "trouble") formData.append("trouble", skill);
+    for (const id of record.mistakes) formData.append("trouble", `${skill}/${id}`);
+  }
+});
