@@ -1,4 +1,4 @@
-"""How often the marker is right about simulated students: python benchmarks/accuracy.py [VARIANTS]"""
+"""The marker against simulated students: python benchmarks/accuracy.py [VARIANTS]"""
 
 import sys
 from collections import Counter

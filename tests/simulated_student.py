@@ -6,7 +6,7 @@ It shares no code with the kit, so it is an independent witness for the marker.
 import math
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 
-# How values are shortened: those written down, those only noted, and whether work goes on from them.
+# How written values are shortened, how those only noted are, and whether work goes on from them.
 HABITS = {
     "rounds": (ROUND_HALF_UP, None, True),
     "rounds-everything": (ROUND_HALF_UP, ROUND_HALF_UP, True),

@@ -6,15 +6,20 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from backprop_kit.grader.core.formula import Formula, Real, Values
-from backprop_kit.grader.core.graph import Graph, Mistake, Step, Suspect, names_in
-from backprop_kit.grader.core.numbers import Reading, read_number, spell
+from backprop_kit.grader.core.graph import MAX_UNWRITTEN, Graph, Mistake, Step, Suspect, names_in
+from backprop_kit.grader.core.numbers import Reading, read_number
 from backprop_kit.grader.core.report import Mark, Verdict
-from backprop_kit.grader.core.spans import Span, maybe_rounded, reach
+from backprop_kit.grader.core.spans import (
+    FEWEST_DIGITS,
+    MOST_DIGITS,
+    Answer,
+    Span,
+    maybe_rounded,
+    reach,
+)
 from backprop_kit.grader.core.voice import Inline, Voice, listed, say
 
-FEWEST_DIGITS, MOST_DIGITS = 2, 12  # the bounds on a number's own precision
 ROUNDED_SCORE = 0.5
-_BOUNDARY = 1.001  # one unit, and enough over it to absorb float error
 _FILLER = 2  # a value that has been wrong this often is filling boxes, not following through
 
 UNREADABLE = say(
@@ -127,7 +132,7 @@ class _Marker:
     def _mark(self, step: Step, rule: Formula, parents: tuple[str, ...], reading: Reading) -> Mark:
         digits = self._digits(reading)
         exact = not isinstance(self.truth[step.name], float)
-        answer = _Answer(reading.value if exact else float(reading.value), digits, exact)
+        answer = Answer(reading.value if exact else float(reading.value), digits, exact)
         right = reach(rule, parents, self.spans[digits])
         found = self._judge(step, answer, reading.decimals, right)
         self.doubts[step.name] = found.doubt
@@ -145,7 +150,7 @@ class _Marker:
             read=self.voice.text(reading.value),
         )
 
-    def _judge(self, step: Step, answer: "_Answer", decimals: int, right: Span) -> Finding:
+    def _judge(self, step: Step, answer: Answer, decimals: int, right: Span) -> Finding:
         doubt, truth = self.doubts[step.name], self.truth[step.name]
         true = Span(truth, truth)
         follows = answer.fits(right) and (not step.discrete or answer.value in right)
@@ -163,11 +168,26 @@ class _Marker:
         if follows:
             return Finding("correct", 1, "", doubt, right)
         rights = [true] if doubt is Doubt.HOLLOW else [right, true]
-        return self._diagnose(step, answer, decimals, rights)
+        found = self._diagnose(step, answer, decimals, rights)
+        if self.digits is None and not found.mistakes and doubt is not Doubt.HOLLOW:
+            for span in filter(answer.fits, self._from_short_values(step, answer.digits)):
+                return Finding(
+                    "carried" if doubt else "correct", 1, CARRIED if doubt else "", doubt, span
+                )
+        return found
 
-    def _diagnose(
-        self, step: Step, answer: "_Answer", decimals: int, rights: list[Span]
-    ) -> Finding:
+    def _from_short_values(self, step: Step, digits: int) -> Iterator[Span]:
+        """Authors print 0.3 − 0.0406·0.68 in full, and may not print the 0.68 that they rounded."""
+        *unwritten, _ = self.graph.behind([step.name], self.readings, MAX_UNWRITTEN)
+        for decimals in range(FEWEST_DIGITS, digits - 1 if unwritten else 0):
+            spans = ChainMap({}, self.spans[digits])
+            for before in map(self.graph.steps.__getitem__, unwritten):
+                span = reach(before.rule, before.parents, spans)
+                short = Span(round(span.low, decimals), round(span.high, decimals))
+                spans[before.name] = span if before.minor else short
+            yield reach(step.rule, step.parents, spans)
+
+    def _diagnose(self, step: Step, answer: Answer, decimals: int, rights: list[Span]) -> Finding:
         doubt = max(self.doubts[step.name], Doubt.EXPLAINED)
         suspects = list(self._suspects(step, answer.digits))
         fitting = {
@@ -213,40 +233,3 @@ class _Marker:
                 result = reach(rule, parents, spans)
                 spans[name] = maybe_rounded(result, digits)
             yield suspect, result
-
-
-class _Answer(NamedTuple):
-    value: Real
-    digits: int
-    exact: bool
-
-    @property
-    def unit(self) -> float:
-        return 10.0**-self.digits
-
-    @property
-    def is_zero(self) -> bool:
-        return Span(0, 0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
-
-    def fits(self, span: Span) -> bool:
-        """Within one unit of the last digit; a whole unit off an exact value is simply wrong."""
-        if self.exact:
-            return span.gap(self.value) * _BOUNDARY < self.unit
-        return span.gap(self.value) <= self.unit * _BOUNDARY
-
-    def is_rounding_of(self, span: Span, decimals: int) -> bool:
-        if decimals < min(FEWEST_DIGITS, self.digits):  # cutting so coarsely lets guesses through
-            return span.gap(self.value) <= 10.0**-decimals / 2
-        return maybe_rounded(span, decimals).gap(self.value) < self.unit / 1000
-
-    def anything(self) -> Span:
-        unit = 0 if self.exact else self.unit
-        return Span(self.value - unit, self.value + unit)
-
-    def stands_for(self, behind: Span, decimals: int) -> Span:
-        """From what was written to the unrounded value behind it: the student may use either."""
-        if self.exact and behind.low == behind.high and spell(behind.low) == spell(self.value):
-            return behind  # float noise, as in 0.30000000000000004, must not break a tie
-        unit = self.unit if self.fits(behind) else 10.0**-decimals
-        low, high = max(behind.low, self.value - unit), min(behind.high, self.value + unit)
-        return Span(min(self.value, low), max(self.value, high))

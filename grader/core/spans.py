@@ -5,6 +5,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from backprop_kit.grader.core.formula import Formula, Real
+from backprop_kit.grader.core.numbers import spell
+
+FEWEST_DIGITS, MOST_DIGITS = 2, 12  # the bounds on a number's own precision
+_BOUNDARY = 1.001  # one unit, and enough over it to absorb float error
 
 
 class Span(NamedTuple):
@@ -51,3 +55,42 @@ def maybe_rounded(span: Span, digits: int) -> Span:
     down = math.floor(low + 1e-6) if low >= 0 else math.ceil(low - 0.500001)
     up = math.ceil(high - 1e-6) if high <= 0 else math.floor(high + 0.500001)
     return Span(min(span.low, down / scale), max(span.high, up / scale))
+
+
+class Answer(NamedTuple):
+    """A number that was written, and the decimals to which it is judged."""
+
+    value: Real
+    digits: int
+    exact: bool
+
+    @property
+    def unit(self) -> float:
+        return 10.0**-self.digits
+
+    @property
+    def is_zero(self) -> bool:
+        return Span(0, 0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
+
+    def fits(self, span: Span) -> bool:
+        """Within one unit of the last digit; a whole unit off an exact value is simply wrong."""
+        if self.exact:
+            return span.gap(self.value) * _BOUNDARY < self.unit
+        return span.gap(self.value) <= self.unit * _BOUNDARY
+
+    def is_rounding_of(self, span: Span, decimals: int) -> bool:
+        if decimals < min(FEWEST_DIGITS, self.digits):  # cutting so coarsely lets guesses through
+            return span.gap(self.value) <= 10.0**-decimals / 2
+        return maybe_rounded(span, decimals).gap(self.value) < self.unit / 1000
+
+    def anything(self) -> Span:
+        unit = 0 if self.exact else self.unit
+        return Span(self.value - unit, self.value + unit)
+
+    def stands_for(self, behind: Span, decimals: int) -> Span:
+        """From what was written to the unrounded value behind it: the student may use either."""
+        if self.exact and behind.low == behind.high and spell(behind.low) == spell(self.value):
+            return behind  # float noise, as in 0.30000000000000004, must not break a tie
+        unit = self.unit if self.fits(behind) else 10.0**-decimals
+        low, high = max(behind.low, self.value - unit), min(behind.high, self.value + unit)
+        return Span(min(self.value, low), max(self.value, high))

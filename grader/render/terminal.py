@@ -23,10 +23,12 @@ def report_text(report: Report, voice: Voice) -> str:
     lines = []
     answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
     column = max(map(len, answers), default=0)
-    for mark, answer in zip(report.marks, answers, strict=True):
+    for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
         lines.append(f"{sign} {answer:{column}}  {voice.text(word)}")
-        if not mark.full or mark.detail:
+        # A remark that fits a run of answers is made once, after the last of them.
+        repeated = any(diagnosis(m) == diagnosis(mark) for m in report.marks[n + 1 : n + 2])
+        if (not mark.full or mark.detail) and not repeated:
             lines.append(textwrap.indent(diagnosis(mark), "    "))
     score = say("Score: {score} of {most}", score=round(report.score, 2), most=round(report.max, 2))
     return _CONTROLS.sub(

@@ -66,6 +66,12 @@ def test_a_mistake_is_found_behind_steps_that_were_not_written():
     )
 
 
+def test_a_published_figure_may_rest_on_a_short_value_that_was_not_printed():
+    published = parse_exercise(SLIDES, "slides")
+    assert published.mark({"delta2_1": "-0.0406", "w2_1_1": "0.272392"}).full
+    assert not published.mark({"delta2_1": "-0.0406", "w2_1_1": "0.272492"}).full
+
+
 def test_mistakes_that_give_one_value_are_all_named():
     half = parse_exercise(SLIDES | {"rate": 0.5, "digits": 4}, "slides")
     mark = half.mark({"w2_1_1": KEY["w2_1_1"]})["w2_1_1"]

@@ -1,0 +1,79 @@
+"""Checking one's own work: answers against an exercise file, or code against an assignment."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.answers import plain_name, read_answers
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.files import read_text
+from backprop_kit.grader.core.records import read_toml
+from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.core.voice import Inline, Language, Voice
+from backprop_kit.grader.exercises.catalogue import parse_exercise
+from backprop_kit.grader.exercises.exercise import Exercise
+
+_ASSIGNMENT_KEYS = {"problems", "functions"}
+
+
+class Checked(NamedTuple):
+    report: Report
+    title: Inline
+    voice: Voice
+    exercise: Exercise | None = None  # None for code
+
+
+def check_work(target: str | Path, file: Path, language: Language | None = None) -> Checked:
+    """`target` is an exercise file, or an assignment's name or path."""
+    if Path(target).is_file():
+        table = {key.lower(): value for key, value in read_toml(Path(target)).items()}
+        kind = str(table.get("kind", "")).lower()
+        if kind != "code" and (kind or not _ASSIGNMENT_KEYS & table.keys()):
+            spoken = table | {"language": language} if language else table
+            return _check_answers(parse_exercise(spoken, str(target)), file)
+    elif str(target).lower().endswith(".toml"):
+        raise KitError(f"{target}: there is no such file")
+    return _check_assignment(target, file, language)
+
+
+def _check_answers(exercise: Exercise, file: Path) -> Checked:
+    if file.suffix.lower() in (".py", ".ipynb"):
+        from backprop_kit.grader.course.archive import Upload
+        from backprop_kit.grader.course.work import read_work
+
+        names = set(map(plain_name, exercise.names()))
+        work = read_work(Upload(file.name, file.read_bytes()), names, exercise.language)
+        if work.fault:
+            raise KitError(f"{file}: {work.fault}")
+        answers = work.answers
+    else:
+        answers = read_answers(read_text(file, exercise.language))
+    try:
+        return Checked(exercise.mark(answers), exercise.heading, exercise.voice, exercise)
+    except KitError as error:
+        raise KitError(f"{file}: {error}") from None
+
+
+def _check_assignment(target: str | Path, file: Path, language: Language | None) -> Checked:
+    from backprop_kit.grader.course.assignment import load_assignment
+
+    assignment = load_assignment(target)
+    assignment = replace(assignment, language=language or assignment.language)
+    answers_only = assignment.hand and file.suffix.lower() not in (".py", ".ipynb")
+    if answers_only or not assignment.code:
+        if assignment.varies or not (exercise := assignment.variant("", "")):
+            raise KitError(
+                f"{assignment.name} gives each student other numbers; check the answers against "
+                "that student's exercise file, which is in the key"
+            )
+        return _check_answers(exercise, file)
+    data, reports = file.read_bytes(), []
+    for problem in assignment.code:
+        with problem.program.checking("", assignment.voice, trusted=True) as (_, check):
+            reports.append(check(str(file), data))
+    # Of several code problems, a file is checked for those that it attempts.
+    tried = [r for r in reports if any(mark.verdict != "blank" for mark in r.marks)] or reports
+    marks, notes = [m for r in tried for m in r.marks], [n for r in tried for n in r.notes]
+    title = assignment.title if assignment.hand or reports[1:] else assignment.code[0].title
+    return Checked(Report.of(marks, dict.fromkeys(notes)), title, assignment.voice)
