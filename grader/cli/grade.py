@@ -1,0 +1,46 @@
+"""`backprop-kit grade`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.argument("issued", metavar="DIR|ASSIGNMENT")
+@click.argument("submissions", type=Path)
+@click.option("--out", type=Path, required=True, help="The folder for the results.")
+@click.option(
+    "--roster", type=Path, help="A class list, or the LMS's gradebook or worksheet to fill in."
+)
+@click.option("--column", default="", help="This assignment's heading in a Canvas gradebook.")
+@click.option("--solutions", is_flag=True, help="Show the worked solution in the feedback.")
+@click.option(
+    "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
+)
+@click.option(
+    "--scheduler", default="", metavar="ADDRESS", help="Spread the work over a Dask cluster."
+)
+@click.option(
+    "--secret", default="", help="For code that was not issued: draw its probes from this text."
+)
+@click.option(
+    "--unconfined", is_flag=True, help="Run students' code even where it can't be confined."
+)
+def grade(
+    issued: str, submissions: Path, out: Path, roster: Path | None, secret: str, **options: Any
+) -> None:
+    """Grade a class, from a folder, an LMS's zip or a spreadsheet.
+
+    DIR is the folder that `issue` wrote. A code assignment needs none: give its name.
+    """
+    from backprop_kit.grader.course import console, grading
+
+    course = grading.open_course(issued, secret)
+    if course.key.assignment.code:
+        click.echo(grading.protection(options["scheduler"]))
+    with console.progress_bar("Grading") as progress:
+        summary = grading.grade(
+            course, submissions, out, roster, grading.Settings(progress=progress, **options)
+        )
+    click.echo(console.after_grading(summary, out))

@@ -1,0 +1,179 @@
+"""An assignment: a list of problems, by hand and in code, and each student's variant of it."""
+
+import hmac
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct, to_builtins
+from msgspec.structs import replace
+
+from backprop_kit.grader.code.assignment import is_code_assignment, load_code_assignment
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.notation import Notation, Preset
+from backprop_kit.grader.core.records import choose, read_toml, to_record
+from backprop_kit.grader.core.voice import Language, Voice
+from backprop_kit.grader.course.programs import Program
+from backprop_kit.grader.exercises import catalogue
+from backprop_kit.grader.exercises.exercise import Exercise, Level
+from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
+
+FILE_NAME = "assignment.toml"
+USUAL_POINTS = 10
+
+
+class Written(Struct, frozen=True):
+    """A problem as the file gives it, with one of `kind`, `exercise` and `code`."""
+
+    kind: str = ""
+    exercise: str = ""
+    code: str = ""
+    title: str = ""
+    points: Annotated[float, Meta(gt=0)] | None = None
+    level: Level | None = None
+    options: dict[str, Any] = {}
+
+
+class AssignmentFile(Struct, frozen=True):
+    problems: Annotated[list[Written], Meta(min_length=1, max_length=MAX_PROBLEMS)]
+    title: str = ""
+    language: Language = "en"
+    notation: Preset | Notation = "slides"
+
+
+class HandProblem(Struct, frozen=True):
+    kind: str
+    points: float
+    title: str = ""
+    options: dict[str, Any] = {}
+    fixed: dict[str, Any] | None = None  # an exercise file's table, the same for everybody
+
+
+class CodeProblem(Struct, frozen=True):
+    program: Program
+    points: float
+    title: str
+
+
+class Assignment(Struct, frozen=True):
+    """Needs no file but the kit's own, so it can be kept in a key or sent to another machine."""
+
+    name: str
+    title: str
+    language: Language
+    notation: Preset | Notation
+    hand: list[HandProblem]
+    code: list[CodeProblem]
+
+    @property
+    def voice(self) -> Voice:
+        return Voice(self.language, self.notation)
+
+    @property
+    def points(self) -> dict[str, float]:
+        """Each problem's worth: p1, p2 and so on, those by hand first."""
+        problems: list[HandProblem | CodeProblem] = [*self.hand, *self.code]
+        return {f"p{n}": problem.points for n, problem in enumerate(problems, 1)}
+
+    @property
+    def varies(self) -> bool:
+        return any(problem.fixed is None for problem in self.hand)
+
+    def variant(self, secret: str, student: str) -> Exercise | None:
+        """A student's problems by hand, or None if all is code."""
+        return self.paper([self.draw(n, secret, student) for n in range(len(self.hand))])
+
+    def draw(self, index: int, secret: str, student: str, attempt: int = 0) -> Exercise:
+        """One of `hand`, for one student. Without the secret, nobody can draw it again."""
+        problem = self.hand[index]
+        voice = {"language": self.language, "notation": to_builtins(self.notation)}
+        try:
+            if problem.fixed is None:
+                seed = derived(secret, f"variant {index} {attempt} {student}")
+                exercise = catalogue.draw(problem.kind, seed, problem.options | voice)
+            else:
+                exercise = catalogue.parse_exercise(problem.fixed | voice, "exercise")
+        except KitError as error:
+            raise KitError(f"{self.name}: problem p{index + 1}: {error}") from None
+        ask = exercise.ask or tuple(question.name for question in exercise.questions)
+        return replace(
+            exercise, points=problem.points, title=problem.title or exercise.title, ask=ask
+        )
+
+    def paper(self, parts: Sequence[Exercise]) -> Exercise | None:
+        if len(parts) > 1:
+            return Paper.of(parts, self.title)
+        return replace(parts[0], title=self.title) if parts else None
+
+
+def derived(secret: str, purpose: str) -> str:
+    """A seed that tells nothing of the secret, or of any other seed."""
+    return hmac.new(secret.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+def parts_of(variant: Exercise | None) -> dict[str, Exercise]:
+    """A variant's problems, by the prefix of their answers' names."""
+    return variant.parts if isinstance(variant, Paper) else {"": variant} if variant else {}
+
+
+def built_in() -> dict[str, Path]:
+    folder = Path(str(files("backprop_kit.assignments")))
+    return {path.parent.name: path for path in sorted(folder.glob(f"*/{FILE_NAME}"))}
+
+
+def load_assignment(name_or_path: str | Path) -> Assignment:
+    """A built-in assignment, or an assignment file, or a folder that holds one."""
+    path = _locate(str(name_or_path), Path())
+    name = path.resolve().parent.name if path.name == FILE_NAME else path.stem
+    table = read_toml(path)
+    if is_code_assignment(path):
+        table = {"title": table.get("title", name), "problems": [{"code": str(path.resolve())}]}
+    elif "kind" in table:  # one exercise file, the same for everybody
+        shared = {key: table[key] for key in ("title", "language", "notation") if key in table}
+        table = shared | {"problems": [{"exercise": path.name}]}
+    written = to_record(table, AssignmentFile, str(path))
+    voice = Voice(written.language, written.notation)
+    problems = [
+        _problem(problem, path.parent, voice, f"{path}: problems[{n}]")
+        for n, problem in enumerate(written.problems, 1)
+    ]
+    hand = [problem for problem in problems if isinstance(problem, HandProblem)]
+    code = [problem for problem in problems if isinstance(problem, CodeProblem)]
+    return Assignment(name, written.title or name, written.language, written.notation, hand, code)
+
+
+def _locate(name: str, beside: Path) -> Path:
+    for path in (beside / name, beside / name / FILE_NAME):
+        if path.is_file():
+            return path
+    try:
+        return built_in()[choose(name, built_in(), "assignment")]
+    except ValueError as error:
+        raise KitError(f"{error}, or give the path of an assignment file") from None
+
+
+def _problem(written: Written, beside: Path, voice: Voice, where: str) -> HandProblem | CodeProblem:
+    if sum(map(bool, (written.kind, written.exercise, written.code))) != 1:
+        raise KitError(f'{where}: give one of kind, exercise and code, as in kind = "backprop"')
+    if not written.kind and (written.level or written.options):
+        raise KitError(f"{where}: level and options go only with kind; remove them")
+    if written.code:
+        code = load_code_assignment(_locate(written.code, beside))
+        points = written.points or sum(code.points.values())
+        return CodeProblem(Program.of(code), points, written.title or voice.text(code.heading()))
+    if written.exercise:
+        exercise = catalogue.load_exercise(beside / written.exercise)
+        if isinstance(exercise, Paper):
+            raise KitError(f"{where}: {written.exercise} is a whole paper; give one exercise file")
+        points = written.points or exercise.points or USUAL_POINTS
+        return HandProblem(exercise.kind, points, written.title, fixed=catalogue.to_table(exercise))
+    options = {key.lower(): value for key, value in written.options.items()}
+    if options.keys() & {"language", "notation"}:
+        raise KitError(
+            f"{where}: set language and notation at the top of the file, for all problems"
+        )
+    options |= {"level": written.level} if written.level else {}
+    catalogue.parse_options(written.kind, options, where)
+    kind = catalogue.kind_called(written.kind).kind
+    return HandProblem(kind, written.points or USUAL_POINTS, written.title, options)

@@ -1,0 +1,181 @@
+"""The page that tells an instructor how the class did, and what to teach again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from statistics import mean, median
+from typing import NamedTuple
+
+from backprop_kit.grader.code.mistakes import HINTS
+from backprop_kit.grader.core.blocks import Network, Place, Question
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.voice import Inline, Voice
+from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.collect import Submission
+from backprop_kit.grader.course.flags import Flag
+from backprop_kit.grader.course.outcome import Outcome
+from backprop_kit.grader.course.saving import figure
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.networked import Networked
+from backprop_kit.grader.render.html import page
+
+BINS = 10
+MOST_LISTED = 300  # a longer list is cut short on the page; grades.csv has it all
+
+
+class Step(NamedTuple):
+    name: str
+    label: Inline
+    correct: int
+    carried: int  # earned the mark, from a wrong value of their own
+    students: int
+
+    @property
+    def share(self) -> float:
+        return (self.correct + self.carried) / self.students
+
+
+class Problem(NamedTuple):
+    label: str
+    title: Inline
+    average: str
+    networks: list[Network]
+    steps: list[Step]
+
+
+class Tally:
+    """Is shown each outcome once, and keeps only counts and ids."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.assignment = assignment
+        self.scores: dict[str, float] = {}
+        self.names: dict[str, str] = {}
+        self.missing: list[str] = []
+        self.late: list[str] = []
+        self.review: list[tuple[str, str, str]] = []  # id, name and reason
+        self.notable: list[tuple[str, str, str]] = []  # graded, but worth a look
+        self.mistakes = defaultdict[str, dict[str, None]](dict)
+        self.said: dict[str, str] = {}  # what one student was told of each mistake
+        self.earned: list[list[float]] = [[] for _ in assignment.points]
+        self.steps = [defaultdict[str, Counter[str]](Counter) for _ in assignment.points]
+
+    def see(self, submission: Submission, outcome: Outcome) -> None:
+        student, name = outcome.student, submission.student.name
+        self.names[student] = name
+        self.late += [student] * submission.late
+        if outcome.status == "missing":
+            self.missing.append(student)
+        elif outcome.score is None:
+            self.review.append((student, name, outcome.reason))
+        else:
+            self.scores[student] = outcome.score
+            unreadable = self._count(outcome)
+            remarks = [
+                outcome.reason,
+                outcome.comment,
+                unreadable and f"unreadable: {', '.join(unreadable[:6])}",
+            ]
+            if remark := "; ".join(text for text in remarks if text):
+                self.notable.append((student, name, remark))
+
+    def _count(self, outcome: Outcome) -> list[str]:
+        """Count a graded student's marks, and give the names of those that could not be read."""
+        unreadable = []
+        for part, earned, steps in zip(outcome.parts, self.earned, self.steps, strict=True):
+            if part.score is None or not part.report:
+                continue
+            earned.append(part.score)
+            for mark in part.report.marks:
+                steps[mark.name][
+                    "lost"
+                    if not mark.full
+                    else "carried"
+                    if mark.verdict == "carried"
+                    else "correct"
+                ] += 1
+                unreadable += [mark.name] * (mark.verdict == "unreadable")
+                if len(mark.mistakes) == 1:
+                    self.said.setdefault(mark.mistakes[0], mark.message)
+            for id in part.mistakes():
+                self.mistakes[id][outcome.student] = None
+        return unreadable
+
+
+def report_page(
+    tally: Tally, flags: Sequence[Flag], variant_of: Callable[[str], Exercise | None]
+) -> str:
+    assignment, scores = tally.assignment, list(tally.scores.values())
+    most = sum(assignment.points.values())
+    bins = Counter(min(int(round(BINS * score / most, 6)), BINS - 1) for score in scores)
+    mistakes = sorted(tally.mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
+    return page(
+        "course/report.html",
+        Voice("en", assignment.notation),
+        title=assignment.title,
+        tally=tally,
+        most=figure(most),
+        mean=figure(mean(scores)) if scores else "–",
+        median=figure(median(scores)) if scores else "–",
+        bins=[bins[n] for n in range(BINS)],
+        edges=[figure(most * n / BINS) for n in range(BINS + 1)],
+        mistakes=[(id, HINTS.get(id) or tally.said.get(id, ""), list(who)) for id, who in mistakes],
+        problems=_problems(tally, variant_of),
+        flags=flags,
+        limit=MOST_LISTED,
+    )
+
+
+def _problems(tally: Tally, variant_of: Callable[[str], Exercise | None]) -> list[Problem]:
+    assignment = tally.assignment
+    try:
+        samples = list(parts_of(variant_of(min(tally.scores))).values()) if tally.scores else []
+    except (OSError, KitError):
+        samples = []
+    titles: list[Inline] = [sample.heading for sample in samples] or [
+        p.kind for p in assignment.hand
+    ]
+    titles += [problem.title for problem in assignment.code]
+    problems = []
+    for n, (label, points) in enumerate(assignment.points.items()):
+        if not tally.earned[n]:
+            continue
+        sample = samples[n] if n < len(samples) else None
+        # Only a network's symbols mean the same step on every variant.
+        questions = {q.name: q for q in sample.questions} if isinstance(sample, Networked) else {}
+        steps = [
+            Step(
+                name,
+                questions[name].label if name in questions else "",
+                c["correct"],
+                c["carried"],
+                c.total(),
+            )
+            for name, c in tally.steps[n].items()
+        ]
+        networks = _networks(sample, questions, steps) if isinstance(sample, Networked) else []
+        average = f"{figure(mean(tally.earned[n]))} / {figure(points)}"
+        problems.append(Problem(label, titles[n], average, networks, steps))
+    return problems
+
+
+def _networks(
+    sample: Networked, questions: dict[str, Question], steps: list[Step]
+) -> list[Network]:
+    """The share of right answers at each neuron and weight, going forward and going back."""
+    passes = defaultdict[str, dict[Place, list[float]]](lambda: defaultdict(list))
+    for step in steps:
+        if (question := questions.get(step.name)) and question.place:
+            forward = "recall" in question.topic or sample.learning == "none"
+            caption = "Recall" if forward else "Deltas and new weights"
+            caption = (
+                caption if sample.learning in ("backprop", "none") else "Outputs and new weights"
+            )
+            passes[caption][question.place].append(step.share)
+    return [
+        Network(
+            sample.plan,
+            {place: f"{mean(shares):.0%}" for place, shares in places.items()},
+            shades={place: mean(shares) for place, shares in places.items()},
+            caption=f"{caption}: the share of the class that earned each mark",
+        )
+        for caption, places in passes.items()
+    ]

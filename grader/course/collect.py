@@ -1,0 +1,194 @@
+"""Deciding whose each submitted file is."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.archive import BROKEN, Entry, is_litter
+from backprop_kit.grader.course.classsheet import sheet_rows
+from backprop_kit.grader.course.directory import SHORTEST_ID, Directory
+from backprop_kit.grader.course.downloads import Label, labels, owners
+from backprop_kit.grader.course.roster import Student
+from backprop_kit.grader.course.tables import TABLES
+
+SET_ASIDE = "ignore"
+SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
+RESENT = re.compile(r"(?:-\d{1,2}| ?\(\d+\)){1,4}(?=\.\w+$)")
+COPY_NUMBER = re.compile(r"\s*\(\d+\)$")
+
+
+class Submission(Struct, frozen=True):
+    """All that one student handed in, which may be nothing."""
+
+    student: Student
+    entries: list[Entry] = []
+    late: bool = False
+    doubt: str = ""  # why work that may be theirs was not counted as theirs
+    returned_as: str = ""  # the name of their feedback in a zip for the LMS
+
+
+class Stray(Struct, frozen=True):
+    """A file that is not graded as anyone's."""
+
+    path: str
+    reason: str
+    signed: str = ""  # whose it seems to be; empty for a file that is nobody's work
+
+
+class Claim(Struct, frozen=True):
+    entry: Entry
+    signed: str
+    students: set[str]
+    label: Label | None = None
+
+
+def collect(
+    entries: list[Entry],
+    students: list[Student] | None,
+    answer_names: Collection[str] = (),
+    chosen: Mapping[str, str] = {},
+    language: str = "en",
+) -> tuple[list[Submission], list[Stray]]:
+    """A submission for each student, and the files left over.
+
+    With no `students`, the files' names make the roster. `chosen` maps paths to their owners.
+    """
+    strays = [Stray(e.path, "made by a system or an editor") for e in entries if is_litter(e.path)]
+    entries = [entry for entry in entries if not is_litter(entry.path)]
+    labelled = labels(entry.path for entry in entries)
+    if students is None and len(labelled) * 2 <= len(entries):
+        labelled = {}
+    directory = Directory(_evident(entries, labelled) if students is None else students)
+    labelled = {
+        path: label
+        for path, label in labelled.items()
+        if not any(map(directory.called, label.folder.split("/")))
+    }
+    owned, doubts = defaultdict[str, list[Claim]](list), dict[str, str]()
+    for claim in _claims(entries, labelled, directory, answer_names, language):
+        path, found = claim.entry.path, claim.students
+        if path in chosen:
+            found = directory.identified(chosen[path])
+        if chosen.get(path) == SET_ASIDE:
+            strays.append(Stray(path, "set aside in owners.csv"))
+        elif len(found) == 1:
+            owned[min(found)].append(claim)
+        elif found:
+            reason = f"{path} could belong to {' or '.join(sorted(found)[:10])}"
+            strays.append(Stray(path, reason, claim.signed))
+            doubts |= dict.fromkeys(found, reason)
+        else:
+            strays.append(Stray(path, f"{path} matches nobody on the roster", claim.signed))
+    submissions = [
+        _submission(student, owned[id], doubts.get(id, ""), chosen)
+        for id, student in directory.students.items()
+    ]
+    return submissions, strays
+
+
+def _claims(
+    entries: list[Entry],
+    labelled: dict[str, Label],
+    directory: Directory,
+    names: Collection[str],
+    language: str,
+) -> Iterator[Claim]:
+    accounts = owners({label.sender for label in labelled.values()}, directory)
+    for entry in entries:
+        if label := labelled.get(entry.path):
+            found = accounts[label.sender]
+            if len(found) != 1 and directory.lms != label.sender.lms:
+                own_word = directory.mentioned(label.rest) or _signed(entry, directory)
+                found = (found & own_word or found) if found else own_word
+            yield Claim(entry, f"{label.sender.name} {label.sender.number}".strip(), found, label)
+            continue
+        found = _by_path(entry.path, directory)
+        rows = []
+        if not found and names and PurePosixPath(entry.path).suffix.lower() in TABLES:
+            try:
+                rows = sheet_rows(entry, names, language)
+            except (KitError, *BROKEN):
+                rows = []  # it is listed for review below
+        for row in rows:
+            if row.entry.size:
+                yield Claim(
+                    row.entry, [*row.signed, row.entry.path][0], _agreed(row.signed, directory)
+                )
+        if not rows:
+            yield Claim(entry, _stem(entry.path), found or _signed(entry, directory))
+
+
+def _by_path(path: str, directory: Directory) -> set[str]:
+    parts = [*path.split("/")[:-1], PurePosixPath(path).stem]
+    exact = [found for part in parts if (found := directory.called(COPY_NUMBER.sub("", part)))]
+    if exact:
+        return exact[0] | {id for found in exact[1:] for id in found if len(id) >= SHORTEST_ID}
+    return directory.mentioned("/".join(parts))
+
+
+def _agreed(signed: list[str], directory: Directory) -> set[str]:
+    """Whom a row's id, address and name agree on. A mistyped id may be a classmate's."""
+    found = [students for text in signed if (students := directory.called(text))]
+    return (set.intersection(*found) or set.union(*found)) if found else set()
+
+
+def _signed(entry: Entry, directory: Directory) -> set[str]:
+    """The student named inside an answer file that a sheet saved."""
+    try:
+        head = entry.read()[:2000].decode("utf-8-sig", "ignore") if entry.size < 100_000 else ""
+    except (KitError, *BROKEN):
+        return set()
+    found = SIGNATURE.search(head)
+    return directory.identified(found[1]) if found else set()
+
+
+def _submission(
+    student: Student, claims: list[Claim], doubt: str, chosen: Mapping[str, str]
+) -> Submission:
+    tags = [claim.label for claim in claims if claim.label]
+    accounts = {c.label.sender for c in claims if c.label and c.entry.path not in chosen}
+    if len(accounts) > 1:
+        numbers = " and ".join(sorted(account.number for account in accounts))
+        fault = f"the LMS accounts {numbers} both match this student"
+        return Submission(student, [_withheld(claim.entry, fault) for claim in claims])
+    # Canvas numbers uploads as they come, and calls a second "work.py" "work-1.py".
+    names = Counter(RESENT.sub("", tag.rest) for tag in tags)
+    entries = [
+        replace(c.entry, order=c.label.attachment)
+        if c.label and c.label.attachment and names[RESENT.sub("", c.label.rest)] > 1
+        else c.entry
+        for c in claims
+    ]
+    returned_as = max(tags, key=lambda tag: tag.attachment).returned_as if tags else ""
+    return Submission(student, entries, any(tag.late for tag in tags), doubt, returned_as)
+
+
+def _withheld(entry: Entry, fault: str) -> Entry:
+    def refuse() -> bytes:
+        raise KitError(fault)
+
+    return replace(entry, read=refuse)
+
+
+def _evident(entries: list[Entry], labelled: dict[str, Label]) -> list[Student]:
+    """The students that the files' own names show."""
+    if labelled:
+        senders = dict.fromkeys(label.sender for label in labelled.values())
+        return [Student(s.number, s.name, lms=s.lms, lms_id=s.number) for s in senders]
+    paths = [entry.path for entry in entries]
+    while len({path.split("/")[0] for path in paths}) == 1 and all("/" in path for path in paths):
+        inner = [path.split("/", 1)[1] for path in paths]
+        if len({_stem(path) for path in inner}) < 2:
+            break
+        paths = inner  # one folder around everybody
+    return list({_stem(path).casefold(): Student(_stem(path)) for path in paths}.values())
+
+
+def _stem(path: str) -> str:
+    top = path.split("/")[0] if "/" in path else PurePosixPath(path).stem
+    return COPY_NUMBER.sub("", top) or path

@@ -1,0 +1,107 @@
+"""Finding the students that a piece of text could mean. It never guesses between two."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.course.roster import Lms, Student
+from backprop_kit.grader.course.tables import words
+
+LONGEST_RUN = 6  # words in a name or an address
+SHORTEST_ID = 3  # a shorter one, met among other words, may as well be a problem's number
+
+
+class Directory:
+    """A class, indexed by everything that its students go by."""
+
+    def __init__(self, students: Iterable[Student]) -> None:
+        self.students = {student.id: student for student in students}
+        self.lms = next((student.lms for student in self.students.values() if student.lms), "")
+        self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for student in self.students.values():
+            keys = [("id", student.id.casefold()), (student.lms, student.lms_id)]
+            for alias in (student.id, *student.aliases):
+                keys += [
+                    ("alias", _plain(words(alias))),
+                    ("alias", _plain(words(alias.split("@")[0]))),
+                ]
+            name = words(student.name)
+            keys += [("name", "".join(name[n:] + name[:n])) for n in range(len(name))]
+            for key in keys:
+                if key[1]:
+                    self._index[key].add(student.id)
+
+    def called(self, text: str) -> set[str]:
+        """Those whose id, or else whose alias or name, is this whole text."""
+        return self.identified(text) or self.named(text)
+
+    def identified(self, text: str) -> set[str]:
+        return self._get("id", text.casefold()) or self._get("alias", _plain(words(text)))
+
+    def named(self, text: str) -> set[str]:
+        """Those with this name, surname first or last."""
+        return self._get("name", "".join(words(text)))
+
+    def numbered(self, lms: Lms, number: str) -> set[str]:
+        return self._get(lms, number)
+
+    def mentioned(self, text: str) -> set[str]:
+        """Those whose id or full name stands among the words of a text."""
+        run, found = words(text), list[set[str]]()
+        reached = 0
+        for start in range(len(run)):
+            for end in range(min(len(run), start + LONGEST_RUN), max(start, reached), -1):
+                part = run[start:end]
+                these = self._get("name", "".join(part))
+                if len("".join(part)) >= SHORTEST_ID:
+                    these = these | self._get("alias", _plain(part))
+                if these:
+                    found.append(these)
+                    reached = end  # "ann" inside "ann lee" is no second student
+                    break
+        # An id beside a name that two students share tells them apart.
+        return (set.intersection(*found) or set.union(*found)) if found else set()
+
+    def _get(self, kind: str, key: str) -> set[str]:
+        return self._index.get((kind, key), set())
+
+
+def joined(issued: Iterable[Student], roster: Iterable[Student]) -> list[Student]:
+    """The roster's students in its order, each under the id that they were issued with, if any."""
+    directory, roster = Directory(issued), list(roster)
+    matches = [_same_person(student, directory) for student in roster]
+    claims = defaultdict(list)
+    for student, match in zip(roster, matches, strict=True):
+        claims[match].append(student)
+    return [
+        replace(
+            student,
+            id=match,
+            name=student.name or directory.students[match].name,
+            aliases=tuple(
+                sorted({student.id, *student.aliases, *directory.students[match].aliases} - {match})
+            ),
+        )
+        if match and (len(claims[match]) == 1 or student.id == match)
+        else student
+        for student, match in zip(roster, matches, strict=True)
+    ]
+
+
+def _same_person(student: Student, issued: Directory) -> str:
+    if student.id in issued.students:
+        return student.id
+    found = issued.numbered("canvas", student.lms_id) if student.lms == "canvas" else set()
+    found = found or issued.identified(student.id)
+    if not found and issued.lms != student.lms:
+        # Between two lists of one sort, a namesake under a new id is another person.
+        by_alias = (issued.identified(alias) for alias in student.aliases if not alias.isdigit())
+        found = next(filter(None, by_alias), issued.named(student.name))
+    return next(iter(found)) if len(found) == 1 else ""
+
+
+def _plain(parts: list[str]) -> str:
+    """An id without the leading zeros that spreadsheets drop."""
+    text = " ".join(parts)
+    return text.lstrip("0") if text.isdigit() else text

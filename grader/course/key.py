@@ -1,0 +1,52 @@
+"""The key that `issue` leaves: the assignment, its secret, who has which variant."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.roster import Student
+from backprop_kit.grader.course.saving import file_name, save
+
+FORMAT = 1
+RECORD, EXPORT = "issue.json", "lms-export.csv"
+
+
+class Key(Struct, frozen=True):
+    assignment: Assignment
+    secret: str
+    students: list[Student] = []
+    variants: dict[str, list[str]] = {}  # for each student, a digest of each problem
+    format: int = FORMAT
+
+
+class _Versioned(Struct):
+    format: int
+
+
+def key_folder(issued: Path) -> Path | None:
+    """The key in a folder that `issue` wrote, which may also be named itself."""
+    return next((f for f in (issued / "key", issued) if (f / RECORD).is_file()), None)
+
+
+def variant_path(folder: Path, student: str) -> Path:
+    return folder / f"{file_name(student)}.toml"
+
+
+def read_key(folder: Path) -> Key:
+    path = folder / RECORD
+    data = path.read_bytes()
+    try:
+        if (version := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
+            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
+        return msgspec.json.decode(data, type=Key)
+    except msgspec.DecodeError as error:
+        raise KitError(
+            f"{path} is damaged ({error}); restore it from your copy of the key"
+        ) from None
+
+
+def save_key(folder: Path, key: Key) -> None:
+    save(folder / RECORD, msgspec.json.format(msgspec.json.encode(key), indent=1))

@@ -1,0 +1,141 @@
+"""Doing a job for each student on every core, or on a Dask cluster, with few in memory at once."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from itertools import chain, islice
+from multiprocessing.util import Finalize
+from typing import Any, NamedTuple, TypeVar
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+Progress = Callable[[int, int], None]  # how many are done, of how many
+
+BATCH_JOBS, BATCH_BYTES = 8, 2 << 20
+
+_here = threading.local()  # a Dask worker has several threads, and each needs a tool of its own
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    room: Callable[[], int]  # how many batches to keep under way
+    deaths: tuple[type[BaseException], ...]  # how it tells that a worker died
+
+
+def spread(
+    make: Callable[[], Callable[[Job], Done]],
+    jobs: Iterable[Job],
+    workers: int | None = None,
+    scheduler: str = "",
+    weight: Callable[[Job], int] = lambda job: 0,
+) -> Iterator[tuple[Job, Done | None]]:
+    """Each job with its result, as they finish; None for a job that kills whoever does it.
+
+    `make` is pickled and called once in each worker, and gives the tool that does a job. If the
+    tool has a `close`, that is called when the worker ends.
+    """
+    start = partial(_cluster, scheduler) if scheduler else partial(_local, workers or _cores())
+    work = partial(_do, uuid.uuid4().hex, make)
+    batches = _batches(jobs, weight)
+    for first in batches:  # once, unless a worker dies; and no pool is started for nothing
+        suspects: list[Job] = []
+        with start() as pool:
+            yield from _drain(pool, work, chain([first], batches), suspects)
+        for job in suspects:
+            killed: list[Job] = []
+            with start() as pool:
+                yield from _drain(pool, work, iter([[job]]), killed)
+            if killed:
+                yield job, None
+
+
+def _drain(
+    pool: Pool,
+    work: Callable[[list[Job]], list[Done]],
+    batches: Iterator[list[Job]],
+    lost: list[Job],
+) -> Iterator[tuple[Job, Done]]:
+    """Run batches until they end or a worker dies. What was under way then goes into `lost`."""
+    running: dict[Future[list[Done]], list[Job]] = {}
+    while True:
+        for batch in islice(batches, 0 if lost else max(pool.room() - len(running), 0)):
+            try:
+                running[pool.executor.submit(work, batch)] = batch
+            except pool.deaths:
+                lost += batch
+        if not running:
+            return
+        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            if isinstance(future.exception(), pool.deaths):
+                lost += batch
+            else:
+                yield from zip(batch, future.result(), strict=True)
+
+
+def _batches(jobs: Iterable[Job], weight: Callable[[Job], int]) -> Iterator[list[Job]]:
+    batch, size = [], 0
+    for job in jobs:
+        batch.append(job)
+        size += weight(job)
+        if len(batch) == BATCH_JOBS or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _do(run: str, make: Callable[[], Callable[[Any], Any]], batch: list[Any]) -> list[Any]:
+    if getattr(_here, "run", None) != run:
+        if hasattr(_here, "close"):
+            _here.close()
+        tool = make()
+        _here.close = Finalize(None, getattr(tool, "close", lambda: None), exitpriority=0)
+        _here.run, _here.tool = run, tool
+    return [_here.tool(job) for job in batch]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else min(os.cpu_count() or 1, 60)
+
+
+@contextmanager
+def _local(workers: int) -> Iterator[Pool]:
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    executor = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
+    try:
+        yield Pool(executor, lambda: 2 * workers, (BrokenExecutor,))
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """End with the run, however it ends: a worker left behind would hold the folder's lock."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _cluster(address: str) -> AbstractContextManager[Pool]:
+    from backprop_kit.grader.course.cluster import connected
+
+    return connected(address)

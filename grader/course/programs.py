@@ -1,0 +1,66 @@
+"""A code assignment in a form that can be kept in a key and sent to another machine."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from backprop_kit.grader.code.assignment import (
+    BUILT_IN,
+    SETTINGS,
+    CodeAssignment,
+    load_code_assignment,
+)
+from backprop_kit.grader.core.files import read_text
+from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.core.voice import Voice
+from backprop_kit.grader.course.saving import file_name
+
+
+class Program(Struct, frozen=True):
+    name: str
+    files: dict[str, str] = {}  # of an instructor's own assignment; a built-in one has none
+
+    @classmethod
+    def of(cls, code: CodeAssignment) -> "Program":
+        if code.name in BUILT_IN and code.path == load_code_assignment(code.name).path:
+            return cls(code.name)
+        texts = {
+            SETTINGS if path == code.path else path.name: read_text(path) for path in code.files
+        }
+        return cls(code.name, texts)
+
+    @contextmanager
+    def opened(self) -> Iterator[CodeAssignment]:
+        if not self.files:
+            yield load_code_assignment(self.name)
+            return
+        with TemporaryDirectory(prefix="backprop-kit-") as scratch:
+            folder = Path(scratch, file_name(self.name))
+            folder.mkdir()
+            for name, text in self.files.items():
+                (folder / file_name(name)).write_bytes(text.encode())
+            yield load_code_assignment(folder)
+
+    def handouts(self, voice: Voice) -> dict[str, str]:
+        """The files that every student gets, by name."""
+        from backprop_kit.grader.render.html import text_page
+
+        stem = file_name(self.name)
+        with self.opened() as code:
+            return {
+                f"{stem}.html": text_page(code.heading(), code.handout(), voice),
+                f"{stem.replace('-', '_')}.py": code.starter(),
+                f"{stem.replace('-', '_')}.ipynb": code.starter_notebook(voice),
+            }
+
+    @contextmanager
+    def checking(
+        self, seed: str, voice: Voice, trusted: bool
+    ) -> Iterator[tuple[CodeAssignment, Callable[[str, bytes], Report]]]:
+        from backprop_kit.grader.code.checker import Checker
+
+        with self.opened() as code, Checker(code, seed, voice, trusted) as checker:
+            yield code, checker.check

@@ -1,0 +1,136 @@
+"""Who is in the class, from a list of one's own or an export of Canvas or Moodle."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.archive import read_file
+from backprop_kit.grader.course.tables import Row, Table, read_table
+
+Lms = Literal["", "canvas", "moodle"]
+
+EMAILS = (
+    "email",
+    "email address",
+    "Διεύθυνση ηλεκτρονικού ταχυδρομείου",
+    "Адрес электронной почты",
+)
+NUMBERS = ("id number", "Αριθμός μητρώου", "Αριθμός αναγνώρισης", "Индивидуальный номер")
+IDS = (
+    *("student", "student id", "student number", "student no", "sid", "SIS user id", *NUMBERS),
+    *("ΑΜ", "ΑΕΜ", "φοιτητής", "студент", "username", "login", "SIS login id", "id", *EMAILS),
+)
+NAMES = ("name", "full name", "student name", "Ονοματεπώνυμο", "ФИО", "Полное имя")
+FIRST_NAMES = ("first name", "given name", "Όνομα", "Имя")
+LAST_NAMES = ("last name", "surname", "family name", "Επώνυμο", "Επίθετο", "Фамилия")
+PARTICIPANT = re.compile(r"(\D{2,}?)\s*(\d+)")
+GARBLED = re.compile("[À-ÿ]{4}")  # Greek or Cyrillic, read in the Western code page
+NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+
+
+class Student(Struct, frozen=True, omit_defaults=True):
+    id: str
+    name: str = ""
+    aliases: tuple[str, ...] = ()  # logins, addresses and other numbers that they go by
+    lms: Lms = ""
+    lms_id: str = ""  # the number in the names of their files in that LMS's download
+
+
+class Roster(Struct, frozen=True):
+    students: list[Student]
+    lms: Lms
+    table: Table
+
+
+def read_roster(path: Path, language: str = "en") -> Roster:
+    table = read_table(str(path), read_file(path), _rank, language)
+    if table is None:
+        raise KitError(
+            f"{path}: no column is headed 'student'. Put that heading over the ids, "
+            "or give Canvas's gradebook export or Moodle's grading worksheet."
+        )
+    lms = _lms_of(table)
+    seen: dict[str, Student] = {}
+    for row, student in enrolled(table, lms):
+        where = f"{path}, line {row.line}"
+        if table.spills(row):
+            raise KitError(
+                f"{where}: more cells than headings. Put quotes around a name with a comma."
+            )
+        if GARBLED.search(f"{student.id} {student.name}"):
+            raise KitError(f"{where}: the letters are garbled. Save the file as 'CSV UTF-8'.")
+        if not student.id:
+            raise KitError(f"{where}: this row has no student id. Fill it in, or delete the row.")
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", student.id, re.IGNORECASE):
+            raise KitError(
+                f"{where}: a spreadsheet rounded the id to {student.id}. Save ids as text."
+            )
+        if seen.setdefault(student.id.casefold(), student) != student:
+            raise KitError(
+                f"{where}: the id {student.id} is also another row's. Give each their own."
+            )
+    if not seen:
+        raise KitError(f"{path}: there are no students under the heading.")
+    return Roster(list(seen.values()), lms, table)
+
+
+def enrolled(table: Table, lms: Lms) -> Iterator[tuple[Row, Student]]:
+    """Each row that stands for a person."""
+    known_by = [c for c in dict.fromkeys(map(table.column, IDS)) if c is not None]
+    whole, parts = table.column(*NAMES), (table.column(*FIRST_NAMES), table.column(*LAST_NAMES))
+    if whole is not None and parts[0] is None and parts[1] is not None:
+        whole, parts = None, (whole, parts[1])  # "name" beside "surname" is the first name
+    canvas_id = table.column("id")
+    if lms == "canvas":
+        whole = table.column("student")
+        known_by = [column for column in known_by if column != whole]
+    if lms == "moodle":
+        whole = 1 if maximum_column(table) != 3 else None  # blind marking hides the names
+        addresses = [c for c in range(2, len(table.header)) if "@" in table.rows[0].cells[c]]
+        known_by = known_by or addresses[:1]
+    for row in table.rows:
+        name = row.at(whole) or " ".join(map(row.at, parts)).strip()
+        ids, lms_id = [row.at(column) for column in known_by], ""
+        if lms == "canvas":
+            lms_id = row.at(canvas_id)
+            if not lms_id or name in ("Student, Test", "Test Student"):
+                continue  # Points Possible, posting policies, and the student view's stand-in
+        elif lms == "moodle" and (participant := PARTICIPANT.fullmatch(row.at(0))):
+            lms_id = participant[2]
+        if lms or table.column("student") is None:
+            ids = [*filter(None, ids)] or [lms_id]
+        aliases = tuple(dict.fromkeys(alias for alias in ids[1:] if alias))
+        yield row, Student(ids[0], name, aliases, lms, lms_id)
+
+
+def maximum_column(table: Table) -> int | None:
+    """Moodle's "Maximum grade" in any language: the last column that is one number throughout."""
+    for column in range(len(table.header) - 3, 2, -1):
+        values = {row.cells[column] for row in table.rows}
+        if len(values) == 1 and NUMBER.fullmatch(values.pop()):
+            return column
+    return None
+
+
+def _lms_of(table: Table) -> Lms:
+    named_first = table.column("student", "LastName") == 0 and table.column("id") in (1, 2)
+    if named_first and table.column("section") is not None:
+        return "canvas"
+    labels = {
+        found and found[1] for row in table.rows for found in [PARTICIPANT.fullmatch(row.at(0))]
+    }
+    if len(labels) != 1 or None in labels or table.column(*IDS) == 0 or len(table.header) < 2:
+        return ""
+    if PARTICIPANT.fullmatch(table.header[0]):
+        return ""
+    return "moodle" if table.column("identifier") == 0 or maximum_column(table) else ""
+
+
+def _rank(table: Table) -> int:
+    if table.column("student") is not None:
+        return 3
+    return 2 if table.column(*IDS) is not None else int(_lms_of(table) == "moodle")

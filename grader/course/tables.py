@@ -1,0 +1,119 @@
+"""Tables as people save them: CSV with any separator, or a workbook, under any title rows."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.files import decode
+from backprop_kit.grader.course.saving import unguarded
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+TABLES = WORKBOOKS | {".csv", ".tsv"}
+TITLE_ROWS = 50
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+
+Rows = list[list[str]]
+
+
+class Row(Struct, frozen=True):
+    line: int
+    cells: list[str]  # at least as many as the header has
+
+    def at(self, column: int | None) -> str:
+        return "" if column is None else " ".join(self.cells[column].split())
+
+
+class Table(Struct, frozen=True):
+    header: list[str]
+    rows: list[Row]
+
+    def column(self, *headings: str) -> int | None:
+        """The column under the first of these headings that the table has."""
+        own = [squashed(cell) for cell in self.header]
+        return next((own.index(h) for h in map(squashed, headings) if h in own), None)
+
+    def spills(self, row: Row) -> bool:
+        """Whether a row runs past the last heading, as when a separator was left unquoted."""
+        return any(row.cells[len(self.header) :])
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers in a text, without case or accents."""
+    if not text.isascii():
+        text = "".join(
+            c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
+        )
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def squashed(text: str) -> str:
+    return "".join(words(text))
+
+
+def read_table(
+    name: str, data: bytes, rank: Callable[[Table], int], language: str = "en"
+) -> Table | None:
+    """The table under the row that `rank` likes best as a header; None if it ranks all as 0."""
+    workbook = PurePath(name).suffix.lower() in WORKBOOKS and data[:2] in (b"PK", b"\xd0\xcf")
+    best: tuple[int, int] = (0, 0)
+    found = None
+    for rows in _sheets(name, data) if workbook else _splittings(name, data, language):
+        for top in islice((n for n, row in enumerate(rows) if any(row)), TITLE_ROWS):
+            merit = rank(_under(rows[: top + TITLE_ROWS], top)), sum(map(bool, rows[top]))
+            if merit[0] and merit > best:
+                best, found = merit, _under(rows, top)
+            elif workbook and found and rows[top] == found.header:
+                found.rows.extend(_under(rows, top).rows)  # a sheet for each section
+                break
+    return found
+
+
+def _under(rows: Rows, top: int) -> Table:
+    header = rows[top]
+    return Table(
+        header,
+        [
+            Row(line, row + [""] * (len(header) - len(row)))
+            for line, row in enumerate(rows[top + 1 :], top + 2)
+            if any(row) and row != header
+        ],
+    )
+
+
+def _splittings(name: str, data: bytes, language: str) -> Iterator[Rows]:
+    text = decode(data, name, language).translate(INVISIBLE)
+    for separator in [mark for mark in ",;\t|" if mark in text] or [","]:
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        try:
+            yield [[_text(cell) for cell in row] for row in reader]
+        except csv.Error as error:
+            raise KitError(f"{name}, line {reader.line_num}: not a table ({error}).") from None
+
+
+def _sheets(name: str, data: bytes) -> Sequence[Rows]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [
+            book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
+        ]
+    except CalamineError as error:
+        raise KitError(f"{name}: the workbook can't be read ({error}). Save it again.") from None
+    return [[[_text(cell) for cell in row] for row in sheet] for sheet in sheets]
+
+
+def _text(cell: object) -> str:
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
+    if text.startswith('="') and text.endswith('"'):  # how exports protect leading zeros
+        text = text[2:-1]
+    return unicodedata.normalize("NFC", unguarded(text))
