@@ -175,12 +175,15 @@ def reading_steps(reading: Reading, targets: Sequence[Sequence[float]]) -> Itera
             ms.append(symbol := of_output("margin", p, i))
             yield _step(symbol, rule, ("target-ignored", call("abs", rule)))
         least, most = (call(end, *ms) if len(ms) > 1 else ms[0] for end in ("min", "max"))
+        reliable = call("not_positive", EPSILON - least)
+        # Where the class is right, the hint for epsilon-ignored says as much.
+        partly = call("not_positive", EPSILON - most) * call("not_positive", least)
         yield _step(
             of_pattern("reliable", p),
-            call("not_positive", EPSILON - least),
+            reliable,
             ("epsilon-ignored", call("positive", least)),
             ("boundary-excluded", call("positive", least - EPSILON)),
-            ("one-margin-enough", call("not_positive", EPSILON - most)),
+            ("one-margin-enough", reliable + partly),
             discrete=True,
         )
         yield _step(

@@ -30,7 +30,7 @@ Factor = Annotated[int, Meta(ge=1, le=max(derivations.FACTORS))]
 MAX_LAYERS, MAX_NEURONS = 4, 6
 CURVES = ("slope", "tanh", "sigmoid")  # the questions that need no network
 SHAPES: dict[Level, list[str]] = {
-    "easy": ["2-1", "3-1", "2-2-1", "2-3-1", "3-2-1"],
+    "easy": ["2-1", "3-1", "4-1", "2-2-1", "2-3-1", "3-2-1", "3-3-1"],
     "normal": ["2-2-2", "3-2-2", "2-3-2"],
     "hard": ["2-2-2-1", "2-2-2-2", "2-2-3"],
 }

@@ -10,10 +10,6 @@ from backprop_kit.grader.core.voice import Inline, Voice, say
 from backprop_kit.grader.exercises.derivations import Derivation
 from backprop_kit.grader.exercises.formula_reader import Unreadable, read_formula
 
-_DIFFERENT = say(
-    "This is not equal to the quantity asked for, and no common mistake explains it. Check that it "
-    "was read as you meant, then go through the steps one at a time."
-)
 _NO_VALUE = say(
     "This has no value: it overflows or divides by zero. Check its powers and fractions."
 )
@@ -56,4 +52,9 @@ def mark_formula(
         return mark("carried", CARRIED), formula
     if mistakes := derivation.mistakes(values):
         return mark("wrong", explain(mistakes), tuple(mistake.id for mistake in mistakes)), formula
-    return mark("wrong", _DIFFERENT), None
+    message = say(
+        "This was read as {formula}, which is not equal to the quantity asked for. No common "
+        "mistake explains it, so go through the steps one at a time.",
+        formula=formula,
+    )
+    return mark("wrong", message), None

@@ -39,7 +39,7 @@ _DRAWS = 50
 
 class CriteriaOptions(Options, frozen=True, kw_only=True):
     patterns: Annotated[int, Meta(ge=2, le=12)] = 4
-    outputs: Annotated[int, Meta(ge=1, le=6)] | None = None
+    outputs: Annotated[int, Meta(ge=1, le=6)] = 3
     reading: Literal["sign", "winner", "ordinal", "none"] | None = None
     criterion: Criterion | None = None
     epsilon: Positive | None = None
@@ -114,7 +114,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         usual = {"easy": "none", "normal": rng.choice(["sign", "winner"]), "hard": "ordinal"}
         chosen: Any = options.reading or usual[options.level]
         reading: Reading | None = None if chosen == "none" else chosen
-        outputs = options.outputs or (2 if options.level == "easy" else 3)
+        outputs = options.outputs
         if reading:
             drawing.check_reading(reading, outputs, options.epsilon or 0)
         if options.digits == 1:
@@ -288,6 +288,9 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
             else:
                 marks[name] = mark_choice(self._question(name), text, self.voice, "", {})
         for mark in super().judge(numbers):
-            read = choices.get(mark.name, mark.read)
-            marks[mark.name] = replace(mark, written=written[mark.name], read=read)
+            name, message = mark.name, mark.message
+            if name in choices and mark.verdict == "wrong" and not mark.mistakes:
+                message = self.voice.text(self.hints(name, written)[0])
+            read = choices.get(name, mark.read)
+            marks[name] = replace(mark, written=written[name], read=read, message=message)
         return [marks[name] for name in self.names() if name in marks]

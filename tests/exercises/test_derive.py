@@ -81,6 +81,7 @@ def test_mistakes_are_named(name, text, keys, mistake):
 def test_a_nearly_right_formula_is_wrong_and_shown_as_it_was_read():
     found = mark("slope", "1,0001a(1-a)")
     assert (found.verdict, found.mistakes, found.read) == ("wrong", (), "1.0001·a·(1 − a)")
+    assert found.read in found.message
 
 
 @pytest.mark.parametrize("text", ["9^9^9^9", "(" * 1000, "a(1-b)"], ids=lambda text: text[:7])

@@ -76,6 +76,12 @@ def test_mistakes_are_named(name, text, mistake):
     assert mistake in mark.mistakes
 
 
+def test_a_reliable_pattern_called_unreliable_is_not_blamed_on_leniency():
+    mark = exercise(epsilon=0.2).mark({"t1_reliable": "no"})["t1_reliable"]
+    assert (mark.verdict, mark.mistakes) == ("wrong", ())
+    assert mark.message.startswith("Compare min(")
+
+
 def test_a_wrong_value_is_followed_through_to_the_stop_rule():
     answers = {"t1_square": "4.3", "mse": "4.155", "stop": "no"}
     assert verdicts(answers) == ["wrong", "carried", "carried"]
