@@ -110,6 +110,10 @@ def _slope_under(other: Callable[[Layer], Layer]) -> Callable[[Any, Layer], Any]
     return lambda _, layer: slope((), other(layer).site.f, layer.u)
 
 
+def _slope_of(f: str) -> Callable[[Any, Layer], Any]:
+    return lambda _, layer: slope((), f, layer.u)
+
+
 def _per_pattern(value: Any, layer: Layer) -> Any:
     return value / len(layer.x)
 
@@ -185,6 +189,8 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
         Bug("broadcast", FORWARD, "net input", lambda u, l: u - l.b + l.b[:, None]),
         Bug("wrong-slope", DELTAS, "slopes", _slope_under(lambda layer: layer.after)),
         Bug("wrong-slope", DELTAS, "slopes", _slope_under(lambda layer: layer.last)),
+        *(Bug("wrong-slope", DELTAS if where is not _anywhere else within("slope", "deltas"),
+              "slopes", _slope_of(f), where) for f in kinds[:2] for where in by_layer),
         Bug("output-slope-for-hidden", DELTAS, "slopes", lambda _, l: l.last.slope, _hidden),
         Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, :1] - l.a),
         Bug("transposed", DELTAS, "W back", lambda W, _: W.T),
@@ -205,6 +211,7 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
         Bug("mean-over-outputs", DELTAS, "errors", _per_output),
         Bug("layers-reversed", DELTAS, "delta list", lambda items, _: items[::-1]),
 
+        Bug("wrong-input", GRADIENTS, "dW", lambda _, l: -l.delta.T @ l.a / len(l.x)),
         Bug("transposed", GRADIENTS, "dW", lambda dW, _: dW.T),
         Bug("reshape-for-transpose", GRADIENTS, "dW", lambda dW, _: dW.T.reshape(dW.shape)),
         Bug("reshape-for-transpose", GRADIENTS, "dW",

@@ -11,6 +11,7 @@ from backprop_kit.grader.code.wire import Failure, Outcome, flatten, rebuild
 
 Path = tuple[int, ...]
 EVERYWHERE = (1 << 62) - 1
+NEGLIGIBLE = 1e-4  # above any tolerance, so that doing nothing cannot pass for a small step
 FLOOR = 0.2  # of the tolerance: an array that nearly cancels still has its terms' rounding errors
 
 
@@ -50,7 +51,7 @@ class Result:
         arrays = [part for _, part in leaves(_stacked(self.value)) if isinstance(part, np.ndarray)]
         with np.errstate(all="ignore"):
             return all(
-                not np.ptp(array) > 1e-6 or any(_is_copy(array, other) for other in given)
+                not np.ptp(array) > NEGLIGIBLE or any(_is_copy(array, other) for other in given)
                 for array in arrays
                 if array.size
             )
@@ -58,7 +59,7 @@ class Result:
 
 def _is_copy(array: Array, other: object) -> bool:
     same_size = isinstance(other, np.ndarray) and other.size == array.size
-    return same_size and bool(np.abs(array.ravel() - np.ravel(other)).max() < 1e-6)  # type: ignore[call-overload]
+    return same_size and bool(np.abs(array.ravel() - np.ravel(other)).max() < NEGLIGIBLE)  # type: ignore[call-overload]
 
 
 def _stacked(value: Any) -> Any:

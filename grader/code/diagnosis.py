@@ -70,8 +70,9 @@ class Diagnoser:
                 near = predicted and not predicted.differences(results[n])
                 if near and self.fits(base.union(bugs), results):
                     found.append(bugs)
-            if found:
-                return found
+            if found:  # a slip in this function's own step is likelier than one in copied work
+                own = [bugs for bugs in found if all(task.name in bug.homes for bug in bugs)]
+                return own or found
         return []
 
     def _find_effects(

@@ -100,7 +100,7 @@ def call(task: Task, n: int) -> list[Inline]:
 
 def _locate(task: Task, path: Path) -> tuple[int, str]:
     """The layer that a part of the result belongs to, or 0, and the part's name."""
-    layer, name, levels = 0, task.name + "(…)", task.function.result
+    layer, name, levels = 0, task.name, task.function.result
     for depth, index in enumerate(path):
         level = levels[depth] if depth < len(levels) else ""
         if level == "layer":

@@ -30,15 +30,22 @@ class Task:
         self.arguments = list(inspect.signature(key.solution[self.name]).parameters)
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
         self.judge: Judge | None = key.probing.get("JUDGES", {}).get(self.name)
-        self.batch = self.calls([probe.args for probe in probes])
+        self.packed = [pack(probe.args) for probe in probes]
 
     unpack = staticmethod(pickle.loads)
 
+    @cached_property
+    def batch(self) -> Batch:
+        """The probes as calls. An argument that may be changed can stand for a result like it."""
+        n = self.in_place
+        alike = n is not None and flatten(self.probes[0].args[n])[0] == self.expected[0].outline
+        return Batch(self.name, n if alike else None, self.packed)
+
     def calls(self, arguments: Sequence[Sequence[object]]) -> Batch:
-        return Batch(self.name, self.in_place, [pack(args) for args in arguments])
+        return self.batch._replace(calls=[pack(args) for args in arguments])
 
     def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
-        args = self.unpack(self.batch.calls[n])
+        args = self.unpack(self.packed[n])
         result = (solution or self.key.solution)[self.name](*args)
         if result is None and self.in_place is not None:
             result = args[self.in_place]

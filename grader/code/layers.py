@@ -118,8 +118,8 @@ class Layer:
         self.x = x
         W = _fitting(self.at("W forward", self.W), self.W.shape)
         sources = {"x": x[:, None]} | self._net_inputs_before()
-        # The rule holds one term of the sum over the sources, so each takes its share of the bias.
-        terms = self.work("u", w=W, b=self.b[:, None] / W.shape[1], **sources)
+        # The rule gives one term of the sum over the sources, so only the first takes the bias.
+        terms = self.work("u", w=W, b=self.b[:, None] * np.eye(1, W.shape[1]), **sources)
         self.activate(self.at("net input", terms.sum(axis=2)))
 
     def _net_inputs_before(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from backprop_kit.grader.code.statements import (
     IMPORTS,
     Statement,
     is_stub,
+    names_read,
     split,
     statement,
 )
@@ -45,6 +46,7 @@ class Program:
         self.statements = [s for s in statements if not (is_stub(s.node) and s.binds & real)]
         self.graded = set(graded)
         self.defined = {name: s for s in self.statements if _defines(s) for name in s.binds}
+        self.stubs = {name for name, s in self.defined.items() if is_stub(s.node)}
         self.modules = {n for s in statements if isinstance(s.node, IMPORTS) for n in s.binds}
         self.variables = {n for s in statements for n in s.binds} - {*self.defined, *self.modules}
         self.sources: dict[str, list[Statement]] = defaultdict(list)
@@ -53,18 +55,29 @@ class Program:
             called = self._reached(s.calls)
             if s.guarded or (called & self.graded and not _defines(s)):
                 experiments.append(s)
-                continue
-            changes = s.changes - self.modules if isinstance(s.node, ast.Expr) else s.changes
-            # A call such as register("tanh", …) may fill a table that it does not name.
-            indirect = isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS))
-            for name in s.binds | changes | (called - s.calls if indirect else set()):
-                if name in s.binds or name in changes or name in self.variables:
+            else:
+                for name in self._touched(s, called):
                     self.sources[name].append(s)
         # Training and demonstrations run only for a name that nothing else provides.
         provided = {name for sources in self.sources.values() for s in sources for name in s.binds}
         for s in experiments:
             for name in s.binds - provided:
                 self.sources[name].append(s)
+
+    def _touched(self, s: Statement, called: set[str]) -> set[str]:
+        """The names whose values a statement may set or change."""
+        names = s.binds | (s.changes - self.modules if isinstance(s.node, ast.Expr) else s.changes)
+        if isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS)) and called & self.defined.keys():
+            # A call such as register("tanh", …) may fill a table that it does not assign to.
+            names |= (called | s.mentions) & self.variables
+        match s.node:  # `loss = np.mean(…)` in a training loop is no new definition of loss
+            case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Lambda()):
+                pass
+            case ast.Assign() if names_read(s.node) & self.defined.keys():
+                pass
+            case ast.Assign() | ast.AugAssign() | ast.For() | ast.While() | ast.With():
+                names -= (s.binds & self.defined.keys()) - self.stubs
+        return names
 
     def _reached(self, names: Iterable[str]) -> set[str]:
         """These names, and all that the definitions behind them mention."""
@@ -106,7 +119,7 @@ def load(
     announce: Callable[[Running], None],
 ) -> tuple[dict[str, Any], Loaded]:
     """Define the graded functions. `skip` holds statements that ended an earlier attempt."""
-    statements, failed = split(cells)
+    statements, failed = split(cells, graded)
     program = Program(statements, graded)
     _, needed = program.needs([*graded, "*"])
     module = sys.modules["submission"] = ModuleType("submission")
@@ -150,7 +163,7 @@ def load(
 
     def definition(name: str) -> Definition:
         faults = [problem for names, problem in failed if name in names]
-        stub = name in program.defined and is_stub(program.defined[name].node)
+        stub = name in program.stubs
         if faults and (stub or not callable(space.get(name))):
             return Definition("broken", failure=faults[-1])
         if not callable(space.get(name)):

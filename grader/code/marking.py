@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ class Finding:
     faults: list[str] = field(default_factory=list)  # mistakes beside those
     objection: Objection | None = None
 
-    @property
+    @cached_property
     def is_sound(self) -> bool:
         """Whether it does real work, so that a caller which is right given it has earned a mark."""
         if self.verdict == "blank" or not self.results:
@@ -122,8 +123,8 @@ class Marker:
             return
         follows = bool(wrong and inherited) and diagnoser.fits(inherited, results)
         finding.bugs = inherited if follows or not wrong else None
-        sound = bool(helpers) and all(helper.is_sound for helper in helpers)
-        if sound and not any(results[n].failure for n in wrong):
+        sound = bool(helpers) and all(other.is_sound for other in (*helpers, finding))
+        if sound:
             others = [n for n in finding.wrong if n not in overflows]
             follows = follows or self._follows(finding, others)
             if follows and not finding.faults:
@@ -140,6 +141,9 @@ class Marker:
                 distinct = {frozenset(reading): reading for reading in readings}
                 fewest = min(map(len, distinct))
                 finding.readings = [ids for ids in distinct.values() if len(ids) == fewest]
+                # Where the readings agree on one mistake, the rest of them is guesswork.
+                if agreed := frozenset.intersection(*map(frozenset, finding.readings)):
+                    finding.readings = [tuple(id for id in finding.readings[0] if id in agreed)]
                 return
         if any(helper.wrong for helper in finding.faulty_helpers):
             return

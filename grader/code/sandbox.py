@@ -101,7 +101,8 @@ class Sandbox:
         if not self._server:
             return ""
         (server, control), self._server = self._server, None
-        control.close()
+        with control, contextlib.suppress(OSError):
+            control.shutdown(socket.SHUT_RDWR)  # a forked worker may hold a copy of this socket
         return server.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
 
     def start(self) -> Process:

@@ -42,14 +42,18 @@ class Statement:
 Broken = tuple[tuple[str, ...], Failure]
 
 
-def split(cells: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
+def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
     """The statements that compile, and the syntax errors with the names that they spoil."""
     statements: list[Statement] = []
     broken: list[Broken] = []
     for cell, source in enumerate(cells):
+        # Compiled code lists attributes among its names, and self.forward is not the function.
+        confusable = {name for name in graded if f".{name}" in source}
         for node, guarded in _unguarded(_parse(source, cell, broken)):
             try:
                 statements.append(statement(node, cell, guarded))
+                if doubtful := confusable & statements[-1].mentions:
+                    statements[-1].mentions.difference_update(doubtful - names_read(node))
             except SyntaxError as error:
                 names = (node.name,) if isinstance(node, DEFINITIONS) else ()
                 broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
@@ -127,6 +131,10 @@ def mentions(code: CodeType) -> set[str]:
     """The global and attribute names in some code, and in all that it defines."""
     inner = (mentions(const) for const in code.co_consts if isinstance(const, CodeType))
     return set(code.co_names).union(*inner)
+
+
+def names_read(node: ast.AST) -> set[str]:
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load}
 
 
 def _survey(top: ast.AST, found: Statement) -> None:

@@ -110,7 +110,10 @@ def _what_was_seen(finding: Finding, marker: Marker, cells: Sequence[Cell]) -> W
 def _small_failure(example: Task, twins: list[int], marker: Marker) -> tuple[int, Result] | None:
     """The smallest example that fails, trying first those shaped like the probes that failed."""
     calls = example.batch.calls
-    order = sorted(range(len(calls)), key=lambda n: (n not in twins, example.bulk[n]))
+    order = sorted(
+        range(len(calls)),
+        key=lambda n: (n not in twins, example.probes[n].extreme, example.bulk[n]),
+    )
     for chosen in filter(None, (order[:1], order[1:])):
         results = marker.ask(example.batch._replace(calls=[calls[n] for n in chosen]))
         for n, result in zip(chosen, results or (), strict=False):

@@ -1,0 +1,34 @@
+"""The model-written solutions in tests/corpus: right ones, and bugs put into them."""
+
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+CORPUS = Path(__file__).parent / "corpus"
+
+
+class Sample(NamedTuple):
+    name: str
+    filename: str
+    data: bytes
+    named: dict[str, list[str]]  # each faulty function's mistakes; empty for a right solution
+
+
+def right(assignment="code-backprop"):
+    paths = sorted(p for p in (CORPUS / assignment).iterdir() if p.suffix in (".py", ".ipynb"))
+    return [Sample(path.stem, path.name, path.read_bytes(), {}) for path in paths]
+
+
+def edited(source, *edits):
+    for old, new in edits:
+        assert old in source, old
+        source = source.replace(old, new)
+    return source
+
+
+def buggy(assignment="code-backprop"):
+    folder, samples = CORPUS / assignment, []
+    for name, bug in tomllib.loads((folder / "bugs.toml").read_text("utf-8")).items():
+        source = edited((folder / bug["base"]).read_text("utf-8"), *bug["edits"])
+        samples.append(Sample(name, f"{name}.py", source.encode(), bug["named"]))
+    return samples
