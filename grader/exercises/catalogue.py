@@ -63,7 +63,7 @@ def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:
     fields = {key.lower(): value for key, value in table.items()}
     if "kind" not in fields:
         raise KitError(f'{where}: kind is missing; add a line such as kind = "backprop"')
-    if (version := fields.pop("format", FORMAT)) != FORMAT:
+    if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise KitError(f"{where}: format {version} is not known here; upgrade backprop-kit")
     cls = kind_called(fields.pop("kind"), where, (*KINDS, "paper"))
     try:

@@ -105,7 +105,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
         found = {
             Trap(suspect.mistake, self.typed(name, value)): None
             for suspect, value in wrong_values(self.graph, self.truth, name, self.wanted)
-            if abs(value - self.truth[name]) > self.allowance(name) + 10.0**-self.decimals
+            if abs(value - self.truth[name]) > self.allowance(name) + 2 * 10.0**-self.decimals
         }
         return sorted(found, key=lambda trap: _COMMONEST_FIRST.get(trap.mistake.id, -1))
 

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import VERDICTS, Mark, Report
 from backprop_kit.grader.core.voice import Voice, say
 
@@ -26,6 +27,8 @@ def report_text(report: Report, voice: Voice) -> str:
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
         lines.append(f"{sign} {answer:{column}}  {voice.text(word)}")
+        if mark.read and mark.read != mark.written and not read_number(mark.written):
+            lines.append("    " + voice.text(say("Read as {formula}", formula=mark.read)))
         # A remark that fits a run of answers is made once, after the last of them.
         repeated = any(diagnosis(m) == diagnosis(mark) for m in report.marks[n + 1 : n + 2])
         if (not mark.full or mark.detail) and not repeated:
