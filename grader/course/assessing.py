@@ -10,9 +10,9 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.records import parse_toml
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.voice import Inline, say
-from backprop_kit.grader.course.archive import Upload
+from backprop_kit.grader.course.archive import Upload, unzipped
 from backprop_kit.grader.course.assignment import Assignment, parts_of
-from backprop_kit.grader.course.decisions import OVERRIDES, TOTAL, Override
+from backprop_kit.grader.course.decisions import OVERRIDES, OWNERS, TOTAL, Override
 from backprop_kit.grader.course.marker import Marker, Marking
 from backprop_kit.grader.course.outcome import Fate, Outcome, Part
 from backprop_kit.grader.course.saving import figure
@@ -40,6 +40,7 @@ class Job(Struct, frozen=True):
     overrides: list[Override] = []
     doubt: str = ""  # why work that may be theirs is not among the uploads
     obstacle: str = ""  # why they can't be marked at all
+    ignored: list[str] = []  # paths inside their zips
 
 
 class Assessor:
@@ -58,7 +59,11 @@ class Assessor:
                 variant: Exercise | None = parse_exercise(parse_toml(job.variant, where), where)
             else:
                 variant = self.terms.assignment.variant(self.terms.secret, job.student)
-            marking = self.marker.mark(variant, job.uploads, job.student)
+            uploads = [file for file in unzipped(job.uploads) if file.path not in job.ignored]
+            marking = self.marker.mark(variant, uploads, job.student)
+            marking.files.extend(
+                Fate(path, "set-aside", f"set aside in {OWNERS}") for path in job.ignored
+            )
             return _conclude(self.terms, job, variant, marking)
         except Exception as error:  # no submission may stop the run
             cause = error if isinstance(error, KitError) else f"marking failed: {error!r}"
@@ -169,7 +174,7 @@ def _page(
     if outcome.score is None:
         return feedback_page(assignment.title, [], assignment.voice, name=name, remarks=remarks)
     hand = list(parts_of(variant).values())
-    titles = [problem.heading for problem in hand] + [problem.title for problem in assignment.code]
+    titles = assignment.titles(variant)
     problems = []
     for n, (part, points) in enumerate(zip(outcome.parts, assignment.points.values(), strict=True)):
         if part.report and part.score is not None:

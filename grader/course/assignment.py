@@ -13,7 +13,7 @@ from backprop_kit.grader.code.assignment import is_code_assignment, load_code_as
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.notation import Notation, Preset
 from backprop_kit.grader.core.records import choose, read_toml, to_record
-from backprop_kit.grader.core.voice import Language, Voice
+from backprop_kit.grader.core.voice import Inline, Language, Voice
 from backprop_kit.grader.course.programs import Program
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.exercise import Exercise, Level
@@ -100,6 +100,12 @@ class Assignment(Struct, frozen=True):
         return replace(
             exercise, points=problem.points, title=problem.title or exercise.title, ask=ask
         )
+
+    def titles(self, variant: Exercise | None) -> list[Inline]:
+        """What each problem is called."""
+        hand = zip(self.hand, parts_of(variant).values(), strict=False)
+        titles: list[Inline] = [problem.title or part.name for problem, part in hand]
+        return (titles or [p.kind for p in self.hand]) + [p.title for p in self.code]
 
     def paper(self, parts: Sequence[Exercise]) -> Exercise | None:
         if len(parts) > 1:

@@ -127,13 +127,10 @@ def report_page(
 def _problems(tally: Tally, variant_of: Callable[[str], Exercise | None]) -> list[Problem]:
     assignment = tally.assignment
     try:
-        samples = list(parts_of(variant_of(min(tally.scores))).values()) if tally.scores else []
+        variant = variant_of(min(tally.scores)) if tally.scores else None
     except (OSError, KitError):
-        samples = []
-    titles: list[Inline] = [sample.heading for sample in samples] or [
-        p.kind for p in assignment.hand
-    ]
-    titles += [problem.title for problem in assignment.code]
+        variant = None
+    samples, titles = list(parts_of(variant).values()), assignment.titles(variant)
     problems = []
     for n, (label, points) in enumerate(assignment.points.items()):
         if not tally.earned[n]:

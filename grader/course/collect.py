@@ -17,6 +17,7 @@ from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.course.tables import TABLES
 
 SET_ASIDE = "ignore"
+FEWEST_IN_A_WRAPPER = 6  # a lone folder with fewer things in it is one student's
 SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
 RESENT = re.compile(r"(?:-\d{1,2}| ?\(\d+\)){1,4}(?=\.\w+$)")
 COPY_NUMBER = re.compile(r"\s*\(\d+\)$")
@@ -30,6 +31,7 @@ class Submission(Struct, frozen=True):
     late: bool = False
     doubt: str = ""  # why work that may be theirs was not counted as theirs
     returned_as: str = ""  # the name of their feedback in a zip for the LMS
+    ignored: list[str] = []  # files inside their own zips that the instructor has set aside
 
 
 class Stray(Struct, frozen=True):
@@ -45,6 +47,7 @@ class Claim(Struct, frozen=True):
     signed: str
     students: set[str]
     label: Label | None = None
+    hint: str = ""  # what else it may be, if it is nobody's
 
 
 def collect(
@@ -53,6 +56,7 @@ def collect(
     answer_names: Collection[str] = (),
     chosen: Mapping[str, str] = {},
     language: str = "en",
+    zipped: bool = False,
 ) -> tuple[list[Submission], list[Stray]]:
     """A submission for each student, and the files left over.
 
@@ -63,7 +67,7 @@ def collect(
     labelled = labels(entry.path for entry in entries)
     if students is None and len(labelled) * 2 <= len(entries):
         labelled = {}
-    directory = Directory(_evident(entries, labelled) if students is None else students)
+    directory = Directory(_evident(entries, labelled, zipped) if students is None else students)
     labelled = {
         path: label
         for path, label in labelled.items()
@@ -83,7 +87,9 @@ def collect(
             strays.append(Stray(path, reason, claim.signed))
             doubts |= dict.fromkeys(found, reason)
         else:
-            strays.append(Stray(path, f"{path} matches nobody on the roster", claim.signed))
+            strays.append(
+                Stray(path, f"{path} matches nobody on the roster{claim.hint}", claim.signed)
+            )
     submissions = [
         _submission(student, owned[id], doubts.get(id, ""), chosen)
         for id, student in directory.students.items()
@@ -107,20 +113,28 @@ def _claims(
                 found = (found & own_word or found) if found else own_word
             yield Claim(entry, f"{label.sender.name} {label.sender.number}".strip(), found, label)
             continue
-        found = _by_path(entry.path, directory)
-        rows = []
-        if not found and names and PurePosixPath(entry.path).suffix.lower() in TABLES:
-            try:
-                rows = sheet_rows(entry, names, language)
-            except (KitError, *BROKEN):
-                rows = []  # it is listed for review below
-        for row in rows:
-            if row.entry.size:
-                yield Claim(
-                    row.entry, [*row.signed, row.entry.path][0], _agreed(row.signed, directory)
-                )
-        if not rows:
-            yield Claim(entry, _stem(entry.path), found or _signed(entry, directory))
+        found, suffix = _by_path(entry.path, directory), PurePosixPath(entry.path).suffix.lower()
+        if not found and names and suffix in TABLES:
+            yield from _sheet_claims(entry, directory, names, language)
+        else:
+            hint = " (if it holds the whole class, give it as SUBMISSIONS)" * (suffix == ".zip")
+            yield Claim(entry, _stem(entry.path), found or _signed(entry, directory), hint=hint)
+
+
+def _sheet_claims(
+    sheet: Entry, directory: Directory, names: Collection[str], language: str
+) -> list[Claim]:
+    try:
+        rows = sheet_rows(sheet, names, language)
+        fault = "it has no row of answers under a student column and the answers' names"
+    except (KitError, *BROKEN) as error:
+        rows, fault = [], str(error)
+    claims = [
+        Claim(row.entry, [*row.signed, row.entry.path][0], _agreed(row.signed, directory))
+        for row in rows
+        if row.entry.size
+    ]
+    return claims or [Claim(sheet, _stem(sheet.path), set(), hint=f", and {fault}")]
 
 
 def _by_path(path: str, directory: Directory) -> set[str]:
@@ -165,7 +179,13 @@ def _submission(
         for c in claims
     ]
     returned_as = max(tags, key=lambda tag: tag.attachment).returned_as if tags else ""
-    return Submission(student, entries, any(tag.late for tag in tags), doubt, returned_as)
+    zips = tuple(f"{entry.path}/" for entry in entries if entry.path.lower().endswith(".zip"))
+    ignored = (
+        [path for path in chosen if path.startswith(zips) and chosen[path] == SET_ASIDE]
+        if zips
+        else []
+    )
+    return Submission(student, entries, any(tag.late for tag in tags), doubt, returned_as, ignored)
 
 
 def _withheld(entry: Entry, fault: str) -> Entry:
@@ -175,7 +195,7 @@ def _withheld(entry: Entry, fault: str) -> Entry:
     return replace(entry, read=refuse)
 
 
-def _evident(entries: list[Entry], labelled: dict[str, Label]) -> list[Student]:
+def _evident(entries: list[Entry], labelled: dict[str, Label], zipped: bool) -> list[Student]:
     """The students that the files' own names show."""
     if labelled:
         senders = dict.fromkeys(label.sender for label in labelled.values())
@@ -183,7 +203,7 @@ def _evident(entries: list[Entry], labelled: dict[str, Label]) -> list[Student]:
     paths = [entry.path for entry in entries]
     while len({path.split("/")[0] for path in paths}) == 1 and all("/" in path for path in paths):
         inner = [path.split("/", 1)[1] for path in paths]
-        if len({_stem(path) for path in inner}) < 2:
+        if len({_stem(path) for path in inner}) < (2 if zipped else FEWEST_IN_A_WRAPPER):
             break
         paths = inner  # one folder around everybody
     return list({_stem(path).casefold(): Student(_stem(path)) for path in paths}.values())

@@ -96,7 +96,8 @@ def _same_person(student: Student, issued: Directory) -> str:
     found = found or issued.identified(student.id)
     if not found and issued.lms != student.lms:
         # Between two lists of one sort, a namesake under a new id is another person.
-        by_alias = (issued.identified(alias) for alias in student.aliases if not alias.isdigit())
+        aliases = [alias for alias in (student.id, *student.aliases) if not alias.isdigit()]
+        by_alias = map(issued.identified, aliases + [alias.split("@")[0] for alias in aliases])
         found = next(filter(None, by_alias), issued.named(student.name))
     return next(iter(found)) if len(found) == 1 else ""
 

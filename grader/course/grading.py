@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct, msgpack
@@ -95,7 +95,9 @@ def grade(
         if not entries:
             raise KitError(f"{source}: there are no files in it.")
         owners = decisions.read_owners(out, language)
-        submissions, strays = collect(entries, students, _answer_names(course), owners, language)
+        submissions, strays = collect(
+            entries, students, _answer_names(course), owners, language, source.is_file()
+        )
         late = gradebook.late_in_worksheet(export) if export else set()
         submissions = [
             replace(s, late=True) if s.student.lms_id in late else s for s in submissions
@@ -174,9 +176,18 @@ def _job(course: Course, submission: Submission, overrides: list[decisions.Overr
         try:
             variant = read_text(variant_path(course.folder, student.id))
         except (OSError, KitError):
-            obstacle = "the key has no variant for this student"
+            obstacle = "the key has no variant under this id"
     uploads = fetch(submission.entries)
-    return Job(student.id, student.name, uploads, variant, overrides, submission.doubt, obstacle)
+    return Job(
+        student.id,
+        student.name,
+        uploads,
+        variant,
+        overrides,
+        submission.doubt,
+        obstacle,
+        submission.ignored,
+    )
 
 
 def _students(issued: list[Student], roster: Roster | None) -> list[Student] | None:
@@ -208,7 +219,6 @@ def _stamp(page: Path) -> str:
     return f" {status.st_size} {status.st_mtime_ns}"
 
 
-@cache
 def _kit_digest() -> bytes:
     """Changes with any change to the kit, even one that keeps its version number."""
     from backprop_kit import grader, templates

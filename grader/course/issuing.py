@@ -95,6 +95,10 @@ def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:
             f"{folder.parent} holds a key or handouts but no key/{RECORD}; choose another --out."
         )
     assignment.variant(secret, "")  # options that allow no variant must leave no key behind
+    for problem in assignment.code:  # nor may an instructor's code that fails on its own probes
+        if problem.program.files:
+            with problem.program.checking(secret, assignment.voice, trusted=True):
+                pass
     key = Key(assignment, secret or secrets.token_hex(16))
     folder.mkdir(mode=0o700, exist_ok=True)
     save_key(folder, key)

@@ -183,6 +183,8 @@ def write_for_lms(
         notes.append(
             f"Upload {path}: the marks are in {column}, out of {figure(target.out_of)}.{advice}"
         )
+        if absent := len(graded) - len(shares.keys() & {s.lms_id for s in book[0].students}):
+            notes[-1] += f" It lacks {absent} of those graded: give a fresh export as --roster."
         written.add(path)
     elif book:
         notes.append(

@@ -64,7 +64,7 @@ def opened(results: Path) -> Iterator[Store]:
             if version not in (0, FORMAT):
                 raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
             db.executescript(
-                "CREATE TABLE IF NOT EXISTS work (student TEXT PRIMARY KEY, digest TEXT, outcome BLOB);"
+                "CREATE TABLE IF NOT EXISTS work (student TEXT PRIMARY KEY, digest TEXT, outcome);"
                 "CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);"
                 f"PRAGMA user_version = {FORMAT};"
             )

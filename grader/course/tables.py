@@ -17,6 +17,9 @@ from backprop_kit.grader.course.saving import unguarded
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLES = WORKBOOKS | {".csv", ".tsv"}
 TITLE_ROWS = 50
+END = (
+    "\x04"  # put after the text; a quote that is never closed swallows it with all the rows between
+)
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
 Rows = list[list[str]]
@@ -72,6 +75,8 @@ def read_table(
             elif workbook and found and rows[top] == found.header:
                 found.rows.extend(_under(rows, top).rows)  # a sheet for each section
                 break
+    if found and found.rows and END in "".join(found.rows[-1].cells):
+        raise KitError(f"{name}, line {found.rows[-1].line}: a quote is opened and never closed.")
     return found
 
 
@@ -88,15 +93,17 @@ def _under(rows: Rows, top: int) -> Table:
 
 
 def _splittings(name: str, data: bytes, language: str) -> Iterator[Rows]:
-    text = decode(data, name, language).translate(INVISIBLE)
+    text = f"{decode(data, name, language).translate(INVISIBLE)}\n{END}"
     for separator in [mark for mark in ",;\t|" if mark in text] or [","]:
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
+        lines = io.StringIO(text, newline="")
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            yield [[_text(cell) for cell in row] for row in reader]
+            rows = [[_text(cell) for cell in row] for row in reader]
         except csv.Error as error:
-            raise KitError(f"{name}, line {reader.line_num}: not a table ({error}).") from None
+            raise KitError(
+                f"{name}, line {reader.line_num}: {error}; is a quote left open?"
+            ) from None
+        yield rows[:-1] if rows[-1] == [END] else rows
 
 
 def _sheets(name: str, data: bytes) -> Sequence[Rows]:
