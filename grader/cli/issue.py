@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from backprop_kit.grader.core.errors import KitError
+
 
 @click.command()
 @click.argument("assignment")
@@ -15,7 +17,16 @@ import click
 @click.option(
     "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
 )
-def issue(assignment: str, roster: Path, out: Path, secret: str, workers: int | None) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["html", "pdf"], False),
+    default="html",
+    help="pdf adds a paper for each student, one file for the printer, and a marker's key.",
+)
+def issue(
+    assignment: str, roster: Path, out: Path, secret: str, workers: int | None, form: str
+) -> None:
     """Give each student on a roster a variant of their own.
 
     Run it again with a longer roster to add late joiners: nobody else's variant changes.
@@ -25,9 +36,18 @@ def issue(assignment: str, roster: Path, out: Path, secret: str, workers: int | 
     from backprop_kit.grader.course.roster import read_roster
 
     loaded = load_assignment(assignment)
+    if form == "pdf" and not loaded.hand:
+        raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
     students = read_roster(roster, loaded.language)
     with console.progress_bar("Issuing") as progress:
         issued = issuing.issue(
             loaded, students, out, secret=secret, workers=workers, progress=progress
         )
     click.echo(console.after_issuing(issued, out))
+    if form == "pdf":
+        from backprop_kit.grader.course.printing import print_papers
+
+        with console.progress_bar("Typesetting") as progress:
+            papers, keys = print_papers(out, progress)
+        click.echo(f"To print, on both sides: {', '.join(map(str, papers))}")
+        click.echo(f"For the marker: {', '.join(map(str, keys))}")

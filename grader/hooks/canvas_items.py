@@ -1,0 +1,155 @@
+"""Splitting a problem into groups of questions that each ask for one answer and stand alone."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.blocks import (
+    Block,
+    Boxes,
+    Heading,
+    Paragraph,
+    Question,
+    Table,
+    questions_in,
+)
+from backprop_kit.grader.core.formula import Formula, Number
+from backprop_kit.grader.core.voice import Inline, say
+from backprop_kit.grader.exercises.concept import Concept
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.hooks.quiz import Pool
+from backprop_kit.grader.hooks.quiz_key import Target, target
+
+STEPS = 5  # the most questions that one problem becomes
+KEPT_DECIMALS = 4  # Canvas rounds what a student types to so many
+
+
+class Item(NamedTuple):
+    exercise: Exercise
+    question: Question
+    blocks: list[Block]
+    right: str
+    scoring: Target | None  # None for a choice
+
+
+class Group(NamedTuple):
+    """A student is given `picks` of the items."""
+
+    title: str
+    picks: int
+    points: float  # for each
+    items: list[Item]
+
+
+def groups_of(pool: Pool, size: int) -> list[Group]:
+    title = f"{pool.number}. {pool.title}"
+    concepts = [variant for variant in pool.variants if isinstance(variant, Concept)]
+    if concepts:
+        return [_concepts(title, pool.points, concepts)]
+    steps = min(STEPS, *(len(variant.questions) for variant in pool.variants))
+    # The working that an item shows would answer an earlier one, unless they share no variant.
+    apart = len(pool.variants) >= steps
+    return [
+        Group(
+            f"{title} ({n + 1}/{steps})",
+            1,
+            pool.points / steps,
+            [
+                _item(variant, _chosen(variant, n, steps), apart)
+                for variant in (pool.variants[n::steps] if apart else pool.variants)[:size]
+            ],
+        )
+        for n in range(steps)
+    ]
+
+
+def _concepts(title: str, points: float, variants: list[Concept]) -> Group:
+    """One group, so that no student meets a question twice."""
+    alone = {
+        entry.text: replace(variant, items=(entry,), ask=None)
+        for variant in variants
+        for question in variant.questions
+        for entry in [variant.items[int(question.name[1:]) - 1]]
+    }
+    items = [
+        Item(one, one.questions[0], [Paragraph(text)], one.solve()["q1"], None)
+        for text, one in alone.items()
+    ]
+    picks = min(len(variants[0].questions), len(items))
+    return Group(title, picks, points / picks, items)
+
+
+def _in_working_order(exercise: Exercise) -> list[Question]:
+    questions = {question.name: question for question in exercise.questions}
+    return [questions[name] for name in exercise.names() if name in questions]
+
+
+def _chosen(exercise: Exercise, n: int, steps: int) -> Question:
+    """Of the n-th stretch of the working, the step at which the most can go wrong."""
+    questions = _in_working_order(exercise)
+    stretch = questions[n * len(questions) // steps : (n + 1) * len(questions) // steps]
+    return max(stretch, key=lambda q: len({trap.text for trap in exercise.traps(q.name)}))
+
+
+def _item(exercise: Exercise, question: Question, with_working: bool) -> Item:
+    answers, questions = exercise.solve(), _in_working_order(exercise)
+    right = answers[question.name]
+    earlier = questions[: questions.index(question)] if with_working else []
+    # A choice is shown only to the number that follows from it, such as a faulty step's value.
+    shown = {
+        q.name: _answer(q, answers[q.name])
+        for q in earlier
+        if not q.choices or (q is earlier[-1] and not question.choices)
+    }
+    blocks = list(_so_far(exercise.sheet(), shown, question))
+    blocks.append(Heading(say("Your question")))
+    if exercise.kind == "find-the-mistake" and not with_working and not question.choices:
+        blocks.append(Paragraph(say("Find the first wrong step.")))
+    blocks.append(Paragraph(_asking(question, bool(shown))))
+    if question.choices:
+        return Item(exercise, question, blocks, right, None)
+    scoring = target(exercise, question.name, right)
+    if (shift := scoring.decimals - KEPT_DECIMALS) > 0:
+        scoring = Target(scoring.value.scaleb(shift), scoring.tolerance.scaleb(shift))
+        scaled = say(
+            "This box keeps only four decimals, so multiply your answer by {factor} and enter that.",
+            factor=10**shift,
+        )
+        blocks.append(Paragraph(scaled))
+    return Item(exercise, question, blocks, right, scoring)
+
+
+def _asking(question: Question, with_working: bool) -> Inline:
+    ask = question.label
+    if isinstance(ask, Formula):
+        ask = say("Give only {quantity}, which is marked ? above.", quantity=ask)
+    return (say("The values filled in above are right."), " ", ask) if with_working else ask
+
+
+def _answer(question: Question, typed: str) -> Inline:
+    if question.choices:
+        return dict(question.choices)[typed]
+    decimals = len(typed.partition(".")[2])
+    return Number(float(typed), decimals) if decimals or typed[0] == "-" else typed
+
+
+def _so_far(sheet: list[Block], shown: Mapping[str, Inline], asked: Question) -> Iterator[Block]:
+    """The sheet as far as the question, with what is shown written into its boxes."""
+    written = {**shown, asked.name: "?"}
+    last = max(n for n, b in enumerate(sheet) if any(q.name in written for q in questions_in([b])))
+    for block in sheet[: last + 1]:
+        if isinstance(block, Boxes):
+            for q in block.questions:
+                if isinstance(q.label, Formula) and q.name in written:
+                    yield Paragraph((q.label, " = ", written[q.name]))
+                elif q.name in shown:
+                    yield Paragraph((q.label, " ", shown[q.name]))
+        elif isinstance(block, Table):
+            rows = [
+                [written.get(c.name, "") if isinstance(c, Question) else c for c in row]
+                for row in block.rows
+            ]
+            yield replace(block, rows=rows)
+        else:
+            yield block

@@ -1,0 +1,121 @@
+"""The marker's key: each answer, how far rounding may move it, and the commonest wrong values."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from backprop_kit.grader.core.blocks import Question
+from backprop_kit.grader.core.formula import Formula
+from backprop_kit.grader.core.numbers import spell
+from backprop_kit.grader.core.typeset import PLAIN
+from backprop_kit.grader.core.voice import Inline, Voice, listed, say
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.render.pdf import typeset
+
+MOST_WRONG = 3  # values beside one answer
+_FEW_OPTIONS = 4  # more that share a mistake are given as a range
+
+Meanings = dict[str, Inline]  # what to tell a student, by the mistake's id
+
+
+class Row(NamedTuple):
+    name: str
+    label: Inline
+    answer: Inline
+    allowance: str
+    wrong: list[tuple[Inline, Inline]]  # each value, with what it means
+    form: str
+
+
+class Part(NamedTuple):
+    title: Inline
+    remark: Inline
+    rows: list[Row]
+
+
+def key_pdf(
+    variant: Exercise, parts: Mapping[str, Exercise], student: str, name: str
+) -> tuple[bytes, Meanings]:
+    """One student's key, and the mistakes that it names. `parts` are by their names' prefix."""
+    meanings: Meanings = {}
+    problems = [_part(n, *part, meanings) for n, part in enumerate(parts.items(), 1)]
+    byline = say("Variant {code}", code=variant.code)
+    pdf = typeset(
+        "key.typ",
+        variant.voice,
+        title=variant.heading,
+        kicker=say("Marker's key"),
+        byline=byline,
+        foot=listed([*filter(None, [name, student]), byline], "  ·  "),
+        sitter=(name, student),
+        problems=problems,
+    )
+    return pdf, meanings
+
+
+def meanings_pdf(title: str, meanings: Meanings, voice: Voice) -> bytes:
+    """The key's first page, which serves every variant."""
+    kicker = say("Marker's key")
+    return typeset(
+        "meanings.typ",
+        voice,
+        title=title,
+        kicker=kicker,
+        byline="",
+        foot=kicker,
+        sitter=None,
+        meanings=sorted(meanings.items()),
+    )
+
+
+def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> Part:
+    answers, questions = exercise.solve(), exercise.questions
+    title = say("Problem {n}. {title}", n=n, title=exercise.heading) if prefix else ""
+    points = exercise.points or len(questions)
+    if any(question.topic == "design" for question in questions):
+        remark = say(
+            "Any weights that work earn all the points ({points}), and these are one example. "
+            "Type a design in to have it tested.",
+            points=points,
+        )
+    else:
+        remark = say("Points for each answer: {each}", each=round(points / len(questions), 2))
+    rows = [_row(exercise, q, prefix, answers[q.name], meanings) for q in questions]
+    return Part(title, remark, rows)
+
+
+def _row(exercise: Exercise, question: Question, prefix: str, right: str, legend: Meanings) -> Row:
+    name, voice = prefix + question.name, exercise.voice
+    label = question.label if isinstance(question.label, Formula) else ""
+    traps = exercise.traps(question.name) if question.topic != "design" else []
+    if question.form == "choice":
+        keys: dict[str, list[Inline]] = {}
+        for trap in traps:
+            keys.setdefault(voice.text(trap.mistake.hint), []).append(_option(question, trap.text))
+        wrong: list[tuple[Inline, Inline]] = [
+            (listed(same) if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1]), hint)
+            for hint, same in keys.items()
+        ]
+        return Row(name, label, _option(question, right), "", wrong, question.form)
+    values: dict[str, dict[str, None]] = {}
+    for trap in traps:
+        if trap.text in values or len(values) < MOST_WRONG:
+            values.setdefault(trap.text, {})[trap.mistake.id] = None
+            legend.setdefault(trap.mistake.id, trap.mistake.hint)
+    wrong = [(_printed(text, voice), "/".join(ids)) for text, ids in values.items()]
+    allowance = _allowance(exercise.allowance(question.name), right, voice)
+    return Row(name, label, _printed(right, voice), allowance, wrong, question.form)
+
+
+def _option(question: Question, key: str) -> Inline:
+    """An option as the paper shows it."""
+    return key if key.isdigit() else dict(question.choices)[key]
+
+
+def _printed(typed: str, voice: Voice) -> str:
+    return typed.replace("-", "−").replace(".", voice.typesetter(PLAIN).point)
+
+
+def _allowance(allowance: float, right: str, voice: Voice) -> str:
+    """To the nearest unit: the answer is rounded too, and so is what the student writes."""
+    decimals = len(right.partition(".")[2])
+    return "±" + _printed(spell(allowance, decimals), voice) if allowance else ""
