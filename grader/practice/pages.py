@@ -1,8 +1,16 @@
 """The pages that a student sees."""
 
-from collections.abc import Sequence
+from itertools import takewhile
 
-from backprop_kit.grader.core.blocks import Block, Bullets, Network, Plot, questions_in
+from backprop_kit.grader.core.blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Network,
+    Plot,
+    Table,
+    questions_in,
+)
 from backprop_kit.grader.core.voice import LANGUAGES, Inline, Language, Voice, say
 from backprop_kit.grader.exercises.catalogue import kind_called
 from backprop_kit.grader.practice.link import Link, problem_at
@@ -62,20 +70,27 @@ def problem_page(link: Link) -> str:
         chapter=SYLLABUS[exercise.kind],
         givens=givens,
         steps=steps,
-        beside=any(isinstance(block, Network | Plot) for block in givens),
         script=script,
     )
 
 
-def _split(sheet: Sequence[Block]) -> tuple[Sequence[Block], Sequence[Block]]:
-    """The givens, which end with the conventions or else a picture, and the steps to be worked."""
-    end = 0
-    for n, block in enumerate(sheet, 1):
-        if any(questions_in([block])):
-            break
-        if isinstance(block, Network | Plot) or (isinstance(block, Bullets) and block.title):
-            end = n
-    return sheet[:end], sheet[end:]
+def _split(sheet: list[Block]) -> tuple[list[Block], list[Block]]:
+    """The givens, to be kept in sight, and the steps to be worked."""
+    opening = list(takewhile(_is_given, sheet))
+    later = [n for n, block in enumerate(sheet) if isinstance(block, Network)][:1]
+    if later and later[0] > len(opening):
+        run = takewhile(lambda b: isinstance(b, Network | Bullets | Table), sheet[later[0] :])
+        start, end = later[0], later[0] + len(list(takewhile(_is_given, run)))
+    else:
+        # The conventions close the givens; without them, the last picture or table does.
+        panels = [n for n, b in enumerate(opening, 1) if isinstance(b, Bullets) and b.title]
+        shown = [n for n, b in enumerate(opening, 1) if isinstance(b, Network | Plot | Table)]
+        start, end = 0, max(panels or shown, default=0)
+    return sheet[start:end], sheet[:start] + sheet[end:]
+
+
+def _is_given(block: Block) -> bool:
+    return not isinstance(block, Heading) and not any(questions_in([block]))
 
 
 def refusal_page(language: Language, status: int, reason: Inline, detail: str = "") -> str:

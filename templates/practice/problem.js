@@ -4,8 +4,9 @@ import { byId, problem, steps } from "./desk.js";
 import { load, save, showSkills, stumbled, succeeded } from "./memory.js";
 
 // `typed` is what stands in the boxes, and `answers` is what has been handed in to be marked.
-// `counted` lists the topics that can earn nothing more from this problem.
-const work = { typed: {}, answers: {}, hints: {}, counted: {}, ...load(problem.key) };
+// `fresh` names the answers that are yet to be entered in the record of skills, and `counted`
+// holds the topics that this problem has already won or lost.
+const work = { typed: {}, answers: {}, hints: {}, fresh: [], counted: {}, ...load(problem.key) };
 let current = steps.find((step) => step.name === work.step) ?? steps[0];
 let notes = {};
 let queue = Promise.resolve();
@@ -14,16 +15,19 @@ const keep = () => save(problem.key, { ...work, step: current.name });
 const judgedWith = (step) => (step.together ? steps.filter(({ together }) => together) : [step]);
 const hintsKey = (step) => judgedWith(step)[0].name;
 const skillOf = (step) => `${problem.kind}/${step.topic}`;
+const isEdited = (step) => desk.read(step) !== (work.answers[step.name] ?? "");
 const isSolved = (step) => notes[step.name]?.full;
 
 function handIn(step) {
   for (const one of judgedWith(step)) work.answers[one.name] = desk.read(one);
+  work.fresh = [...new Set([...work.fresh, step.name])];
 }
 
 // Requests go one at a time, so that no reply overtakes another.
-function consult(then = () => {}, marked = null) {
+function consult(then = () => {}) {
   keep();
   const step = current;
+  const sent = steps.filter(({ name }) => work.fresh.includes(name));
   const body = JSON.stringify({ step: step.name, answers: work.answers, hints: work.hints[hintsKey(step)] ?? 0 });
   queue = queue.then(async () => {
     const reply = await fetch(`step${location.search}`, { method: "POST", body, signal: AbortSignal.timeout(15000) })
@@ -32,27 +36,33 @@ function consult(then = () => {}, marked = null) {
     byId("offline").hidden = Boolean(reply);
     if (!reply) return;
     notes = reply.notes;
-    if (marked) record(marked);
+    sent.forEach(record);
     desk.holding(current, () => show(step, reply));
     then(reply);
   });
 }
 
+// Trying things out on steps that are already won costs nothing.
+function lose(step, mistakes) {
+  if (work.counted[step.topic] === "won") return;
+  work.counted[step.topic] = "lost";
+  stumbled(skillOf(step), mistakes);
+}
+
 function record(step) {
   const note = notes[step.name];
-  if (!note || note.verdict === "unreadable") return;
-  if (!note.full) stumbled(skillOf(step), note.mistakes);
-  else if (work.counted[step.topic]) return;
-  else if (steps.every((other) => other.topic !== step.topic || isSolved(other))) succeeded(skillOf(step));
-  else return;
-  work.counted[step.topic] = true;
+  work.fresh = work.fresh.filter((name) => name !== step.name);
+  if (note && !note.full && note.verdict !== "unreadable") lose(step, note.mistakes);
+  if (!work.counted[step.topic] && steps.every((other) => other.topic !== step.topic || isSolved(other))) {
+    work.counted[step.topic] = "won";
+    succeeded(skillOf(step));
+  }
   keep();
 }
 
 function showNotes() {
   for (const step of steps) {
-    const edited = judgedWith(step).some((one) => desk.read(one) !== (work.answers[one.name] ?? ""));
-    desk.showNote(step, edited ? null : notes[step.name]);
+    desk.showNote(step, judgedWith(step).some(isEdited) ? null : notes[step.name]);
   }
 }
 
@@ -70,42 +80,42 @@ function show(step, reply) {
 }
 
 const speak = (text) => byId("spoken").replaceChildren(text);
-const reveal = () => byId("tutor").scrollIntoView({ block: "nearest" });
+const reveal = (...parts) => parts.forEach((part) => part.scrollIntoView({ block: "nearest" }));
 
 function check() {
   const step = current;
   handIn(step);
   consult((reply) => {
     speak(reply.verdict_spoken);
-    if (step !== current) return;
+    if (step !== current || isEdited(step)) return;
     const at = steps.indexOf(step);
     const next = [...steps.slice(at), ...steps.slice(0, at)].find((other) => !isSolved(other));
     if (reply.finished) byId("finished").focus();
-    else if (next !== step) desk.focus(next);
-    else reveal();
-  }, step);
+    else if (isSolved(step)) desk.focus(next);
+    else reveal(byId("tutor"), step.together ? byId("advice") : step.box);
+  });
 }
 
 function hint() {
-  if (byId("hint").hidden) return;
   const step = current;
+  if (isSolved(step)) return;
   work.hints[hintsKey(step)] = Math.min((work.hints[hintsKey(step)] ?? 0) + 1, 20);
-  stumbled(skillOf(step));
+  lose(step);
   // A hint can give away the steps before its own.
-  for (const other of steps.slice(0, steps.indexOf(step) + 1)) {
-    if (other === step || !isSolved(other)) work.counted[other.topic] = true;
+  for (const other of steps.slice(0, steps.indexOf(step))) {
+    if (!isSolved(other)) work.counted[other.topic] ??= "lost";
   }
   consult((reply) => {
     speak(reply.hint_spoken);
-    reveal();
+    reveal(byId("check"));
   });
 }
 
 function moveTo(step) {
   const left = current;
-  if (!left.together && desk.read(left) !== (work.answers[left.name] ?? "")) {
+  if (!left.together && isEdited(left)) {
     handIn(left);
-    consult((reply) => speak(reply.verdict_spoken), left);
+    consult((reply) => speak(reply.verdict_spoken));
   }
   current = step;
   desk.holding(step, () => {
@@ -121,9 +131,12 @@ sheet.addEventListener("focusin", ({ target }) => {
   const step = desk.stepOf(target);
   if (step && step !== current) moveTo(step);
 });
+// An option takes the focus only once it is clicked, or the tutor would move it from under the mouse.
+sheet.addEventListener("mousedown", (event) => event.target.type === "radio" && event.preventDefault());
+sheet.addEventListener("click", ({ target }) => target.type === "radio" && target.focus());
 sheet.addEventListener("input", ({ target }) => {
   const step = desk.stepOf(target);
-  if (step !== current) moveTo(step); // Safari gives no focus to a radio button that is clicked
+  if (step !== current) moveTo(step);
   if (target.type === "text" && target.value.includes("?")) {
     target.value = target.value.replaceAll("?", ""); // phones send no key presses
     hint();
@@ -144,7 +157,7 @@ byId("check").addEventListener("click", check);
 byId("hint").addEventListener("click", hint);
 byId("restart").addEventListener("click", ({ target }) => {
   if (!confirm(target.dataset.question)) return;
-  Object.assign(work, { typed: {}, answers: {}, hints: {} });
+  Object.assign(work, { typed: {}, answers: {}, hints: {}, fresh: [] });
   for (const step of steps) desk.write(step, "");
   desk.focus(steps[0]);
   consult();
