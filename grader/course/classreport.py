@@ -51,6 +51,7 @@ class Tally:
         self.names: dict[str, str] = {}
         self.missing: list[str] = []
         self.late: list[str] = []
+        self.unreadable = 0  # graded students who lost marks for an answer that can't be read
         self.review: list[tuple[str, str, str]] = []  # id, name and reason
         self.notable: list[tuple[str, str, str]] = []  # graded, but worth a look
         self.mistakes = defaultdict[str, dict[str, None]](dict)
@@ -69,6 +70,7 @@ class Tally:
         else:
             self.scores[student] = outcome.score
             unreadable = self._count(outcome)
+            self.unreadable += bool(unreadable)
             remarks = [
                 outcome.reason,
                 outcome.comment,

@@ -14,6 +14,7 @@ from backprop_kit.grader.course.archive import Entry
 from backprop_kit.grader.course.roster import IDS, NAMES
 from backprop_kit.grader.course.tables import Row, Table, read_table
 
+ROW_PATH = re.compile(r", row \d+$")
 TIMES = ("timestamp", "completion time", "submitted", "Χρονική σήμανση", "Отметка времени")
 MOMENT = re.compile(
     r"(\d+)[-/.](\d+)[-/.](\d+)\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*(pm|am|μ\.?μ|π\.?μ)?", re.I

@@ -71,6 +71,10 @@ def after_grading(summary: "Summary", out: Path) -> str:
         lines.append(f"{summary.anew} marked in this run; {summary.unchanged} had not changed.")
     if summary.late:
         lines.append(f"{summary.late} late; no penalty was applied.")
+    if summary.unreadable:
+        lines.append(
+            f"{summary.unreadable} lost marks for answers that can't be read: see the report."
+        )
     if summary.commonest:
         lines.append(
             f"Commonest mistakes: {', '.join(f'{id} ({n})' for id, n in summary.commonest)}."

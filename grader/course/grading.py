@@ -13,7 +13,7 @@ from backprop_kit.grader.core.files import read_text
 from backprop_kit.grader.course import decisions, gradebook, results, store
 from backprop_kit.grader.course.archive import fetch, listed
 from backprop_kit.grader.course.assessing import Assessor, Job, Terms, unmarked
-from backprop_kit.grader.course.assignment import built_in, load_assignment
+from backprop_kit.grader.course.assignment import FILE_NAME, built_in, load_assignment
 from backprop_kit.grader.course.collect import Stray, Submission, collect
 from backprop_kit.grader.course.directory import Directory, joined
 from backprop_kit.grader.course.key import EXPORT, Key, key_folder, read_key, variant_path
@@ -54,6 +54,12 @@ def open_course(source: str | Path, secret: str = "") -> Course:
         if secret:
             raise KitError(f"{folder} holds its own secret; leave --secret out.")
         return Course(read_key(folder), folder)
+    if (
+        Path(source).is_dir()
+        and not Path(source, FILE_NAME).exists()
+        and str(source) not in built_in()
+    ):
+        raise KitError(f"{source}: there is no key in it; give the folder that `issue` wrote.")
     assignment = load_assignment(source)
     if assignment.varies:
         raise KitError(

@@ -14,6 +14,7 @@ from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.archive import Upload, unzipped
 from backprop_kit.grader.course.assignment import Assignment, derived, parts_of
 from backprop_kit.grader.course.attempts import latest
+from backprop_kit.grader.course.classsheet import ROW_PATH
 from backprop_kit.grader.course.collect import SIGNATURE
 from backprop_kit.grader.course.likeness import answer_prints, definitions
 from backprop_kit.grader.course.outcome import Fate, Part
@@ -68,7 +69,8 @@ class Marker:
             _in_code(check, own, works)
             for (_, check), own in zip(self._checkers, rivals[1:], strict=True)
         ]
-        unused = [work for work in works if not any(work is w for own in rivals for w in own)]
+        used = {id(work) for own in rivals for work in own}
+        unused = [work for work in works if id(work) not in used]
         parts = _hand_parts(variant, choices[0]) + [_code_part(choice) for choice in choices[1:]]
         parts = [
             _settled(part, points, unused)
@@ -76,19 +78,7 @@ class Marker:
         ]
         in_doubt = "; ".join(dict.fromkeys(part.doubt for part in parts if part.doubt))
         counted = {id(work) for choice in choices for work in choice.counted}
-        unread = set(map(id, unused))
-        files = [
-            Fate(work.upload.path, "needs-review", in_doubt)
-            if in_doubt
-            else Fate(work.upload.path, "graded")
-            if id(work) in counted
-            else Fate(
-                work.upload.path,
-                "set-aside",
-                _why(work) if id(work) in unread else "another attempt counts",
-            )
-            for work in works
-        ]
+        files = [_fate(work, in_doubt, id(work) in counted, id(work) in used) for work in works]
         notes = choices[0].report.notes if choices[0].report and isinstance(variant, Paper) else ()
         return Marking(parts, notes, files)
 
@@ -127,7 +117,11 @@ def _by_hand(variant: Exercise, sheets: list[Work], student: str) -> Choice:
     sheet = choice.counted[0]
     signed = SIGNATURE.search(sheet.text)
     own = not signed or signed[1].casefold() == student.casefold()
-    if 2 * verdicts.count("unreadable") > len(verdicts):
+    listed = {plain_name(name) for each in choice.counted for name, _ in each.answers}
+    unlisted = [mark.name for mark in choice.report.marks if plain_name(mark.name) not in listed]
+    if unlisted and ROW_PATH.search(sheet.upload.path):  # a misspelt heading would cost everyone
+        doubt = f"the spreadsheet has no column for {', '.join(unlisted[:5])}"
+    elif 2 * verdicts.count("unreadable") > len(verdicts):
         doubt = "most of its answers can't be read"
     elif len(choice.counted) == 1 and 2 * len(sheet.named) < max(len(s.named) for s in sheets):
         doubt = "the latest attempt has under half of an earlier one's answers"
@@ -157,7 +151,7 @@ def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
     attempts = list({attempt.text: attempt for attempt in attempts}.values())
     marked: list[tuple[Work, Report]] = []
     blank = Choice()
-    while attempts and len(marked) < MOST_ATTEMPTS:
+    for _ in range(min(len(attempts), MOST_ATTEMPTS)):
         last = latest([attempt.upload for attempt in attempts])
         attempt = attempts.pop(next((n for n, a in enumerate(attempts) if a.upload is last), 0))
         report = mark(attempt)
@@ -167,7 +161,7 @@ def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
             return Choice(report, [attempt])
         else:
             marked.append((attempt, report))
-    if not marked:
+    if not marked and not attempts:
         return blank
     if not attempts and len({report.score for _, report in marked}) == 1:
         return Choice(marked[0][1], [marked[0][0]])
@@ -200,6 +194,12 @@ def _settled(part: Part, points: float, unused: list[Work]) -> Part:
     doubt = part.doubt or "; ".join(f"{w.upload.path}: {_why(w)}" for w in suspects[:3])
     score = round(points * report.score / report.max, 6) if report and not doubt else None
     return replace(part, score=score, doubt=doubt)
+
+
+def _fate(work: Work, doubt: str, counted: bool, rival: bool) -> Fate:
+    if doubt or counted:
+        return Fate(work.upload.path, "needs-review" if doubt else "graded", doubt)
+    return Fate(work.upload.path, "set-aside", "another attempt counts" if rival else _why(work))
 
 
 def _why(work: Work) -> str:

@@ -131,6 +131,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
 

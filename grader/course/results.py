@@ -35,6 +35,7 @@ class Summary(Struct, frozen=True):
     missing: int
     review: int  # students, and files that are nobody's
     late: int
+    unreadable: int  # graded students with an answer that could not be read
     flags: int
     commonest: list[tuple[str, int]]  # mistakes, with how many made them
     rescued: Path | None  # a grades.csv that had been edited by hand
@@ -91,6 +92,7 @@ def write(
         len(tally.missing),
         len(tally.review),
         len(tally.late),
+        tally.unreadable,
         len(flags),
         commonest,
         rescued,

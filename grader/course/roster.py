@@ -89,14 +89,16 @@ def enrolled(table: Table, lms: Lms) -> Iterator[tuple[Row, Student]]:
         whole = table.column("student")
         known_by = [column for column in known_by if column != whole]
     if lms == "moodle":
-        whole = 1 if maximum_column(table) != 3 else None  # blind marking hides the names
+        whole = whole or (
+            1 if maximum_column(table) != 3 else None
+        )  # blind marking hides the names
         addresses = [c for c in range(2, len(table.header)) if "@" in table.rows[0].cells[c]]
         known_by = known_by or addresses[:1]
     for row in table.rows:
         name = row.at(whole) or " ".join(map(row.at, parts)).strip()
-        ids, lms_id = [row.at(column) for column in known_by], ""
+        ids, lms_id = [_id(row.at(column)) for column in known_by], ""
         if lms == "canvas":
-            lms_id = row.at(canvas_id)
+            lms_id = _id(row.at(canvas_id))
             if not lms_id or name in ("Student, Test", "Test Student"):
                 continue  # Points Possible, posting policies, and the student view's stand-in
         elif lms == "moodle" and (participant := PARTICIPANT.fullmatch(row.at(0))):
@@ -116,10 +118,18 @@ def maximum_column(table: Table) -> int | None:
     return None
 
 
+def _id(cell: str) -> str:
+    """A whole number that has been through a column of floats is still that number."""
+    return cell.partition(".")[0] if re.fullmatch(r"\d+\.0+", cell) else cell
+
+
 def _lms_of(table: Table) -> Lms:
-    named_first = table.column("student", "LastName") == 0 and table.column("id") in (1, 2)
-    if named_first and table.column("section") is not None:
-        return "canvas"
+    person = table.column("student", "LastName")
+    if None not in (person, table.column("id"), table.column("section")):
+        # Canvas's Student column holds names, where one's own list has ids.
+        named = any(re.search("[ ,]", row.at(person)) for row in table.rows)
+        if named or table.column("LastName", "SIS user id", "SIS login id") is not None:
+            return "canvas"
     labels = {
         found and found[1] for row in table.rows for found in [PARTICIPANT.fullmatch(row.at(0))]
     }

@@ -112,7 +112,8 @@ def _sheets(name: str, data: bytes) -> Sequence[Rows]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
-            book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names
+            book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
+            for n in book.sheet_names
         ]
     except CalamineError as error:
         raise KitError(f"{name}: the workbook can't be read ({error}). Save it again.") from None

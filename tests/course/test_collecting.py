@@ -130,6 +130,8 @@ def test_a_typed_sheet_with_decimal_commas(kit):
     semicolons = "\n".join(";".join(row).replace(".", ",") for row in rows)
     put({"in/typed.csv": "Typed from paper\n\n" + semicolons})
     assert scores(grade(kit)) == {"s001": "23", "s002": "23", "s003": "missing"}
+    put({"in/typed.csv": semicolons.replace("delta1_2", "dleta1_2")})
+    assert "no column for delta1_2" in grade(kit)["s001"]["reason"]
     put({"in/typed.csv": semicolons.replace(";", ",")})
     assert scores(grade(kit)) == {"s001": "needs-review", "s002": "needs-review", "s003": "missing"}
 

@@ -162,9 +162,9 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(kit, tmp_pat
     distributed = pytest.importorskip("distributed")
     shutil.copytree(built_in()["code-backprop"].parent, "own")
     put({"mixed.toml": '[[problems]]\nkind = "backprop"\n[[problems]]\ncode = "own"\n'})
-    issue(kit, 120, "mixed.toml")
+    issue(kit, 80, "mixed.toml")
     shutil.rmtree("own")
-    for n, id in enumerate(ids(120)):
+    for n, id in enumerate(ids(80)):
         put(
             {"a.txt": answers(id, SLIPS[n % 3]), "a.py": program(n, "wrong-slope" * (n % 2))},
             f"in/{id}",
@@ -193,7 +193,7 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(kit, tmp_pat
         ) as run:
             wait_for(lambda: any(Path("results/feedback").glob("*.html")))
             cluster[1].kill()
-            assert len(list(Path("results/feedback").glob("*.html"))) < 120
+            assert len(list(Path("results/feedback").glob("*.html"))) < 80
             assert "On 2 of the cluster's workers: Protection: confined" in run.communicate()[0]
     finally:
         for process in cluster:

@@ -57,6 +57,8 @@ def test_a_code_page_is_read_in_its_language_and_never_garbled(tmp_path):
             [("007", "One, Sim"), ("sim2", "Two, Sim")],
         ),
         ("Student,ID,Section\nSim One,11,A\n", [("11", "Sim One")]),
+        ("Section,ID,Student\nA,11.0,Sim One\n", [("11", "Sim One")]),
+        ("student,id,section\ns001,11,A\n", [("s001", "")]),
         ("LastName,FirstName,ID,Section\nOne,Sim,11,A\n", [("11", "Sim One")]),
         (
             "Αναγνωριστικό,Όνομα,Διεύθυνση,Κατάσταση,Βαθμός,Μέγιστος,Αλλαγή,Ώρα,Σχόλια\n"
