@@ -113,7 +113,7 @@ def _item(exercise: Exercise, question: Question, with_working: bool) -> Item:
     if (shift := scoring.decimals - KEPT_DECIMALS) > 0:
         scoring = Target(scoring.value.scaleb(shift), scoring.tolerance.scaleb(shift))
         scaled = say(
-            "This box keeps only four decimals, so multiply your answer by {factor} and enter that.",
+            "This box keeps only four decimals, so enter your answer multiplied by {factor}.",
             factor=10**shift,
         )
         blocks.append(Paragraph(scaled))

@@ -19,6 +19,7 @@ from backprop_kit.grader.render.environment import fill
 VARIANTS = 30
 _FOLDER = "@@PLUGINFILE@@"
 _LONGEST_IN_A_MENU = 30
+_MOST_TYPED = 8  # decimals
 # Moodle takes one layer of entities off what stands in a gap, after it has split the gap up.
 _IN_A_GAP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "#": "&#35;", "~": "&#126;"})
 _RECHECK = say("This is not the right value. Check this step, and the steps that it rests on.")
@@ -101,7 +102,11 @@ def _numbers(exercise: Exercise, name: str, right: str) -> list[tuple[str, str]]
     for value in dict.fromkeys(value for value, _ in traps):
         # The first match wins, so its feedback has to cover every mistake within its reach.
         near = dict.fromkeys(mistake for other, mistake in traps if abs(other - value) <= tolerance)
-        found.append((f"{value:f}", f":{tolerance:f}#{_words(explain(tuple(near)), exercise)}"))
+        hint = _words(explain(tuple(near)), exercise)
+        if not tolerance and value != round(value, _MOST_TYPED):  # a third, say, which gets rounded
+            found.append((f"{value:.3f}", f":0.001#{hint}"))
+        else:
+            found.append((f"{value:f}", f":{tolerance:f}#{hint}"))
     return found
 
 

@@ -54,7 +54,7 @@ def typeset(template: str, voice: Voice, /, **values: object) -> bytes:
 
 
 def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
-    """Results in order. Typst works outside the GIL, and its own threads would not survive a fork."""
+    """Results in order. Typst frees the GIL, and its own threads would not survive a fork."""
     pool = ThreadPoolExecutor(_THREADS)
     try:
         yield from pool.map(work, jobs)

@@ -1,10 +1,13 @@
 """The marker's key: each answer, how far rounding may move it, and the commonest wrong values."""
 
+import re
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from backprop_kit.grader.core.blocks import Question
 from backprop_kit.grader.core.formula import Formula
+from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.core.typeset import PLAIN
 from backprop_kit.grader.core.voice import Inline, Voice, listed, say
@@ -14,7 +17,7 @@ from backprop_kit.grader.render.pdf import typeset
 MOST_WRONG = 3  # values beside one answer
 _FEW_OPTIONS = 4  # more that share a mistake are given as a range
 
-Meanings = dict[str, Inline]  # what to tell a student, by the mistake's id
+Meanings = dict[tuple[str, str], Inline]  # what to tell a student, by id and, if it words it, kind
 
 
 class Row(NamedTuple):
@@ -92,7 +95,7 @@ def _row(exercise: Exercise, question: Question, prefix: str, right: str, legend
         for trap in traps:
             keys.setdefault(voice.text(trap.mistake.hint), []).append(_option(question, trap.text))
         wrong: list[tuple[Inline, Inline]] = [
-            (listed(same) if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1]), hint)
+            (listed(same, " / ") if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1]), hint)
             for hint, same in keys.items()
         ]
         return Row(name, label, _option(question, right), "", wrong, question.form)
@@ -100,8 +103,15 @@ def _row(exercise: Exercise, question: Question, prefix: str, right: str, legend
     for trap in traps:
         if trap.text in values or len(values) < MOST_WRONG:
             values.setdefault(trap.text, {})[trap.mistake.id] = None
-            legend.setdefault(trap.mistake.id, trap.mistake.hint)
-    wrong = [(_printed(text, voice), "/".join(ids)) for text, ids in values.items()]
+            id, hint = trap.mistake.id, trap.mistake.hint
+            usual = MISTAKES.get(id, trap.mistake) is trap.mistake
+            legend[id, "" if usual else exercise.kind] = (
+                hint if usual else (exercise.name, ": ", hint)
+            )
+    # An exact step's wrong value may be a fraction with no end.
+    most = max(len(right.partition(".")[2]), 5)
+    cut = partial(re.sub, rf"(\.\d{{{most}}})\d+", r"\1…")
+    wrong = [(_printed(cut(text), voice), "/".join(ids)) for text, ids in values.items()]
     allowance = _allowance(exercise.allowance(question.name), right, voice)
     return Row(name, label, _printed(right, voice), allowance, wrong, question.form)
 

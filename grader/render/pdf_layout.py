@@ -56,7 +56,8 @@ def _pieces(blocks: Sequence[Block], voice: Voice) -> Iterator[Piece]:
     for block in blocks:
         if isinstance(block, Boxes):
             for is_step, run in groupby(block.questions, _is_step):
-                yield from [Steps(list(run))] if is_step else run
+                questions = list(run)
+                yield from [Steps(questions)] if is_step else questions
         elif isinstance(block, Table):
             yield from _cut(block, voice)
             if boxes := len(list(questions_in([block]))):

@@ -13,10 +13,11 @@ from backprop_kit.grader.render.plot import plot_svg
 class Picture(NamedTuple):
     svg: str
     width: float  # in pixels
+    height: float
     alt: str
 
 
 def drawn(block: Network | Plot, voice: Voice) -> Picture:
     svg = str(network_svg(block, voice) if isinstance(block, Network) else plot_svg(block, voice))
     root = dict(re.findall(r'([\w-]+)="([^"]*)"', svg[: svg.index(">")]))
-    return Picture(svg, float(root["width"]), unescape(root["aria-label"]))
+    return Picture(svg, float(root["width"]), float(root["height"]), unescape(root["aria-label"]))

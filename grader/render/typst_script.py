@@ -1,5 +1,6 @@
 """Text and formulas as Typst. Text only ever stands in a string, where it cannot become markup."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -8,22 +9,22 @@ from backprop_kit.grader.core.notation import Glyph
 from backprop_kit.grader.core.typeset import Script
 from backprop_kit.grader.core.voice import Inline, Voice
 
-_IN_A_STRING = str.maketrans(
-    dict.fromkeys(map(chr, [*range(32), *range(127, 160)]), " ")
-    | {"\\": "\\\\", '"': '\\"', "\n": "\\n"}
-)
-_SIGNS = {"·": "dot.op", ",": "comma", ";": "semi", "′": "prime", "+": "+", "−": "-"}
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_SIGNS = {"·": "dot.op", ",": "comma", ";": "semi", "+": "+", "−": "-"}
+_MOST_UNDER_A_BAR = 4  # terms
 _FENCES = {"(": "paren.l", ")": "paren.r", "[": "bracket.l", "]": "bracket.r", "|": "bar.v"}
 
 
 def quoted(text: str) -> str:
-    return f'"{text.translate(_IN_A_STRING)}"'
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{_CONTROLS.sub(" ", escaped)}"'
 
 
 @lru_cache(maxsize=2**10)
 def _letters(text: str) -> str:
     """Characters one by one, so that none is taken for a variable's name or for syntax."""
-    return " ".join(c if c.isalnum() else f"\\u{{{ord(c):x}}}" for c in text if c.isprintable())
+    shown = [c if c.isalnum() else f"\\u{{{ord(c):x}}}" for c in text if c.isprintable()]
+    return " ".join(shown) or '""'
 
 
 class Typst(Script):
@@ -43,26 +44,30 @@ class Typst(Script):
 
     def glyph(self, glyph: Glyph) -> str:
         base, prime, _ = glyph.base.partition("′")
-        written = (_letters(base) or '""') + "'" * bool(prime)
+        is_word = len(base) > 1 and base.isascii()
+        written = (f"italic({quoted(base)})" if is_word else _letters(base)) + "'" * len(prime)
         if glyph.below or glyph.above:
             below = f", br: {_letters(glyph.below)}" * bool(glyph.below)
             above = f", tr: {_letters(glyph.above)}" * bool(glyph.above)
             written = f"attach({written}{below}{above})"
-        return f"{written} {_letters(glyph.after)}".rstrip()
+        return f"{written} {_letters(glyph.after)}" if glyph.after else written
 
     def operator(self, sign: str) -> str:
         return f" {_SIGNS.get(sign) or _letters(sign)} "
 
     def minus(self, operand: str) -> str:
-        return f"- {operand}"
+        return f"-{operand}"
 
     def row(self, pieces: Iterable[str]) -> str:
         return " ".join(pieces)
 
     def fence(self, inside: str, left: str = "(", right: str = ")") -> str:
-        return f"lr({_FENCES[left]} {inside} {_FENCES[right]})"
+        size = "" if "frac(" in inside else ", size: #1em"  # indices alone leave brackets small
+        return f"lr({_FENCES[left]} {inside} {_FENCES[right]}{size})"
 
     def fraction(self, top: str, bottom: str) -> str:
+        if bottom.count(" + ") >= _MOST_UNDER_A_BAR:  # a bar cannot be broken across lines
+            return f"{self.fence(top)} slash {self.fence(bottom)}"
         return f"frac({top}, {bottom})"
 
     def power(self, base: str, exponent: str) -> str:

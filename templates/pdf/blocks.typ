@@ -2,20 +2,21 @@
 
 {% macro blocks(items) %}
 {% for block in laid_out(items) %}
-{% set kind = kind_of(block) %}
+{% set kind, following = kind_of(block), loop.nextitem | default(none) %}
 {% if kind == "Heading" %}
 #{{ "problem" if block.level == 1 else "section" }}({{ show(block.text) }})
 {% elif kind == "Paragraph" %}
-#par({{ show(block.text) }})
+{# A task stays with the picture or the boxes that follow it. #}
+#{{ "par" if kind_of(following) in ("Heading", "Paragraph", "NoneType") else "lead-in" }}({{ show(block.text) }})
 {% elif kind == "Bullets" %}
 #{{ "panel(" ~ show(block.title) ~ ", " if block.title else "bullets(" }}{{ each(block.items) }})
 {% elif kind == "Formulas" %}
-#formulas({{ "true" if kind_of(loop.nextitem) == "Steps" else "false" }}, {% for line in block.lines %}{{ sides(line) }}, {% endfor %})
+#formulas({{ "true" if kind_of(following) == "Steps" else "false" }}, {% for line in block.lines %}{{ sides(line) }}, {% endfor %})
 {% elif kind == "Listing" %}
 #listing({{ quoted(block.text) }})
 {% elif kind in ("Network", "Plot") %}
 {% set picture = drawn(block) %}
-#picture({{ quoted(picture.svg) }}, {{ picture.width }}, {{ quoted(picture.alt) }}, {{ show(block.caption) }})
+#picture({{ quoted(picture.svg) }}, {{ picture.width }}, {{ picture.height }}, {{ quoted(picture.alt) }}, {{ show(block.caption) }})
 {% elif kind == "Steps" %}
 #steps({% for question in block.questions %}({{ show(question.label) }}, {{ quoted(question.name) }}), {% endfor %})
 {% elif kind == "Question" %}
@@ -39,7 +40,7 @@
 {% if asked.form == "choice" %}
 #choices({{ head }}, {{ option_columns(asked) }}, {% for key, text in asked.choices %}option({{ quoted(key if key.isdigit() else "") }}, {{ show(text) }}), {% endfor %})
 {% else %}
-#answer({{ head }}, {{ "4, 100%" if asked.form == "formula" else "2, 30mm" }})
+#{{ "formula-answer" if asked.form == "formula" else "number-answer" }}({{ head }})
 {% endif %}
 {% endmacro %}
 

@@ -6,13 +6,11 @@
 {% endif %}
 #answers({{ show(problem.remark) }}, {{ show(say("Answer")) }}, {{ show(say("Common wrong values")) }},
 {% for row in problem.rows %}
-{{ quoted(row.name) }}, {{ show(row.label) }},
-{% if row.form == "formula" %}
-wide({{ show(row.answer) }}, {% for value, meaning in row.wrong %}({{ show(value) }}, {{ show(meaning) }}), {% endfor %}),
-{% elif row.form == "choice" %}
-right-answer({{ show(row.answer) }}), "", wrong-options({% for value, meaning in row.wrong %}({{ show(value) }}, {{ show(meaning) }}), {% endfor %}),
+{% set start = [quoted(row.name), show(row.label), show(row.answer)] | join(", ") %}
+{% if row.form == "number" %}
+number-row({{ start }}, {{ quoted(row.allowance) }}, {{ quoted(row.wrong | map("join", "\u00a0") | join(";\u2002")) }}),
 {% else %}
-right-answer({{ show(row.answer) }}), {{ quoted(row.allowance) }}, {{ quoted(row.wrong | map("join", "\u00a0") | join(";\u2002")) }},
+long-row({{ start }}, {% for value, meaning in row.wrong %}({{ show(value) }}, {{ show(meaning) }}), {% endfor %}),
 {% endif %}
 {% endfor %}
 )

@@ -9,6 +9,6 @@
 ]) }})
 {% if meanings %}
 #section({{ show(say("What the mistakes mean, in words for the student")) }})
-#meanings({% for id, hint in meanings %}tag({{ quoted(id) }}), {{ show(hint) }}, {% endfor %})
+#meanings({% for (id, _), hint in meanings %}tag({{ quoted(id) }}), {{ show(hint) }}, {% endfor %})
 {% endif %}
 {% endblock %}

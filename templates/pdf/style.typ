@@ -5,7 +5,6 @@
 #let rule = rgb("#b9bdc6")
 #let accent = rgb("#1f4e8c")
 #let wash = rgb("#f2f5fa")
-#let measure-of-page = 170mm
 
 #let kicker(body) = text(8.5pt, accent, weight: "bold", tracking: 0.06em, upper(body))
 #let code(body) = text(6.5pt, soft, font: "DejaVu Sans Mono", body)
@@ -48,6 +47,7 @@
 #let section(body) = block(
   above: 1.5em, below: 0.8em, sticky: true, text(11.5pt, accent, weight: "bold", body),
 )
+#let lead-in(body) = block(sticky: true, par(body))
 #let bullets(..items) = list(spacing: 0.75em, ..items)
 #let panel(title, ..items) = block(
   width: 100%, fill: wash, stroke: (left: 2pt + accent), inset: (x: 10pt, y: 9pt),
@@ -61,12 +61,13 @@
   set text(top-edge: "bounds", bottom-edge: "bounds")
   set par(leading: 0.7em)
   for sides in lines.pos() {
-    par(hanging-indent: 3.2em, spacing: 0.85em, sides.join(h(0.28em, weak: true)))
+    par(hanging-indent: 3.2em, spacing: 0.85em, sides.map(box).join(h(0.28em, weak: true)))
   }
 })
 
-#let picture(svg, width, alt, caption) = align(center, block(breakable: false, {
-  image(bytes(svg), format: "svg", alt: alt, width: calc.min(width * 0.6pt, measure-of-page))
+#let picture(svg, width, height, alt, caption) = align(center, block(breakable: false, {
+  let pixel = calc.min(0.6pt, 170mm / width, 190mm / height)
+  image(bytes(svg), format: "svg", alt: alt, width: width * pixel)
   if caption != "" { block(above: 0.6em, text(9.5pt, soft, caption)) }
 }))
 
@@ -75,7 +76,7 @@
   place(bottom + left, dy: 6.5pt, code(name)),
 )
 #let ruled = box(width: 100%, height: 7mm, stroke: (bottom: 0.3pt + rule))
-#let room(label, lines) = block(breakable: true, width: 100%, above: 1.2em, {
+#let room(label, lines) = block(breakable: false, width: 100%, above: 1.2em, {
   place(text(8.5pt, soft, label))
   for _ in range(lines) { block(spacing: 1.5mm, ruled) }
 })
@@ -84,13 +85,15 @@
 #let steps(..asked) = grid(
   columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 3.2mm,
   align: (horizon + right, bottom, bottom),
-  ..asked.pos().map(((label, name)) => (label + $space =$, ruled, slot(name, 30mm))).flatten(),
+  ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, 30mm))).flatten(),
 )
 #let answer(label, name, lines, width) = block(breakable: false, below: 1.8em, {
   label
   for _ in range(lines) { block(spacing: 1.5mm, ruled) }
   block(above: 2.5mm, width: 100%, align(right, slot(name, width)))
 })
+#let number-answer(label, name) = answer(label, name, 2, 30mm)
+#let formula-answer(label, name) = answer($display(label) =$, name, 4, 100%)
 #let option(key, body) = grid(
   columns: (auto, auto, 1fr), column-gutter: 0.5em,
   box(height: 0.7em, move(dy: -0.1em, circle(radius: 0.45em, stroke: 0.5pt + soft))),
@@ -113,7 +116,7 @@
   body
 }
 #let givens(caption, head, ..cells) = captioned(caption, ruled-table(
-  head.len(), head, cells.pos(), align: center + horizon, inset: (x: 6pt, y: 4pt),
+  head.len(), head, cells.pos(), align: center + horizon, inset: (x: 6pt, y: 5pt),
 ))
 #let side-by-side(..tables) = par(leading: 1.1em, tables.pos().map(
   it => box(it, baseline: top),
@@ -125,25 +128,32 @@
 #let worksheet(caption, columns, head, ..cells) = block(
   breakable: cells.pos().len() > 12 * head.len(),
   captioned(caption, ruled-table(
-    columns, head, cells.pos(), align: center + horizon, inset: (x: 4pt, y: 4pt),
+    columns, head, cells.pos(), align: center + horizon, inset: (x: 4pt, y: 5pt),
   )),
 )
 
-// The marker's key.
+// The marker's key. Its rows are paragraphs, which Typst sets twice as fast as a table's.
 #let tag(id) = text(fill: accent, id)
 #let right-answer(body) = text(weight: "bold", body)
-#let wrong-options(..pairs) = pairs.pos().map(pair => pair.join(": ")).join(linebreak())
-#let wide(right, ..pairs) = table.cell(colspan: 3, align: left, {
-  right-answer(right)
-  for (value, id) in pairs.pos() { linebreak() + value + h(1em) + tag(id) }
+#let key-row(name, label, answer, allowance, wrong) = par(hanging-indent: 78mm, {
+  box(width: 27mm, name) + box(width: 14mm, label)
+  box(width: 37mm, box(width: 19mm, align(right, answer)) + h(0.6em) + allowance)
+  wrong
 })
-#let answers(remark, right-head, wrong-head, ..cells) = {
+#let number-row(name, label, answer, allowance, wrong) = key-row(
+  name, label, right-answer(answer), allowance, wrong,
+)
+#let long-row(name, label, answer, ..wrong) = par(hanging-indent: 41mm, {
+  box(width: 27mm, name) + box(width: 14mm, label) + $checkmark space$ + right-answer(answer)
+  for (value, meaning) in wrong.pos() { linebreak() + value + text(soft, " — " + meaning) }
+})
+#let answers(remark, right-head, wrong-head, ..rows) = {
   set text(9pt)
-  captioned(remark, ruled-table(
-    (26mm, 16mm, 19mm, 15mm, 1fr), ("", "", right-head, "", wrong-head), cells.pos(),
-    inset: (x: 3pt, y: 3pt), align: (left, left, right, left, left),
-    fill: (_, y) => if calc.even(y) and y > 0 { wash },
-  ))
+  set par(leading: 0.45em, spacing: 0.8em)
+  block(below: 0.8em, sticky: true, inset: (bottom: 4pt), stroke: (bottom: 0.4pt), width: 100%, {
+    text(soft, par(remark) + key-row("", "", right-head, "", wrong-head))
+  })
+  rows.pos().join()
 }
 #let meanings(..cells) = {
   set text(9.5pt)

@@ -1,0 +1,202 @@
+"""Readers of Moodle XML and of Canvas's QTI, which mark answers by the rules of those importers.
+
+They share no code with the kit.
+"""
+
+import base64
+import html
+import re
+import zipfile
+from decimal import ROUND_HALF_UP, Decimal
+from html.parser import HTMLParser
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+GAP_START = re.compile(r"\{(\d*):([A-Z_]+):")
+KEY = re.compile(r"-?\d+(\.\d+)?")  # neither a plus nor a Unicode minus
+
+
+class Page(HTMLParser):
+    """What a browser makes of some HTML."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.runs, self.tags, self.images, self.tables, self.in_cell = [], set(), [], [], False
+        self.feed(source)
+        self.close()
+        self.text = "".join(self.runs)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        if tag == "img":
+            self.images.append(dict(attrs)["src"])
+        elif tag == "tbody":
+            self.tables.append([])
+        elif tag == "tr" and self.tables:
+            self.tables[-1].append([])
+        self.in_cell |= tag == "td"
+
+    def handle_endtag(self, tag):
+        self.in_cell &= tag != "td"
+        if tag == "thead" and self.tables:
+            self.tables[-1].pop()
+
+    def handle_data(self, data):
+        self.runs.append(data)
+        if self.in_cell:
+            self.tables[-1][-1].append(data)
+
+
+class Alternative(NamedTuple):
+    share: float
+    answer: str
+    feedback: str
+
+
+class Gap(NamedTuple):
+    form: str
+    alternatives: list[Alternative]
+
+    def respond(self, typed):
+        """The score and the feedback. The first match wins; a choice is made by its words."""
+        for share, answer, feedback in self.alternatives:
+            if self.form != "NUMERICAL":
+                hit = Page(answer).text == typed
+            elif not (hit := answer == "*"):
+                key, tolerance = answer.split(":")
+                hit = abs(float(typed) - float(key)) <= float(tolerance) + 1e-14
+            if hit:
+                return share, Page(feedback).text
+        raise AssertionError(f"{typed} is no option")
+
+    @property
+    def width(self):
+        return max(len(answer.split(":")[0]) for _, answer, _ in self.alternatives)
+
+
+class Cloze(NamedTuple):
+    name: str
+    page: Page  # with {#1}, {#2} and so on for the gaps
+    gaps: list[Gap]
+    solution: Page
+
+
+def _alternative(text):
+    weight = re.match(r"=|%(-?\d+)%|", text)
+    answer, *feedback = re.split(r"(?<![\\&])(?<!&amp;)#", text[weight.end() :], maxsplit=1)
+    share = 1 if weight[0] == "=" else int(weight[1] or 0) / 100
+    assert answer.strip()
+    return Alternative(share, html.unescape(answer), html.unescape("".join(feedback)))
+
+
+def _take_gaps(text):
+    gaps = []
+    while start := GAP_START.search(text):
+        end = re.compile(r"(?<!\\)\}").search(text, start.end())
+        gap = Gap(start[2], list(map(_alternative, text[start.end() : end.start()].split("~"))))
+        assert gap.form in ("NUMERICAL", "MULTICHOICE", "MULTICHOICE_V")
+        assert [share for share, _, _ in gap.alternatives if share] == [1]
+        for _, answer, _ in gap.alternatives if gap.form == "NUMERICAL" else ():
+            assert answer == "*" or all(map(KEY.fullmatch, answer.split(":"))), answer
+        gaps.append(gap)
+        text = f"{text[: start.start()]}{{#{len(gaps)}}}{text[end.end() :]}"
+    return text, gaps
+
+
+def _with_pictures(page, node):
+    files = {f"@@PLUGINFILE@@/{f.get('name')}": f.text for f in node.findall("file")}
+    assert set(page.images) == set(files)
+    for content in files.values():
+        assert ElementTree.fromstring(base64.b64decode(content)).tag.endswith("svg")
+    return page
+
+
+def read_moodle(path):
+    """The questions of each category."""
+    bank = {}
+    for node in ElementTree.parse(path).getroot():
+        if node.get("type") == "category":
+            category = bank.setdefault(node.findtext("category/text"), [])
+            continue
+        assert node.get("type") == "cloze"
+        asked, solved = node.find("questiontext"), node.find("generalfeedback")
+        text, gaps = _take_gaps(asked.findtext("text"))
+        solution = _with_pictures(Page(solved.findtext("text")), solved)
+        page = _with_pictures(Page(text), asked)
+        category.append(Cloze(node.findtext("name/text"), page, gaps, solution))
+    return bank
+
+
+class Item(NamedTuple):
+    title: str
+    page: Page
+    ranges: list[tuple[Decimal, Decimal]]
+    options: dict[str, tuple[bool, str]]  # by their words: whether right, and the feedback
+    solution: Page
+
+    def scores(self, typed):
+        """As a student who follows the item's instruction would enter it, and Canvas keep it."""
+        factor = re.search(r"multiplied by (\d+)", self.page.text)
+        entered = Decimal(typed) * int(factor[1] if factor else 1)
+        kept = entered.quantize(Decimal("0.0001"), ROUND_HALF_UP)
+        return any(low <= kept <= high for low, high in self.ranges)
+
+
+class Group(NamedTuple):
+    title: str
+    picks: int
+    points: float
+    items: list[Item]
+
+
+def _item(node):
+    said = {
+        feedback.get("ident"): Page(feedback.findtext(".//{*}mattext"))
+        for feedback in node.findall("{*}itemfeedback")
+    }
+    ranges, right, feedback = [], set(), {}
+    for condition in node.findall(".//{*}respcondition"):
+        low, high = (condition.findtext(f".//{{*}}var{end}te") for end in "gl")
+        chosen, link = condition.findtext(".//{*}varequal"), condition.find("{*}displayfeedback")
+        if low:  # whatever score it sets, Canvas takes it for a right answer
+            ranges.append((Decimal(low), Decimal(high)))
+        if condition.findtext("{*}setvar") == "100":
+            right.add(chosen)
+        if link is not None:
+            feedback[chosen] = said[link.get("linkrefid")]
+    options = {
+        Page(label.findtext(".//{*}mattext")).text: (
+            label.get("ident") in right,
+            feedback.get(label.get("ident"), Page("")).text,
+        )
+        for label in node.findall(".//{*}render_choice/{*}response_label")
+    }
+    fields = {f[0].text: f[1].text for f in node.findall(".//{*}qtimetadatafield")}
+    assert fields["question_type"] == ("numerical" if ranges else "multiple_choice") + "_question"
+    page = Page(node.findtext("{*}presentation/{*}material/{*}mattext"))
+    return Item(node.get("title"), page, ranges, options, feedback[None])
+
+
+def read_canvas(path):
+    """The quiz's groups, found by way of the manifest."""
+    with zipfile.ZipFile(path) as package:
+        files = {name: ElementTree.fromstring(package.read(name)) for name in package.namelist()}
+    manifest = files.pop("imsmanifest.xml")
+    assert {file.get("href") for file in manifest.findall(".//{*}file")} == set(files)
+    quiz = files[manifest.find(".//{*}resource[@type='imsqti_xmlv1p2']/{*}file").get("href")]
+    idents = [node.get("ident") for node in quiz.findall(".//{*}item")]
+    assert len(set(idents)) == len(idents)
+    groups = [
+        Group(
+            section.get("title"),
+            int(section.findtext(".//{*}selection_number")),
+            float(section.findtext(".//{*}points_per_item")),
+            list(map(_item, section.findall("{*}item"))),
+        )
+        for section in quiz.findall("{*}assessment/{*}section/{*}section")
+    ]
+    for item in (item for group in groups for item in group.items):
+        for source in item.page.images + item.solution.images:
+            assert unquote(source).removeprefix("$IMS-CC-FILEBASE$/") in files
+    return groups
