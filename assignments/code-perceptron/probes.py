@@ -14,10 +14,10 @@ def exact(rng, *shape):
     return rng.choice([3, 5, 6, 7, 10, 12], shape) * rng.choice([-1, 1], shape) / 8
 
 
-def predictions(rng, inputs, patterns):
+def predictions(rng, inputs, patterns, side):
     """One pattern lies on the line, one just to each side of it, and one at the origin."""
     w, X = exact(rng, inputs), exact(rng, patterns, inputs)
-    while abs(X[0] @ w) < 0.5:
+    while not 0.4 < side * X[0] @ w < 0.9:
         w, X = exact(rng, inputs), exact(rng, patterns, inputs)
     X[1], X[2], X[3] = X[0] * 65 / 64, X[0] * 63 / 64, 0
     return w, float(-X[0] @ w), rng.permutation(X)
@@ -49,15 +49,14 @@ def probes(rng):
     AND, OR, XOR = np.array([[0, 0, 0, 1], [0, 1, 1, 1], [0, 1, 1, 0]])
     NAND, NOT_FIRST = np.array([[1, 1, 1, 0], [1, 1, 0, 0]])
     cases = [(3, -0.25, 1), (4, 0.25, 0), (2, 0, 0), (3, 0, 1), (2, 0.5, 1), (3, -0.5, 0)]
-    patterns = [linear(rng, n, 2) for n in (3, 2, 4)]
     return {
-        "predict": [predictions(rng, 3, 24), predictions(rng, 2, 5), predictions(rng, 4, 4)],
+        "predict": [predictions(rng, *case) for case in [(3, 40, 1), (2, 5, -1), (4, 30, -1)]],
         "perceptron_step": [
             *(step(rng, *case) for case in cases),
             (np.abs(exact(rng, 2)), 0.125, np.array([1, 2]), 0, 0.25),
         ],
         "train_perceptron": [
-            (*separable(rng, 3, 7), 0.25, 40),
+            (*separable(rng, 3, 12), 0.25, 40),
             (exact(rng, 2), 0.25, GATE_INPUTS, XOR, 0.75, 5),
             (np.zeros(2), 0.0, GATE_INPUTS, AND, 0.5, 20),
             (*separable(rng, 2, 8), 0.25, 40),
@@ -72,7 +71,7 @@ def probes(rng):
             (XOR, rng.integers(9, 15).item()),
         ],
         "adaline_step": [
-            *((w, b, X[0], 3 * D[0].item(), 0.3) for w, b, X, D in patterns),
+            *(step(rng, *case) for case in [(3, 0.3, -1), (2, -0.7, 1), (4, 1.4, 1)]),
             (numbers(rng, 2), 0.3, np.array([1, 2]), -1, 0.1),
         ],
         "train_adaline": [

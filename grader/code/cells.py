@@ -41,7 +41,7 @@ def code_cells(filename: str, data: bytes, language: str = "en") -> list[Cell]:
         if text[:200].lstrip().lower().startswith(start.lower()):
             raise KitError(f"{filename}: this is {what}, not code; hand in the .py or .ipynb file")
     named = filename.lower().endswith(".ipynb")
-    if _NOTEBOOK.match(text) or (named and not re.search(r"(?m)^def \w+\(", text)):
+    if _NOTEBOOK.match(text) or (named and not re.search(r"(?:\A|[\r\n])def \w+\(", text)):
         cells = _notebook_cells(filename, text)
     else:
         cells = [Cell(0, text)]

@@ -1,7 +1,9 @@
 """Hold a result against the expected one, array by array, with no broadcasting."""
 
-from collections.abc import Iterator
-from functools import cached_property
+import math
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -45,21 +47,26 @@ class Result:
             self._arranged[key] = np.concatenate(arrays), misfits
         return self._arranged[key]
 
-    def is_trivial(self, probe: Probe) -> bool:
-        """Whether it holds nothing but constants and copies of what was passed in."""
-        given = [part for _, part in leaves(rebuild(*flatten(probe.args)))]
-        arrays = [part for _, part in leaves(_stacked(self.value)) if isinstance(part, np.ndarray)]
-        with np.errstate(all="ignore"):
-            return all(
-                not np.ptp(array) > NEGLIGIBLE or any(_is_copy(array, other) for other in given)
-                for array in arrays
-                if array.size
-            )
+
+def hold_no_work(calls: Iterable[tuple[Result, Probe]]) -> bool:
+    """Whether these results are nothing but constants and copies of what was passed in."""
+    lone: dict[Path, float] = {}  # a lone number is a constant if every call gives it
+    for result, probe in calls:
+        for path, part in leaves(_stacked(result.value)):
+            if not isinstance(part, np.ndarray) or not part.size:
+                continue
+            first = lone.setdefault(path, part.item()) if part.size == 1 else part.flat[0]
+            varies = np.abs(part - first).max() > NEGLIGIBLE
+            if varies and not any(_is_copy(part, given) for _, given in leaves(probe.args)):
+                return False
+    return True
 
 
-def _is_copy(array: Array, other: object) -> bool:
-    same_size = isinstance(other, np.ndarray) and other.size == array.size
-    return same_size and bool(np.abs(array.ravel() - np.ravel(other)).max() < NEGLIGIBLE)  # type: ignore[call-overload]
+def _is_copy(array: Array, given: object) -> bool:
+    if not isinstance(given, np.ndarray | int | float) or np.size(given) != array.size:
+        return False
+    other = np.ravel(given)
+    return other.dtype.kind in "fiu" and bool(np.abs(array.ravel() - other).max() < NEGLIGIBLE)
 
 
 def _stacked(value: Any) -> Any:
@@ -78,15 +85,12 @@ class Expected(Result):
     def __init__(self, value: object, probe: Probe) -> None:
         super().__init__(Outcome(*flatten(_lists_as_arrays(value))))
         self.probe = probe
-        found = [part for _, part in leaves(self.value)]
-        sizes = [part.size if isinstance(part, np.ndarray) else 0 for part in found]
-        ends = np.cumsum(sizes).tolist()
-        magnitudes = np.abs(self.flat).tolist()
-        scales = [max(magnitudes[e - n : e], default=0) for e, n in zip(ends, sizes, strict=True)]
+        starts, sizes, self._bits = _layout(tuple(self.outline))
+        scales = np.maximum.reduceat(np.abs(self.flat), starts) if len(starts) else self.flat
+        largest = scales.max(initial=1)
         # An infinite value must match nothing, where an infinite tolerance would match anything.
-        floor = FLOOR * max([1, *scales]) if np.isfinite(self.flat).all() else np.nan
-        self.allowed = probe.tolerance * (np.repeat(scales, sizes) + floor)
-        self._bits = np.repeat([1 << n % 62 for n in range(len(sizes))], sizes).astype(np.int64)
+        floor = FLOOR * largest if largest < np.inf else np.nan
+        self.allowed = (probe.tolerance * (scales + floor)).repeat(sizes)
 
     def differences(self, result: Result) -> int:
         """A bit for each part of the result that is wrong: 0 if it is all right."""
@@ -99,6 +103,20 @@ class Expected(Result):
         return misfits | int(np.bitwise_or.reduce(self._bits[~close]))
 
 
+@lru_cache(maxsize=1024)
+def _layout(outline: tuple[int | str, ...]) -> tuple[Any, Any, Any]:
+    """Where each array starts among a result's numbers, its size, and the bit of each number."""
+    sizes, tokens = [], iter(outline)
+    for token in tokens:
+        if isinstance(token, str):
+            sizes.append(0)
+        elif token >= 0:
+            sizes.append(math.prod(int(length) for length in islice(tokens, token)))
+    bits = np.array([1 << n % 62 for n in range(len(sizes))], np.int64).repeat(sizes)
+    filled = np.array([size for size in sizes if size], int)
+    return filled.cumsum() - filled, filled, bits
+
+
 def _lists_as_arrays(value: Any) -> Any:
     """A list of numbers, such as a training curve, is compared as one array."""
     if not isinstance(value, list | tuple):
@@ -109,7 +127,7 @@ def _lists_as_arrays(value: Any) -> Any:
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         for n, item in enumerate(value):
             yield from leaves(item, (*path, n))
     else:
@@ -156,3 +174,21 @@ def fit(theirs: Any, right: Any, uniform: bool = False) -> Any:
     if array.ndim != right.ndim and array.squeeze().shape == right.squeeze().shape:
         return array.reshape(right.shape)
     return None
+
+
+def like(theirs: Any, right: Any) -> Any:
+    """A student's result in the types that the solution's own has."""
+    if isinstance(right, str):
+        return right if theirs == repr(right) else ""
+    if isinstance(right, dict):
+        return {
+            key: like(value, right[key])
+            for key, (_, value) in zip(sorted(right, key=str), theirs, strict=True)
+        }
+    if isinstance(right, list | tuple) and not all(np.isscalar(item) for item in right):
+        return [like(*pair) for pair in zip(theirs, right, strict=True)]
+    if any(isinstance(part, str) for _, part in leaves(theirs)):
+        raise ValueError("not numbers")
+    fitted = fit(theirs, np.asarray(right))
+    array = np.array(theirs if fitted is None else fitted, float)
+    return array if isinstance(right, np.ndarray) else array.tolist()

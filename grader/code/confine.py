@@ -62,7 +62,7 @@ def library_folders() -> list[Path]:
 _PACKAGES = ("site-packages", "dist-packages")
 
 
-def _readable(folder: Path, private: Collection[Path]) -> Iterator[Path]:
+def readable(folder: Path, private: Collection[Path]) -> Iterator[Path]:
     """The entries of a folder of libraries, less the kit and whatever holds a private path."""
     for entry in os.scandir(folder):
         if "backprop_kit" in entry.name or entry.name in _PACKAGES:
@@ -100,7 +100,7 @@ def restrict_files(scratch: Path, private: Collection[Path]) -> None:
 
     for folder in library_folders():
         grant(folder, _LIST)
-        for path in _readable(folder, private):
+        for path in readable(folder, private):
             grant(path, _READ)
     for file in (*_shared_objects(), "/etc/ld.so.cache", "/dev/urandom"):
         grant(file, _READ)

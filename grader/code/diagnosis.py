@@ -1,14 +1,14 @@
 """Find the fewest known bugs that would give a function's results on every probe."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import combinations, islice
 
 from backprop_kit.grader.code.bugs import Bug, Bugs
-from backprop_kit.grader.code.compare import EVERYWHERE, Expected, Result
+from backprop_kit.grader.code.compare import EVERYWHERE, Expected, Result, hold_no_work
 from backprop_kit.grader.code.key import Task
 
-MOST_PAIRS = 1500  # worked out for one function; the likelier bugs come first
+MOST_PAIRS = {True: 1500, False: 300}  # tried for one function: bugs that act apart, and the rest
 
 
 class Diagnoser:
@@ -31,15 +31,17 @@ class Diagnoser:
 
     def fits(self, bugs: Collection[Bug], results: Sequence[Result]) -> bool:
         """Whether these bugs give the results, and on some probe their very wrong numbers."""
-        bugs, shown = frozenset(bugs), False
+        bugs, shown, expected = frozenset(bugs), False, self.task.expected
         for n in self.ordinary:
-            predicted, result, right = self.predict(bugs, n), results[n], self.task.expected[n]
-            if predicted and not predicted.differences(result):
-                shown = shown or bool(right.differences(result))
-            # Where the shapes clash, just how the code comes to grief is up to how it is written.
-            elif not right.differences(result) or not _clashes(predicted, right):
-                return False
-            elif predicted and not result.failure and not result.arranged_as(predicted)[1]:
+            predicted, result = self.predict(bugs, n), results[n]
+            wrong = bool(expected[n].differences(result))
+            if result.failure:  # just where clashing shapes raise is up to how the code is written
+                fits = any(_clashes(self.predict(bugs, m), expected[m]) for m in self.ordinary)
+            elif predicted:
+                fits, shown = not predicted.differences(result), shown or wrong
+            else:
+                fits = wrong
+            if not fits:
                 return False
         return shown
 
@@ -63,7 +65,14 @@ class Diagnoser:
         effects = self._effects(base, homes, n)
         left = [(bug, moved, result.differences(results[n])) for bug, moved, result in effects]
         singles = [(bug,) for bug, _, unexplained in left if not unexplained]
-        for candidates in (singles, islice(_pairs(left), MOST_PAIRS)):
+        pairs = [
+            islice(self._screened(_pairs(left, apart), results, base), most)
+            for apart, most in MOST_PAIRS.items()
+        ]
+        calls = [(results[m], task.probes[m]) for m in wrong]
+        for candidates in (singles, *pairs):
+            if candidates is not singles and hold_no_work(calls):
+                break  # some two bugs can be found for any result that holds no work
             found: list[Bugs] = []
             for bugs in candidates:
                 predicted = self.predict(base.union(bugs), n)
@@ -74,6 +83,28 @@ class Diagnoser:
                 own = [bugs for bugs in found if all(task.name in bug.homes for bug in bugs)]
                 return own or found
         return []
+
+    def _screened(
+        self, pairs: Iterable[Bugs], results: Sequence[Result], base: frozenset[Bug]
+    ) -> Iterator[Bugs]:
+        """Try pairs on the simplest probe first, where most bugs do nothing and the rest is quick."""
+        returned = (n for n in self.ordinary if not results[n].failure)
+        n = min(returned, key=lambda n: len(self.task.expected[n].outline))
+        before = self.predict(base, n)
+
+        @cache
+        def shows(bug: Bug) -> bool:
+            after = self.predict(base | {bug}, n)
+            return not (before and after) or after.outcome != before.outcome
+
+        @cache
+        def passes(bugs: Bugs) -> bool:
+            predicted = self.predict(base.union(bugs), n)
+            return _clashes(predicted, self.task.expected[n]) or bool(
+                predicted and not predicted.differences(results[n])
+            )
+
+        yield from (pair for pair in pairs if passes(tuple(filter(shows, pair))))
 
     def _find_effects(
         self, base: frozenset[Bug], homes: frozenset[str], n: int
@@ -94,10 +125,10 @@ def _clashes(predicted: Expected | None, right: Expected) -> bool:
     return predicted is None or bool(predicted.arranged_as(right)[1])
 
 
-def _pairs(left: list[tuple[Bug, int, int]]) -> Iterator[Bugs]:
-    """The pairs in which each bug moves all the parts that the other leaves unexplained."""
+def _pairs(left: list[tuple[Bug, int, int]], apart: bool) -> Iterator[Bugs]:
+    """The pairs in which each bug by itself moves all that the other leaves, or else the rest."""
     for (a, a_moves, a_leaves), (b, b_moves, b_leaves) in combinations(left, 2):
-        if not (a_leaves & ~b_moves or b_leaves & ~a_moves):
+        if apart != bool(a_leaves & ~b_moves or b_leaves & ~a_moves):
             yield a, b
 
 
@@ -111,5 +142,6 @@ def is_fixed_shape(task: Task, results: Sequence[Result], wrong: Collection[int]
     if len(passed) > 1 and not any(len(sizes[n]) in depths for n in wrong):
         return True
     broke = (results[n].failure or results[n].arranged_as(task.expected[n])[1] for n in wrong)
-    # On a square network almost any mix-up of axes runs, so to pass there alone shows nothing.
-    return len(set(passed)) == 1 and len(set(passed[0])) > 1 and all(broke)
+    # Most mix-ups of axes run on a square network or a lone layer, so those alone show nothing.
+    telling = len(passed[0]) > 2 and len(set(passed[0])) > 1
+    return len(set(passed)) == 1 and telling and all(broke)

@@ -114,7 +114,12 @@ class Key:
             if not calls or not all(isinstance(call, Probe | tuple) for call in calls):
                 raise KitError(f"{where}: give {function.name} a list of tuples of arguments")
             probes = [call if isinstance(call, Probe) else Probe(call) for call in calls]
-            tasks[function.name] = Task(self, function, probes)
+            try:
+                tasks[function.name] = Task(self, function, probes)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+                raise KitError(
+                    f"{where}: {function.name}'s arguments can't be sent: {error}"
+                ) from None
         return tasks
 
     @cached_property

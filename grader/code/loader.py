@@ -21,7 +21,11 @@ from backprop_kit.grader.code.statements import (
 )
 from backprop_kit.grader.code.wire import Definition, Failure, Loaded, Running
 
-SLOW_LIBRARIES = ("numpy.random", "scipy.special")
+# Once a student has imported one of these, the server loads it for all who follow.
+SLOW_LIBRARIES = (
+    *(f"numpy.{name}" for name in ("random", "ma", "polynomial", "fft", "char", "rec")),
+    "scipy.special",
+)
 _LOOKUPS = {"globals", "eval", "vars", "modules"}  # with these, code may reach any function
 
 

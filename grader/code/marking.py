@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.bugs import Bugs
-from backprop_kit.grader.code.compare import Result, fit, leaves
+from backprop_kit.grader.code.compare import Result, hold_no_work, like
 from backprop_kit.grader.code.diagnosis import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.key import Key, Task
-from backprop_kit.grader.code.probes import Objection
+from backprop_kit.grader.code.probes import Objection, Probe
 from backprop_kit.grader.code.runner import Batch, Run, Stop, Stopped
 from backprop_kit.grader.code.wire import Outcome
 from backprop_kit.grader.core.report import Verdict
@@ -36,17 +36,18 @@ class Finding:
     faults: list[str] = field(default_factory=list)  # mistakes beside those
     objection: Objection | None = None
 
+    @property
+    def ordinary(self) -> list[tuple[Result, Probe]]:
+        return [p for p in zip(self.results, self.task.probes, strict=False) if not p[1].extreme]
+
+    @property
+    def returns(self) -> bool:
+        return bool(self.results) and not any(result.failure for result, _ in self.ordinary)
+
     @cached_property
     def is_sound(self) -> bool:
         """Whether it does real work, so that a caller which is right given it has earned a mark."""
-        if self.verdict == "blank" or not self.results:
-            return False
-        pairs = [p for p in zip(self.results, self.task.probes, strict=True) if not p[1].extreme]
-        if any(result.failure for result, _ in pairs):
-            return False
-        if all(len(result.flat) == 1 for result, _ in pairs):
-            return len({round(float(result.flat[0]), 6) for result, _ in pairs}) > 1
-        return not all(result.is_trivial(probe) for result, probe in pairs)
+        return self.returns and not hold_no_work(self.ordinary)
 
 
 class Marker:
@@ -129,7 +130,8 @@ class Marker:
             follows = follows or self._follows(finding, others)
             if follows and not finding.faults:
                 finding.verdict = "carried"
-        if wrong and not follows:
+        # Behind a helper that raises or is not understood, a name would be a guess.
+        if wrong and not follows and all(h.bugs is not None and h.returns for h in helpers):
             self._name(finding, wrong, inherited, uses)
 
     def _name(self, finding: Finding, wrong: list[int], inherited: Bugs, uses: set[str]) -> None:
@@ -190,27 +192,9 @@ class Marker:
             results = self.ask(batch) if self._allowance > 0 else None
             if not results or results[0].failure:
                 raise ValueError(f"{name} gave no result")
-            return _like(results[0].value, own(*task.unpack(batch.calls[0])))
+            return like(results[0].value, own(*task.unpack(batch.calls[0])))
 
         return remote
-
-
-def _like(theirs: Any, right: Any) -> Any:
-    """A student's result in the types that the solution's own has."""
-    if isinstance(right, str):
-        return right if theirs == repr(right) else ""
-    if isinstance(right, dict):
-        return {
-            key: _like(value, right[key])
-            for key, (_, value) in zip(sorted(right, key=str), theirs, strict=True)
-        }
-    if isinstance(right, list | tuple) and not all(np.isscalar(item) for item in right):
-        return [_like(*pair) for pair in zip(theirs, right, strict=True)]
-    if any(isinstance(part, str) for _, part in leaves(theirs)):
-        raise ValueError("not numbers")
-    fitted = fit(theirs, np.asarray(right))
-    array = np.array(theirs if fitted is None else fitted, float)
-    return array if isinstance(right, np.ndarray) else array.tolist()
 
 
 def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
@@ -221,7 +205,7 @@ def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
         if result.arranged_as(right)[1]:
             return Objection("")
         own = task.key.solution[task.name](*task.unpack(task.batch.calls[n]))
-        calls.append((task.probes[n].args, _like(result.value, own)))
+        calls.append((task.probes[n].args, like(result.value, own)))
     try:
         return task.judge(calls)
     except Exception as error:

@@ -12,6 +12,7 @@ from backprop_kit.grader.code.training_model import epoch_bugs, run_epochs
 from backprop_kit.grader.core.site import Site
 
 [PERCEPTRON], [ADALINE] = sites(("step",), "perceptron"), sites(("linear",), "adaline")
+_OF_MANY_OUTPUTS = ("wrong-count", "mean-over-outputs")
 GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
@@ -101,6 +102,6 @@ def model() -> Model:
         # The rule for −1/+1, w += rate·d·x after a mistake, does nothing for a target of 0.
         Bug("label-coding", ("perceptron_step",), "errors", lambda e, _: np.maximum(e, 0)),
         *_rule_bugs(ADALINE, "adaline_step", "adaline_step", "train_adaline"),
-        *(bug for bug in loss_bugs("train_adaline") if bug.mistake != "wrong-count"),
+        *(bug for bug in loss_bugs("train_adaline") if bug.mistake not in _OF_MANY_OUTPUTS),
     ]
     return Model(bugs, {f.__name__: f for f in (*functions, adaline_step, train_adaline)})

@@ -62,3 +62,6 @@ class Importer:
 
 def install() -> None:
     sys.meta_path.insert(0, Importer())
+    # `from numpy import *` would otherwise load NumPy's own build and test tools.
+    tools = ("f2py", "testing", "typing", "ctypeslib", "core")
+    np.__all__[:] = [name for name in np.__all__ if name not in tools]

@@ -15,7 +15,7 @@ def strip(solution: str, graded: Collection[str]) -> list[tuple[str, str]]:
     """Keep a graded function's signature and docstring, and drop what is named `_like_this`."""
     lines = solution.split("\n")
     pieces: list[tuple[str, str]] = []
-    end, joinable, hidden = 0, False, False
+    end, joinable = 0, False
     for node in ast.parse(solution).body:
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
         # A comment just above belongs to this statement; an indented one, to the one before.
@@ -23,7 +23,7 @@ def strip(solution: str, graded: Collection[str]) -> list[tuple[str, str]]:
         while start > end and lines[start - 1].startswith("#"):
             start -= 1
         name, gap, end = _name(node), start - end, node.end_lineno or node.lineno
-        if hidden := name.startswith("_") or (hidden and gap < 0):
+        if name.startswith("_") and not name.endswith("__"):
             continue
         if isinstance(node, ast.FunctionDef) and name in graded:
             pieces.append((name, "\n".join([*lines[start:first], _stub(node, lines, first)])))
@@ -37,11 +37,14 @@ def strip(solution: str, graded: Collection[str]) -> list[tuple[str, str]]:
 
 
 def _name(node: ast.stmt) -> str:
+    """What a statement defines or changes, or at least the start of it."""
     match node:
         case ast.FunctionDef(name) | ast.ClassDef(name):
             return name
-        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
-            return name
+        case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target):
+            return ast.unparse(target).lstrip("([")
+        case ast.Expr(ast.Call() as call):
+            return ast.unparse(call)
     return ""
 
 
