@@ -69,7 +69,11 @@ def call(function: Callable[..., object] | None, args: list[Any], in_place: int 
         if result is None and in_place is not None:
             result = args[in_place]
         outline, numbers = flatten(result)
-        changed = tuple(i for i, arg in enumerate(args) if _differs(before[i], _snapshot(arg)))
+        changed = {
+            n: flatten(arg)[1] if type(arg) is np.ndarray else b""
+            for n, arg in enumerate(args)
+            if _differs(before[n], _snapshot(arg))
+        }
         return Outcome(outline, numbers, changed)
     except BaseException as error:
         return Outcome(failure=failure(error))

@@ -102,7 +102,7 @@ def restrict_files(scratch: Path, private: Collection[Path]) -> None:
         grant(folder, _LIST)
         for path in readable(folder, private):
             grant(path, _READ)
-    for file in (*_shared_objects(), "/etc/ld.so.cache", "/dev/urandom"):
+    for file in (*_shared_objects(), Path("/etc/ld.so.cache"), Path("/dev/urandom")):
         grant(file, _READ)
     grant(os.devnull, _READ | _WRITE | _TRUNCATE)
     grant(scratch, _READ | _WRITE | _LIST | _REMOVE | _CREATE | _TRUNCATE)

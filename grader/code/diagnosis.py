@@ -65,6 +65,13 @@ class Diagnoser:
         effects = self._effects(base, homes, n)
         left = [(bug, moved, result.differences(results[n])) for bug, moved, result in effects]
         singles = [(bug,) for bug, _, unexplained in left if not unexplained]
+        # A bug that gives the result its odd shape hides what its partner does.
+        reshaping = {
+            bug
+            for bug, moved, result in effects
+            if moved == EVERYWHERE and not results[n].arranged_as(result)[1]
+        }
+        left = [(bug, moved, 0 if bug in reshaping else rest) for bug, moved, rest in left]
         pairs = [
             islice(self._screened(_pairs(left, apart), results, base), most)
             for apart, most in MOST_PAIRS.items()
@@ -87,7 +94,7 @@ class Diagnoser:
     def _screened(
         self, pairs: Iterable[Bugs], results: Sequence[Result], base: frozenset[Bug]
     ) -> Iterator[Bugs]:
-        """Try pairs on the simplest probe first, where most bugs do nothing and the rest is quick."""
+        """Try pairs on the simplest probe first, where many bugs do nothing at all."""
         returned = (n for n in self.ordinary if not results[n].failure)
         n = min(returned, key=lambda n: len(self.task.expected[n].outline))
         before = self.predict(base, n)
@@ -115,7 +122,11 @@ class Diagnoser:
             b for b in self.task.key.model.bugs if homes.intersection(b.homes) and b not in base
         ]
         return [
-            (bug, before.differences(after) if before else EVERYWHERE, after)
+            (
+                bug,
+                EVERYWHERE if _clashes(before, after) or not before else before.differences(after),
+                after,
+            )
             for bug in bugs
             if (after := self.predict(base | {bug}, n))
         ]

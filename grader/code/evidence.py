@@ -1,5 +1,6 @@
 """Show a student what was seen: their own line, or one small input with both values."""
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -46,7 +47,8 @@ def own_line(cells: Sequence[Cell], cell: int, line: int) -> Inline:
 
 
 def exception(failure: Failure) -> str:
-    return tame(f"{failure.kind[:60]}: {failure.text}" if failure.text else failure.kind)
+    text = re.sub(r" at 0x\w+", "", failure.text[:400])  # an address differs from run to run
+    return tame(f"{failure.kind[:60]}: {text}" if text else failure.kind)
 
 
 def notes(cells: Sequence[Cell], loaded: Loaded) -> list[Inline]:

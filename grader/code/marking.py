@@ -192,6 +192,9 @@ class Marker:
             results = self.ask(batch) if self._allowance > 0 else None
             if not results or results[0].failure:
                 raise ValueError(f"{name} gave no result")
+            for n, numbers in results[0].outcome.changed.items():
+                if numbers:
+                    args[n][...] = np.frombuffer(numbers).reshape(args[n].shape)
             return like(results[0].value, own(*task.unpack(batch.calls[0])))
 
         return remote

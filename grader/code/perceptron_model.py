@@ -104,4 +104,5 @@ def model() -> Model:
         *_rule_bugs(ADALINE, "adaline_step", "adaline_step", "train_adaline"),
         *(bug for bug in loss_bugs("train_adaline") if bug.mistake not in _OF_MANY_OUTPUTS),
     ]
-    return Model(bugs, {f.__name__: f for f in (*functions, adaline_step, train_adaline)})
+    functions += [adaline_step, train_adaline]
+    return Model(bugs, {function.__name__: function for function in functions})

@@ -36,7 +36,8 @@ Judge = Callable[[Sequence[tuple[tuple[Any, ...], Any]]], Objection | None]
 
 def numbers(rng: np.random.Generator, *shape: int, scale: float = 1) -> Array:
     """Two-decimal numbers of either sign, none so near 0 that a lost term would go unseen."""
-    return np.round(scale * rng.uniform(0.2, 1, shape) * rng.choice([-1, 1], shape), 2)
+    signed: Array = rng.uniform(0.2, 1, shape) * rng.choice([-1, 1], shape)
+    return np.round(scale * signed, 2)
 
 
 def network(

@@ -28,12 +28,15 @@ ALLOWED = {
     "getppid": (110, 173), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175),
     "getgid": (104, 176), "getegid": (108, 177), "exit": (60, 93), "exit_group": (231, 94),
 }
-CHECKED = {"openat": (257, 56), "fcntl": (72, 25), "ioctl": (16, 29)}
+CHECKED = {
+    "open": (2, None), "openat": (257, 56), "fcntl": (72, 25), "ioctl": (16, 29),
+    "prlimit64": (302, 261),
+}
 # fmt: on
 
 _LOAD, _AND, _EQUAL, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _ALLOW, _FAIL, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
-_NUMBER, _ARCHITECTURE, _SECOND, _THIRD = 0, 4, 24, 32  # offsets in struct seccomp_data
+_NUMBER, _ARCHITECTURE, _FIRST, _SECOND, _THIRD = 0, 4, 16, 24, 32  # in struct seccomp_data
 
 
 def _op(code: int, value: int, then: int = 0, otherwise: int = 0) -> bytes:
@@ -50,13 +53,13 @@ def program(machine: str) -> bytes:
     """The filter. A call that is not listed fails with EPERM, which Python shows on its line."""
     column, architecture = MACHINES[machine]
     writing = [os.O_WRONLY, os.O_RDWR]
+    # Before its third version, Landlock lets O_TRUNC empty a file that is opened for reading.
+    modes = _allow_any([os.O_RDONLY, *writing, *(mode | os.O_TRUNC for mode in writing)])
+    opening = [_op(_AND, os.O_TRUNC | os.O_ACCMODE), *modes]
     checks = {
-        # Before its third version, Landlock lets O_TRUNC empty a file that is opened for reading.
-        "openat": [
-            _op(_LOAD, _THIRD),
-            _op(_AND, os.O_TRUNC | os.O_ACCMODE),
-            *_allow_any([os.O_RDONLY, *writing, *(mode | os.O_TRUNC for mode in writing)]),
-        ],
+        "open": [_op(_LOAD, _SECOND), *opening],
+        "openat": [_op(_LOAD, _THIRD), *opening],
+        "prlimit64": [_op(_LOAD, _FIRST), *_allow_any([0])],  # its own, which it can only lower
         # Duplicating and flags only: F_SETOWN would aim signals, and locks would hold others up.
         "fcntl": [_op(_LOAD, _SECOND), *_allow_any([0, 1, 2, 3, 4, 1030])],
         "ioctl": [_op(_RETURN, _FAIL | errno.ENOTTY)],
@@ -68,7 +71,8 @@ def program(machine: str) -> bytes:
         _op(_LOAD, _NUMBER),
     ]
     for name, check in checks.items():
-        ops += [_op(_EQUAL, CHECKED[name][column], 0, len(check)), *check]
+        if (number := CHECKED[name][column]) is not None:
+            ops += [_op(_EQUAL, number, 0, len(check)), *check]
     numbers = sorted(n for row in ALLOWED.values() if (n := row[column]) is not None)
     return b"".join(ops + _search(numbers))
 

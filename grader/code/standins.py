@@ -38,7 +38,7 @@ class Progress(Blank):
         self.iterable = iterable
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.iterable)
+        yield from self.iterable
 
 
 class Importer:

@@ -113,7 +113,7 @@ def markdown(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
 
 
 def notebook(introduction: str, pieces: Sequence[tuple[str, str]]) -> str:
-    unrun = {"cell_type": "code", "execution_count": None, "outputs": []}
+    unrun: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
     cells: list[dict[str, object]] = [{"cell_type": "markdown", "source": introduction}]
     cells += [{**unrun, "source": source} for _, source in pieces]
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}

@@ -73,8 +73,7 @@ def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             names = tuple(a or b for a, b in _DEFINED.findall(piece))
             line = min(getattr(error, "lineno", None) or 1, piece.rstrip().count("\n") + 1)
-            text = getattr(error, "msg", str(error))
-            text = re.sub(r"(?<=line )\d+", lambda n, above=above: str(int(n[0]) + above), text)  # type: ignore[misc]
+            text = re.sub(r" \(detected .*| on line \d+", "", getattr(error, "msg", str(error)))
             broken.append((names, Failure(type(error).__name__, text, cell, above + line)))
         above += piece.count("\n")
     return nodes

@@ -26,11 +26,11 @@ class Failure(Struct, frozen=True, array_like=True):
 
 
 class Outcome(Struct, frozen=True, array_like=True):
-    """What one call gave, and the positions of the arguments that it changed."""
+    """What one call gave, and the arguments that it changed: by position, with any new numbers."""
 
     outline: Outline = []
     numbers: bytes = b""
-    changed: tuple[int, ...] = ()
+    changed: dict[int, bytes] = {}
     failure: Failure | None = None
 
 

@@ -3,6 +3,8 @@
 import signal
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from backprop_kit.grader.code import evidence
 from backprop_kit.grader.code.cells import Cell
 from backprop_kit.grader.code.compare import Result
@@ -92,19 +94,13 @@ def _what_was_seen(finding: Finding, marker: Marker, cells: Sequence[Cell]) -> W
         return [finding.objection.message], []
     if not finding.wrong:
         return [], []
-    raised = [n for n in finding.wrong if finding.results[n].failure]
+    raised = {n: failure for n in finding.wrong if (failure := finding.results[n].failure)}
     example = marker.key.examples[task.name]
-    sentences, lines = [], []
-    if found := _small_failure(example, raised or finding.wrong, marker):
-        n, result = found
-        sentences, lines = _one_call(example, n, result, marker, cells)
-    elif raised:  # its text may quote a graded input
-        failure = finding.results[raised[0]].failure
-        assert failure
-        sentences, lines = _raised(
-            Failure(failure.kind, "", failure.cell, failure.line), marker, cells
-        )
-    return sentences or [say("It is right on the examples, but not on every input.")], lines
+    if found := _small_failure(example, list(raised) or finding.wrong, marker):
+        return _one_call(example, *found, marker, cells)
+    if raised:  # its text may quote a graded input
+        return _raised(replace(raised[min(raised)], text=""), marker, cells)
+    return [say("It is right on the examples, but not on every input.")], []
 
 
 def _small_failure(example: Task, twins: list[int], marker: Marker) -> tuple[int, Result] | None:

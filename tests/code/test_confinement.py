@@ -117,9 +117,7 @@ def test_the_scratch_folder_is_capped(guarded, confined):
         report = confined(*lines)
         assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
         assert "wrote more than" in report["second"].message
-    guarded(
-        "with open('a', 'wb') as file: file.seek(17 << 20); file.write(b'x'); file.flush(); file.truncate(0)"
-    )
+    guarded("open('a', 'wb').truncate(17 << 20)", "os.remove('a')")
 
 
 @pytest.mark.parametrize(
@@ -158,10 +156,11 @@ def test_sockets(guarded, tmp_path, family, kind):
         "os.fork() or os._exit(0)",
         "subprocess.run([sys.executable, '-S', '-c', 'pass'])",
         "import threading; threading.Thread().start()",
-        "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))",
+        f"import resource; resource.prlimit({os.getpid()}, resource.RLIMIT_CORE)",
     ],
+    ids=["fork", "run", "thread", "limits"],
 )
-def test_starting_processes_and_changing_limits(guarded, attempt):
+def test_starting_and_inspecting_processes(guarded, attempt):
     guarded(attempt)
 
 

@@ -84,6 +84,12 @@ def test_nothing_is_carried_on_a_helper_that_does_no_work(check, helper, caller)
     assert check(PLAIN + helper)[caller].score == 0
 
 
+def test_a_helper_that_overwrites_its_argument_is_followed_through(check):
+    report = check(edited(PLAIN, ("return np.tanh(u)\n", "return np.tanh(u, out=u)\n")))
+    assert report["activation"].mistakes == ("mutates-input",)
+    assert report["forward"].verdict == "carried"
+
+
 def test_a_copy_of_a_helpers_bug_is_not_carried(check):
     source = edited(PLAIN, ("axis=0) / P", "axis=0)"))
     copy = source[source.index("def gradients") : source.index("def train_step")]
