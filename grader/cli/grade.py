@@ -33,9 +33,21 @@ def grade(
     """Grade a class, from a folder, an LMS's zip or a spreadsheet.
 
     DIR is the folder that `issue` wrote. A code assignment needs none: give its name.
+    SUBMISSIONS may be an nbgrader course, whose gradebook is then filled in too.
     """
     from backprop_kit.grader.course import console, grading
+    from backprop_kit.grader.hooks.nbgrader_config import is_course
 
+    if is_course(submissions):
+        from backprop_kit.grader.hooks.nbgrader_grade import grade_course
+
+        if secret:
+            raise click.UsageError("an nbgrader course holds its own secret; leave --secret out")
+        with console.progress_bar("Grading") as progress:
+            settings = grading.Settings(progress=progress, **options)
+            summary, lines = grade_course(issued, submissions, out, roster, settings)
+        click.echo("\n".join([console.counts(summary), *lines]))
+        return
     course = grading.open_course(issued, secret)
     if course.key.assignment.code:
         click.echo(grading.protection(options["scheduler"]))

@@ -46,15 +46,31 @@ class Program(Struct, frozen=True):
 
     def handouts(self, voice: Voice) -> dict[str, str]:
         """The files that every student gets, by name."""
+        from backprop_kit.grader.render.environment import fill
         from backprop_kit.grader.render.html import text_page
 
         stem = file_name(self.name)
+        module = stem.replace("-", "_")
         with self.opened() as code:
-            return {
+            texts = {
                 f"{stem}.html": text_page(code.heading(), code.handout(), voice),
-                f"{stem.replace('-', '_')}.py": code.starter(),
-                f"{stem.replace('-', '_')}.ipynb": code.starter_notebook(voice),
+                f"{module}.py": code.starter(),
+                f"{module}.ipynb": code.starter_notebook(voice),
             }
+        if public := self.public():
+            values = {"program": public, "module": module, "language": voice.language}
+            texts[f"test_{module.replace('.', '_')}.py"] = fill("hooks/tests.py.j2", **values)
+        return texts
+
+    def public(self) -> "Program | None":
+        """What a student may check their work against; None if that would give away the probes."""
+        if not self.files:
+            return self
+        from backprop_kit.grader.course.recording import recorded
+
+        with self.opened() as code:
+            files = recorded(code)
+        return Program(self.name, files) if files else None
 
     @contextmanager
     def checking(

@@ -1,0 +1,48 @@
+"""Recognising an nbgrader course, and loading its config as nbgrader's own commands do."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+from backprop_kit.grader.core.errors import KitError
+
+CONFIG = "nbgrader_config.py"
+KEYS = "backprop-kit"  # beside source/, since all that is inside source/ gets released
+
+
+def is_course(folder: Path) -> bool:
+    return (folder / CONFIG).is_file() or (folder / "gradebook.db").is_file()
+
+
+def folder_name(assignment: str) -> str:
+    """nbgrader puts an assignment's name into globs and into its exchange's file names."""
+    return re.sub(r"[^\w.-]", "_", assignment)
+
+
+@contextmanager
+def configured(course: Path) -> Iterator[Any]:
+    """nbgrader's application, working in the course's folder."""
+    try:
+        from nbgrader.apps.baseapp import NbGrader
+    except ImportError:
+        raise KitError('This needs nbgrader: pip install "backprop-kit[nbgrader]"') from None
+    from traitlets.config.loader import PyFileConfigLoader
+
+    path, hook = list(sys.path), sys.excepthook
+    with chdir(course):
+        try:
+            app = NbGrader(log_level=logging.CRITICAL)
+            try:
+                sys.path.insert(0, str(Path.cwd()))
+                if Path(CONFIG).exists():  # nbgrader itself would go on with a config that fails
+                    PyFileConfigLoader(CONFIG, ".").load_config()
+                app.initialize([])
+            except (Exception, SystemExit) as error:
+                raise KitError(f"{course / CONFIG}: {error!r}") from None
+            yield app
+        finally:
+            sys.path[:], sys.excepthook = path, hook

@@ -1,0 +1,107 @@
+"""Steps for nbgrader's own commands. A notebook that is not the kit's goes through the usual ones."""
+
+import weakref
+from contextlib import ExitStack
+from typing import Any
+
+from nbformat import from_dict
+from nbgrader.converters import Autograde, GenerateFeedback
+from nbgrader.preprocessors import NbGraderPreprocessor
+from traitlets import Bool, List
+from traitlets.utils.importstring import import_item
+
+from backprop_kit.grader.course.assessing import Assessor
+from backprop_kit.grader.hooks.nbgrader_autograded import Autograder
+from backprop_kit.grader.hooks.nbgrader_book import Book
+
+Passed = tuple[Any, Any]  # a notebook, and nbconvert's resources
+
+
+class Run:
+    """What lasts for one command. nbgrader makes its preprocessors anew for each notebook."""
+
+    def __init__(self, converter: Any) -> None:
+        self._folders, self._config = converter.coursedir, converter.config
+        self._stack = ExitStack()
+        self._books: dict[str, Book] = {}
+        self._graders: dict[tuple[str, str], tuple[Autograder, Assessor, list[str]]] = {}
+        weakref.finalize(converter, self._stack.close)
+
+    def book(self, assignment: str) -> Book:
+        if assignment not in self._books:
+            self._books[assignment] = Book(self._folders, self._config, assignment)
+            self._stack.callback(self._books[assignment].close)
+        return self._books[assignment]
+
+    def grader(
+        self, assignment: str, notebook: str, trusted: bool
+    ) -> tuple[Autograder, Assessor, list[str]]:
+        """With the marker, and everyone whose variant a student could have worked on."""
+        if (assignment, notebook) not in self._graders:
+            book = self.book(assignment)
+            grader = Autograder(self._folders, self._config, book, assignment, notebook)
+            assess = grader.keyed.assessor(trusted)
+            self._stack.callback(assess.close)
+            students = list(dict.fromkeys([*grader.students(), *book.students()]))
+            self._graders[assignment, notebook] = grader, assess, students
+        return self._graders[assignment, notebook]
+
+
+_runs = weakref.WeakKeyDictionary[Any, Run]()
+
+
+class Step(NbGraderPreprocessor):  # type: ignore[misc]
+    """Stands in for a whole list of nbgrader's preprocessors."""
+
+    usual = List(help="The steps for other notebooks; by default, nbgrader's.").tag(config=True)
+    stands_for: Any
+
+    def preprocess(self, nb: Any, resources: Any) -> Passed:
+        converter, about = self.parent.parent, resources["nbgrader"]
+        if converter not in _runs:
+            _runs[converter] = Run(converter)
+        if about["notebook"] in _runs[converter].book(about["assignment"]).marked:
+            return self.own(_runs[converter], nb, resources)
+        for step in self.usual or self.stands_for[0].default():
+            step = import_item(step) if isinstance(step, str) else step
+            step = step(parent=self.parent) if isinstance(step, type) else step
+            nb, resources = step(nb, resources)
+        return nb, resources
+
+    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+        return nb, resources
+
+
+class KitGrade(Step):
+    """Mends the notebook, marks it through the confined runner, and enters the scores."""
+
+    stands_for = (Autograde.sanitize_preprocessors,)
+    unconfined = Bool(False, help="Run code even where it can't be confined.").tag(config=True)
+
+    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+        about = resources["nbgrader"]
+        student = about["student"]
+        grader, assess, students = run.grader(
+            about["assignment"], about["notebook"], self.unconfined
+        )
+        outcome, _ = assess(grader.keyed.job(student, grader.folder("submitted", student)))
+        done = grader.finish(outcome, grader.keyed.swaps([outcome], students).get(student, ""))
+        grader.book.record(grader.name, [done.record])
+        for concern in done.concerns:
+            self.log.warning("Flagged %s: %s", student, concern)
+        return from_dict(done.notebook), resources
+
+
+class KitSkip(Step):
+    """KitGrade has left nothing to execute."""
+
+    stands_for = (Autograde.autograde_preprocessors,)
+
+
+class KitFeedback(Step):
+    stands_for = (GenerateFeedback.preprocessors,)
+
+    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+        for step in self.stands_for[0].default():
+            nb, resources = step(parent=self.parent)(nb, resources)
+        return nb, resources

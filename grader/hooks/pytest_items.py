@@ -1,0 +1,82 @@
+"""Marks as pytest's tests. Students' code never runs in pytest's own process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.report import VERDICTS, Mark, Report
+from backprop_kit.grader.core.voice import Language, Voice
+from backprop_kit.grader.course.checking import check_work
+from backprop_kit.grader.course.programs import Program
+from backprop_kit.grader.render.terminal import diagnosis
+
+
+class Work(pytest.File):
+    """A file of answers or code that was named on the command line."""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            report, _, voice, _ = check_work(self.config.getoption("backprop_kit"), self.path)
+        except (KitError, OSError) as error:
+            raise self.CollectError(str(error)) from None
+        for mark in report.marks:
+            item = Marked.from_parent(self, name=mark.name)
+            item.mark, item.voice, item.notes = mark, voice, report.notes
+            yield item
+
+
+class Marked(pytest.Item):
+    mark: Mark
+    voice: Voice
+    notes: Sequence[str]
+
+    def runtest(self) -> None:
+        _conclude(self, self.mark, self.notes, self.voice)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+def one_for_each_function(
+    name: str,
+    files: Sequence[Path],
+    language: Language = "en",
+    examples: dict[str, str] | None = None,
+) -> Callable[..., None]:
+    """A parametrised test, which needs no plugin. Of the files that exist, the best one counts."""
+    program, voice = Program(name, examples or {}), Voice(language)
+    with program.opened() as code:
+        functions = code.functions
+
+    @cache
+    def checked() -> Report | str:
+        reports, faults = [], []
+        with program.checking("", voice, trusted=True) as (_, check):
+            for file in filter(Path.is_file, files):
+                try:
+                    reports.append(check(file.name, file.read_bytes()))
+                except KitError as error:
+                    faults.append(str(error))
+        if attempts := [r for r in reports if any(m.verdict != "blank" for m in r.marks)]:
+            return max(attempts, key=lambda report: report.score)
+        missing = f"{files[0].parent}: there is no {' or '.join(file.name for file in files)}"
+        return next(iter([*faults, *reports]), missing)  # type: ignore[arg-type]
+
+    @pytest.mark.parametrize("function", functions)
+    def test(function: str, request: Any) -> None:
+        if isinstance(report := checked(), str):
+            pytest.fail(report, pytrace=False)
+        _conclude(request.node, report[function], report.notes, voice)
+
+    return test
+
+
+def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], voice: Voice) -> None:
+    item.user_properties += [("verdict", mark.verdict), ("score", mark.score), ("max", mark.max)]
+    if not mark.full:
+        verdict = voice.text(VERDICTS[mark.verdict][1])
+        pytest.fail("\n".join([f"{verdict}: {diagnosis(mark)}", *notes]), pytrace=False)
