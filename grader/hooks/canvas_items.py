@@ -106,7 +106,7 @@ def _item(exercise: Exercise, question: Question, with_working: bool) -> Item:
     blocks.append(Heading(say("Your question")))
     if exercise.kind == "find-the-mistake" and not with_working and not question.choices:
         blocks.append(Paragraph(say("Find the first wrong step.")))
-    blocks.append(Paragraph(_asking(question, bool(shown))))
+    blocks.append(Paragraph(_asking(question, any(not q.choices for q in earlier))))
     if question.choices:
         return Item(exercise, question, blocks, right, None)
     scoring = target(exercise, question.name, right)
@@ -130,8 +130,8 @@ def _asking(question: Question, with_working: bool) -> Inline:
 def _answer(question: Question, typed: str) -> Inline:
     if question.choices:
         return dict(question.choices)[typed]
-    decimals = len(typed.partition(".")[2])
-    return Number(float(typed), decimals) if decimals or typed[0] == "-" else typed
+    is_code = len(typed) > 1 and typed.isdigit()  # a class, such as 011, keeps its zeros
+    return typed if is_code else Number(float(typed), len(typed.partition(".")[2]))
 
 
 def _so_far(sheet: list[Block], shown: Mapping[str, Inline], asked: Question) -> Iterator[Block]:

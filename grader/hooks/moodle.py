@@ -18,7 +18,7 @@ from backprop_kit.grader.render.environment import fill
 
 VARIANTS = 30
 _FOLDER = "@@PLUGINFILE@@"
-_LONGEST_IN_A_MENU = 30
+_LONGEST_IN_A_MENU = 15
 _MOST_TYPED = 8  # decimals
 # Moodle takes one layer of entities off what stands in a gap, after it has split the gap up.
 _IN_A_GAP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "#": "&#35;", "~": "&#126;"})

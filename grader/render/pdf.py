@@ -27,7 +27,7 @@ _thread = threading.local()
 @cache
 def _tools(voice: Voice) -> dict[str, object]:
     """What every template may call."""
-    voiced = {"show": content, "sides": sides, "drawn": drawn}
+    voiced: dict[str, Callable[..., object]] = {"show": content, "sides": sides, "drawn": drawn}
     voiced |= {"laid_out": laid_out, "option_columns": option_columns}
     tools: dict[str, object] = {name: partial(tool, voice=voice) for name, tool in voiced.items()}
     tools |= {"language": voice.language, "say": say, "plain": voice.text, "quoted": quoted}

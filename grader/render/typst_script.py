@@ -10,7 +10,7 @@ from backprop_kit.grader.core.typeset import Script
 from backprop_kit.grader.core.voice import Inline, Voice
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-_SIGNS = {"·": "dot.op", ",": "comma", ";": "semi", "+": "+", "−": "-"}
+_SIGNS = {"·": "dot.op", "+": "+", "−": "-", ",": "apart(comma)", ";": "apart(semi)"}
 _MOST_UNDER_A_BAR = 4  # terms
 _FENCES = {"(": "paren.l", ")": "paren.r", "[": "bracket.l", "]": "bracket.r", "|": "bar.v"}
 

@@ -6,7 +6,8 @@
 #let accent = rgb("#1f4e8c")
 #let wash = rgb("#f2f5fa")
 
-#let kicker(body) = text(8.5pt, accent, weight: "bold", tracking: 0.06em, upper(body))
+// Not in capitals: Greek ones drop their accents, which `upper` does not know.
+#let kicker(body) = text(9.5pt, accent, weight: "bold", tracking: 0.03em, body)
 #let code(body) = text(6.5pt, soft, font: "DejaVu Sans Mono", body)
 
 // The foot names the student. It is looked up, because Typst reuses the layout of what papers have
@@ -56,12 +57,15 @@
 )
 #let listing(body) = block(width: 100%, fill: wash, inset: 9pt, raw(body, block: true))
 
+// A line may break after an operator, so the comma of a long vector passes for one.
+#let apart(sign) = h(0pt, weak: true) + math.class("binary", sign)
+
 // A side stays whole unless it is longer than the line.
-#let formulas(sticky, ..lines) = block(inset: (left: 1em), sticky: sticky, {
+#let formulas(sticky, ..lines) = block(inset: (left: 4em), sticky: sticky, {
   set text(top-edge: "bounds", bottom-edge: "bounds")
   set par(leading: 0.7em)
   for sides in lines.pos() {
-    par(hanging-indent: 3.2em, spacing: 0.85em, sides.map(box).join(h(0.28em, weak: true)))
+    par(spacing: 0.85em, h(-3em) + sides.map(box).join(h(0.28em, weak: true)))
   }
 })
 
@@ -137,7 +141,7 @@
 #let right-answer(body) = text(weight: "bold", body)
 #let key-row(name, label, answer, allowance, wrong) = par(hanging-indent: 78mm, {
   box(width: 27mm, name) + box(width: 14mm, label)
-  box(width: 37mm, box(width: 19mm, align(right, answer)) + h(0.6em) + allowance)
+  box(width: 19mm, align(right, answer)) + box(width: 18mm, inset: (left: 0.6em), allowance)
   wrong
 })
 #let number-row(name, label, answer, allowance, wrong) = key-row(

@@ -77,7 +77,7 @@ def test_a_paper_holds_no_answer():
 @pytest.mark.parametrize(
     ("kind", "options"),
     [
-        ("recall", {"shape": "16-40-16", "activations": ["tanh", "softmax"], "digits": 8}),
+        ("recall", {"shape": "36-20-8", "activations": ["tanh", "softmax"], "digits": 8}),
         ("backprop", {"shape": "2-2-2-2-2-1", "digits": 9}),
         ("perceptron", {"inputs": 6, "rows": 40}),
     ],
@@ -160,3 +160,11 @@ def test_generate_writes_a_practice_set_with_the_solutions_at_the_back(kit):
     bound = [page for page in pages("set/recall-4-set-of-2.pdf") if page]
     assert bound == [page for part in parts for page in pages(part)]
     assert kit(*words, "--level=easy").exit_code == 2
+
+
+@settings(max_examples=40)
+@given(st.text(max_size=4))
+def test_any_letters_and_any_name_can_be_set(text):
+    letters = dict.fromkeys(["rate", "J", "i", "f", "bias"], text)
+    exercise = draw("backprop", 1, {"notation": letters, "biases": True})
+    assert "007" in pages(sheet_pdf(exercise, "007", text))[0]
