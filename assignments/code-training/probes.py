@@ -15,7 +15,7 @@ from backprop_kit.grader.core.voice import say
 NETWORKS = [  # sizes, activations and patterns
     ((3, 4, 3, 2), ("tanh", "sigmoid", "sigmoid"), 2),
     ((3, 3, 3), ("sigmoid", "tanh"), 3),
-    ((2, 2, 1), ("sigmoid", "sigmoid"), 3),
+    ((2, 2, 1), ("sigmoid", "sigmoid"), 1),
     ((2, 3, 1), ("tanh", "linear"), 4),
     ((3, 2), ("linear",), 1),
 ]
@@ -64,7 +64,7 @@ def probes(rng):
             Probe((*data(rng, (2, 3, 2), ("tanh", "sigmoid"), 3), 0.5, 0.0, 2), LONG),
             Probe((*data(rng, (2, 2), ("sigmoid",), 3), 0.5, 9.0, 3), LONG),
             stopping(rng, NETWORKS[1], 0.2, 3, 6),
-            stopping(rng, NETWORKS[2], 0.3, 10, 20),
+            stopping(rng, ((2, 2, 1), ("sigmoid", "sigmoid"), 3), 0.3, 10, 20),
         ],
         "learn_xor": [
             Probe((network(rng, (2, 2, 1), ("sigmoid", "sigmoid")), 0.8, 2), LONG),

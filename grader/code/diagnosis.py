@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import combinations, islice
+from itertools import combinations, count, islice
 
 from backprop_kit.grader.code.bugs import Bug, Bugs
 from backprop_kit.grader.code.compare import EVERYWHERE, Expected, Result, hold_no_work
@@ -57,39 +57,42 @@ class Diagnoser:
         clean = self.predict(frozenset(), wrong[0])
         if not clean or task.expected[wrong[0]].differences(clean):
             return []  # the solution was changed, and its model was not
-        # Well-shaped numbers say most. A bug in what a helper does is the helper's, not this one's.
-        n = min(wrong, key=lambda n: bool(results[n].arranged_as(task.expected[n])[1]))
+        # A bug in what a helper does is the helper's, not this function's.
         covered = {name for used in uses for name in (used, *task.key.tasks[used].helpers)}
-        homes = frozenset(task.helpers - covered | {task.name})
-        base = frozenset(inherited)
-        effects = self._effects(base, homes, n)
-        left = [(bug, moved, result.differences(results[n])) for bug, moved, result in effects]
-        singles = [(bug,) for bug, _, unexplained in left if not unexplained]
-        # A bug that gives the result its odd shape hides what its partner does.
-        reshaping = {
-            bug
-            for bug, moved, result in effects
-            if moved == EVERYWHERE and not results[n].arranged_as(result)[1]
-        }
-        left = [(bug, moved, 0 if bug in reshaping else rest) for bug, moved, rest in left]
-        pairs = [
-            islice(self._screened(_pairs(left, apart), results, base), most)
-            for apart, most in MOST_PAIRS.items()
-        ]
-        calls = [(results[m], task.probes[m]) for m in wrong]
-        for candidates in (singles, *pairs):
-            if candidates is not singles and hold_no_work(calls):
+        homes, base = frozenset(task.helpers - covered | {task.name}), frozenset(inherited)
+        # Well-shaped numbers say most, but only a misshapen result shows a bug that reshapes.
+        shapely = min(wrong, key=lambda n: bool(results[n].arranged_as(task.expected[n])[1]))
+        searches = {n: self._suspects(results, base, homes, n) for n in (shapely, wrong[0])}
+        for size, *rounds in zip(count(1), *searches.values(), strict=False):
+            if size == 2 and hold_no_work((results[n], task.probes[n]) for n in wrong):
                 break  # some two bugs can be found for any result that holds no work
-            found: list[Bugs] = []
-            for bugs in candidates:
-                predicted = self.predict(base.union(bugs), n)
-                near = predicted and not predicted.differences(results[n])
-                if near and self.fits(base.union(bugs), results):
-                    found.append(bugs)
-            if found:  # a slip in this function's own step is likelier than one in copied work
-                own = [bugs for bugs in found if all(task.name in bug.homes for bug in bugs)]
-                return own or found
+            for n, suspects in zip(searches, rounds, strict=True):
+                near = (bugs for bugs in suspects if self._gives(base.union(bugs), n, results))
+                if found := [bugs for bugs in near if self.fits(base.union(bugs), results)]:
+                    # A slip in this function's own step is likelier than one in copied work.
+                    return [f for f in found if all(task.name in bug.homes for bug in f)] or found
         return []
+
+    def _gives(self, bugs: frozenset[Bug], n: int, results: Sequence[Result]) -> bool:
+        predicted = self.predict(bugs, n)
+        return predicted is not None and not predicted.differences(results[n])
+
+    def _suspects(
+        self, results: Sequence[Result], base: frozenset[Bug], homes: frozenset[str], n: int
+    ) -> Iterator[Iterable[Bugs]]:
+        """Rounds of what may explain one probe: single bugs, likely pairs, and other pairs."""
+        left = [
+            (bug, moved, result.differences(results[n]), result)
+            for bug, moved, result in self._effects(base, homes, n)
+        ]
+        yield [(bug,) for bug, _, rest, _ in left if not rest]
+        # A bug that gives the result its odd shape hides what its partner does.
+        effects = [
+            (bug, moved, rest if moved != EVERYWHERE or results[n].arranged_as(result)[1] else 0)
+            for bug, moved, rest, result in left
+        ]
+        for apart, most in MOST_PAIRS.items():
+            yield islice(self._screened(_pairs(effects, apart), results, base), most)
 
     def _screened(
         self, pairs: Iterable[Bugs], results: Sequence[Result], base: frozenset[Bug]
@@ -106,10 +109,8 @@ class Diagnoser:
 
         @cache
         def passes(bugs: Bugs) -> bool:
-            predicted = self.predict(base.union(bugs), n)
-            return _clashes(predicted, self.task.expected[n]) or bool(
-                predicted and not predicted.differences(results[n])
-            )
+            clashes = _clashes(self.predict(base.union(bugs), n), self.task.expected[n])
+            return clashes or self._gives(base.union(bugs), n, results)
 
         yield from (pair for pair in pairs if passes(tuple(filter(shows, pair))))
 

@@ -69,11 +69,11 @@ def notes(cells: Sequence[Cell], loaded: Loaded) -> list[Inline]:
     return found
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, digits: int = 12) -> str:
     """A value as it would be typed, with arrays as lists."""
     if isinstance(value, np.ndarray | np.generic):
         options: Any = {"separator": ", ", "max_line_width": sys.maxsize, "threshold": 200}
-        formats = {"float_kind": lambda x: f"{x + 0.0:.7g}", "int_kind": str}
+        formats = {"float_kind": lambda x: f"{x + 0.0:.{digits}g}", "int_kind": str}
         return " ".join(np.array2string(np.asarray(value), formatter=formats, **options).split())  # type: ignore[arg-type]
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value[:50]))}]"
@@ -85,7 +85,7 @@ def shown(value: Any) -> str:
 def _returned(value: Any) -> str:
     if isinstance(value, list):
         return tame(f"[{', '.join(map(_returned, value[:50]))}]", LONGEST)
-    return tame(value if isinstance(value, str) else shown(value), LONGEST)
+    return tame(value if isinstance(value, str) else shown(value, 7), LONGEST)
 
 
 def call(task: Task, n: int) -> list[Inline]:
@@ -135,6 +135,8 @@ def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inlin
         sentence = say(
             "{part} has the shape {yours}, but should have {right}.", part=part, **shapes
         )
+    elif not path:
+        sentence = say("It returns a wrong value.")
     else:
         sentence = say("The first wrong value is {part}.", part=part)
     return sentence, [

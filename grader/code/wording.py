@@ -21,7 +21,8 @@ Words = tuple[list[Inline], list[Inline]]  # sentences, and lines of evidence
 
 def mark(finding: Finding, marker: Marker, cells: Sequence[Cell], voice: Voice) -> Mark:
     task, verdict = finding.task, finding.verdict
-    helpers = listed([helper.task.name for helper in finding.faulty_helpers])
+    causes = (h for h in finding.faulty_helpers if not h.faulty_helpers or h.readings or h.faults)
+    helpers = listed([helper.task.name for helper in causes])
     sentences: list[Inline] = []
     lines: list[Inline] = []
     if verdict == "carried":
@@ -94,7 +95,7 @@ def _what_was_seen(finding: Finding, marker: Marker, cells: Sequence[Cell]) -> W
         return [finding.objection.message], []
     if not finding.wrong:
         return [], []
-    raised = {n: failure for n in finding.wrong if (failure := finding.results[n].failure)}
+    raised = {n: fault for n in finding.wrong if (fault := finding.results[n].failure)}
     example = marker.key.examples[task.name]
     if found := _small_failure(example, list(raised) or finding.wrong, marker):
         return _one_call(example, *found, marker, cells)
