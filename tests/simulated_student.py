@@ -12,6 +12,8 @@ HABITS = {
     "rounds-everything": (ROUND_HALF_UP, ROUND_HALF_UP, True),
     "truncates": (ROUND_DOWN, None, True),
     "truncates-everything": (ROUND_DOWN, ROUND_DOWN, True),
+    "rounds-each-term": (ROUND_HALF_UP, ROUND_HALF_UP, True),
+    "truncates-each-term": (ROUND_DOWN, ROUND_DOWN, True),
     "carries-full-precision": (ROUND_HALF_UP, None, False),
     "writes-full-precision": (None, None, False),
 }
@@ -26,6 +28,7 @@ MIXED_OPTIONS = [
     {"level": "hard"},
     {"biases": True},
     {"rate": 1},
+    {"rate": 0.1},
     {"shape": "3-2-1", "activations": "tanh"},
     {"shape": "2-3-2", "biases": True, "convention": {"delta": "gradient"}},
     {"shape": "3-4-2", "convention": {"loss": "sse"}},
@@ -52,6 +55,7 @@ class Student:
     def __init__(self, file, habit="writes-full-precision", slip=None):
         self.file, self.slip, self.answers = file, slip, {}
         self.writing, self.noting, self.goes_on = HABITS[habit]
+        self.by_terms = habit.endswith("each-term")
         self.rules = file["convention"]
         self.bias_input = -1 if self.rules["bias"] == "threshold" else 1
 
@@ -76,7 +80,8 @@ class Student:
             us.append([])
             outs.append([])
             for i, row in enumerate(w, 1):
-                net = sum(weight * a for weight, a in zip(row, before, strict=True))
+                terms = [weight * a for weight, a in zip(row, before, strict=True)]
+                net = sum(self.put("term", term) if self.by_terms else term for term in terms)
                 u = self.put(f"{prefix}u{l}_{i}", net + (bias_input * b[i - 1] if b else 0))
                 skipped = self.slip == "activation-skipped" and l == 1
                 us[-1].append(u)

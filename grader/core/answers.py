@@ -12,15 +12,25 @@ from backprop_kit.grader.core.numbers import read_number
 Answers = Mapping[str, str] | Iterable[tuple[str, str]]  # pairs may repeat a name
 MAX_SUGGESTIONS = 20
 
-_LINE = re.compile(r"""[-*•"'\s]*([^\W\d][\w.-]*)["']?\s*(?:[=≈:;,]|\s|$)(.*)""")
+# A line may be an item of a list or a row of a table, and a new value's name may carry a +.
+_LINE = re.compile(r"""(?:[-*•|"'\s]|\d+[.)])*([^\W\d][\w.-]*)[+⁺]?["']?\s*(?:[=≈:;,|]|\s|$)(.*)""")
+_NEXT_PAIR = re.compile(r"(?:[,;] ?(?=[^\W\d][\w ]{0,40}=)|([.,]\d{1,30}) (?=[^\W\d]\w{0,40} ?=))")
 # Greek letters, and the Cyrillic ones that look like the Latin letters in names.
 _LATIN = str.maketrans({"δ": "delta", "α": "a", "а": "a", "е": "e", "р": "p"})
 
 
 def read_answers(text: str) -> list[tuple[str, str]]:
     """The pairs in an answer file. Titles and other lines that hold no answer are passed over."""
-    matches = (_LINE.match(line.partition("#")[0]) for line in text.splitlines())
-    return [(match[1], match[2].strip().lstrip("=").strip()) for match in matches if match]
+    pairs = []
+    for line in text.replace("∆", "Δ").splitlines():
+        spaced = " ".join(line.partition("#")[0].split())
+        for piece in _NEXT_PAIR.sub(r"\1\n", spaced).splitlines():
+            if match := _LINE.match(piece):
+                pairs.append((match[1], match[2].strip("=| ")))
+            elif "=" in piece:  # it is reported under whatever stands before the sign
+                name, _, value = piece.partition("=")
+                pairs.append((name.strip(), value.strip("= ")))
+    return pairs
 
 
 def write_answers(answers: Mapping[str, str]) -> str:

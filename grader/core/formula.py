@@ -30,7 +30,7 @@ FUNCTIONS: Functions = {
     "step0": lambda u: int(u > 0),
     "sign1": lambda u: 1 if u >= 0 else -1,
     "sign0": lambda u: 1 if u > 0 else -1,
-    "positive": lambda u: int(u > 0),
+    "positive": lambda u: int(u > 1e-12),  # float noise must not wake a ReLU at exactly 0
     "not_positive": lambda u: int(u <= 0),
 }
 

@@ -1,5 +1,6 @@
 """An exercise as a graph of named quantities, each defined once by a rule over its parents."""
 
+import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -88,10 +89,13 @@ class Graph:
         return {name: n for n, name in enumerate(self.steps)}
 
     def work(self, givens: Values, functions: Functions = FUNCTIONS) -> dict[str, Any]:
-        """The givens, and the true value of every step."""
+        """The givens, and the true value of every step: NaN where it overflows."""
         values = dict(givens)
         for name, step in self.steps.items():
-            values[name] = step.rule.value(values, functions)
+            try:
+                values[name] = step.rule.value(values, functions)
+            except (ArithmeticError, ValueError):
+                values[name] = math.nan
         return values
 
     def slips(self, name: str) -> list[Slip]:

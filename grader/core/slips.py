@@ -71,9 +71,16 @@ def _other_labels(s: Site, right: Formula) -> list[Formula]:
     return [swap(right, s.d, 2 * s.d - 1 if s.f == "step" else (s.d + 1) / 2)]
 
 
-def _thresholded(s: Site, right: Formula) -> list[Formula]:
-    outputs = [call("step1", s.a), call("sign1", s.a), call("step1", 2 * s.a - 1)]
-    return [swap(right, s.a, y) for y in outputs if s.plan.learning == "adaline"]
+def _thresholds(s: Site, u: Formula) -> list[Formula]:
+    outputs = [call("step1", u), call("sign1", u), call("step1", 2 * u - 1)]
+    return outputs if s.plan.learning == "adaline" else []
+
+
+def _tie_passes(s: Site, right: Formula) -> list[Formula]:
+    """Under the rule that updates on a mistake, u = 0 is taken as right or read as an output."""
+    if s.plan.learning != "perceptron" or s.convention.rule != "mistake" or s.plan.batched:
+        return []
+    return [right * call("positive", call("abs", s.u)), right * call("abs", s.e) / 2]
 
 
 def _other_function(s: Site, family: tuple[Activation, ...]) -> list[Formula]:
@@ -81,7 +88,7 @@ def _other_function(s: Site, family: tuple[Activation, ...]) -> list[Formula]:
 
 
 def _other_loss(s: Site, right: Formula) -> list[Formula]:
-    return {"half-sse": [2 * right], "cross-entropy": []}.get(s.convention.loss, [right / 2])
+    return [] if s.convention.loss == "cross-entropy" else [2 * right, right / 2]
 
 
 def _divided_by_input(s: Site, right: Formula) -> list[Formula]:
@@ -143,6 +150,7 @@ ENTRIES: list[tuple[str, str, Entry]] = [
     ("sign-flipped", "a", lambda s, r: [swap(r, s.u, -s.u)] * (s.f in SMOOTH)),
     ("wrong-neuron", "a", lambda s, r: [
         swap(r, s.u, n.u) for n in neighbours(s) if s.f not in THRESHOLDS]),
+    ("thresholded-error", "a", lambda s, r: _thresholds(s, s.u)),
     ("stale-value", "a", lambda s, r: [earlier(s).a] * s.again),
 
     ("sign-flipped", "e", lambda s, r: [-r]),
@@ -150,7 +158,7 @@ ENTRIES: list[tuple[str, str, Entry]] = [
     ("activation-skipped", "e", lambda s, r: [s.d - s.u] * (s.f != "linear")),
     ("stale-value", "e", lambda s, r: [earlier(s).e] * s.again),
     ("label-coding", "e", _other_labels),
-    ("thresholded-error", "e", _thresholded),
+    ("thresholded-error", "e", lambda s, r: [swap(r, s.a, y) for y in _thresholds(s, s.a)]),
 
     ("factor-two", "J", _other_loss),
     ("sign-flipped", "J", lambda s, r: [-r]),
@@ -165,8 +173,9 @@ ENTRIES: list[tuple[str, str, Entry]] = [
     ("wrong-slope", "slope", lambda s, r: [
         rules.slope_of(f, s.u, call(f, s.u)) for f in SMOOTH if f != s.f]),
     ("output-slope-for-hidden", "slope", lambda s, r: [
-        rules.slope_of(s.f, y.u, y.a)
-        for k in s.plan.neurons(-1) if not s.is_output for y in [s.at(l=s.plan.depth, i=k)]]),
+        rules.slope_of(f, y.u, y.a)
+        for k in s.plan.neurons(-1) if not s.is_output for y in [s.at(l=s.plan.depth, i=k)]
+        for f in dict.fromkeys([s.f, y.f if y.f in SMOOTH else s.f])]),
     ("wrong-neuron", "slope", lambda s, r: [rules.slope(n) for n in neighbours(s)]),
 
     ("updated-weights", "back", lambda s, r: [rules.back(s.under(order="layerwise"))]),
@@ -195,6 +204,8 @@ ENTRIES: list[tuple[str, str, Entry]] = [
     *_from_the_source("dw"),
     ("rate-omitted", "dw", lambda s, r: [swap(r, RATE, ONE)]),
     ("sign-flipped", "dw", lambda s, r: [swap(r, RATE, -RATE)] * s.plan.momentum),
+    ("tie-rule", "dw", _tie_passes),
+    ("label-coding", "dw", _other_labels),
     ("momentum-omitted", "dw", lambda s, r: [swap(r, s.last_dw, ZERO)]),
     ("factor-two", "dw", lambda s, r: _other_loss(s, r) * (s.plan.learning == "adaline")),
     ("bias-sign", "dw", lambda s, r: [-r] * (s.j == 0 and s.convention.bias == "threshold")),

@@ -24,6 +24,10 @@ class Span(NamedTuple):
 NOWHERE = Span(math.nan, math.nan)
 
 
+def point(value: Real) -> Span:
+    return Span(value, value)
+
+
 def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) -> Span:
     """What a rule gives over its parents' spans.
 
@@ -62,20 +66,24 @@ class Answer(NamedTuple):
 
     value: Real
     digits: int
-    exact: bool
+    exact: bool  # the step is worked in fractions,
+    strict: bool  # and no rounding of it was asked for
 
     @property
     def unit(self) -> float:
-        return 10.0**-self.digits
+        return 1e-9 if self.strict else 10.0**-self.digits
 
     @property
     def is_zero(self) -> bool:
-        return Span(0, 0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
+        return point(0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
 
     def fits(self, span: Span) -> bool:
         """Within one unit of the last digit; a whole unit off an exact value is simply wrong."""
         if self.exact:
             return span.gap(self.value) * _BOUNDARY < self.unit
+        other_sign = span.low < 0 >= span.high if self.value > 0 else span.low >= 0 < span.high
+        if other_sign and abs(self.value) * _BOUNDARY >= self.unit:
+            return False  # no rounding changes a sign
         return span.gap(self.value) <= self.unit * _BOUNDARY
 
     def is_rounding_of(self, span: Span, decimals: int) -> bool:

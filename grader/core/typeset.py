@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from backprop_kit.grader.core import formula as f
 from backprop_kit.grader.core.notation import Glyph, Notation
 from backprop_kit.grader.core.numbers import spell
@@ -11,6 +13,7 @@ _BELOW = str.maketrans("0123456789ijkmp", "₀₁₂₃₄₅₆₇₈₉ᵢⱼ�
 _ABOVE = str.maketrans("0123456789+−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾")
 _NAMES = {"sigmoid": "σ", "relu": "ReLU", "step0": "step", "step1": "step"}
 _NAMES |= {"sign0": "sgn", "sign1": "sgn"}
+_SMALL = {f.Number(n) for n in range(2, 10)}  # powers that sit straight above a subscript
 _TESTS = {"positive": ">", "not_positive": "≤"}
 
 
@@ -113,6 +116,9 @@ class Typesetter:
                 over, under = (_SUM, _SUM) if s.stacked else (_SIGNED, _POWER)
                 return s.fraction(self._tight(top, over), self._tight(bottom, under)), _PRODUCT
             case f.Power((base, exponent)):
+                bare = self.notation.dress(base) if isinstance(base, f.Symbol) else None
+                if isinstance(bare, Glyph) and not bare.above + bare.after and exponent in _SMALL:
+                    return s.glyph(replace(bare, above=spell(exponent.value({})))), _POWER
                 raised = self._tight(exponent, _SUM if s.stacked else _ATOM)
                 return s.power(self._tight(base, _ATOM), raised), _POWER
             case f.Call((operand,), "abs"):

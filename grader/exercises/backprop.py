@@ -1,5 +1,6 @@
 """`backprop`: a step of backpropagation, traced as on the slides."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -124,7 +125,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
             d=tuple(ds) if table else ds[0],
             convention=plan.convention,
             layers=tuple(
-                _with_history(rng, layer) if options.momentum else layer for layer in layers
+                _with_history(rng, layer, plan) if options.momentum else layer for layer in layers
             ),
             formulas=options.formulas,
         )
@@ -247,7 +248,8 @@ def _is_usual(step: Step) -> bool:
 def _digits_needed(plan: Plan, options: BackpropOptions) -> int:
     """Deltas shrink with each layer, and a mistake has more places to hide in a larger trace."""
     large = sum(plan.sizes[1:]) > 3 or options.patterns > 1 or "softmax" in plan.activations
-    return min(4 + large + max(plan.depth - 2, 0) + (max(plan.sizes) > 6), 12)
+    slow = max(round(-math.log10(options.rate or 1) + 0.25), 0)
+    return min(4 + large + slow + max(plan.depth - 2, 0) + (max(plan.sizes) > 6), 12)
 
 
 def _targets(rng: Random, plan: Plan, y: Row) -> Row:
@@ -267,10 +269,11 @@ def _targets(rng: Random, plan: Plan, y: Row) -> Row:
     return tuple(targets)
 
 
-def _with_history(rng: Random, layer: Layer) -> Layer:
+def _with_history(rng: Random, layer: Layer, plan: Plan) -> Layer:
     hundredths = [n / 100 for n in range(1, 7)]
+    trained = layer.bias if plan.convention.train_bias else None
     return replace(
         layer,
         last_change=tuple(signed(rng, hundredths, len(row)) for row in layer.weights),
-        last_bias_change=layer.bias and signed(rng, hundredths, len(layer.bias)),
+        last_bias_change=trained and signed(rng, hundredths, len(trained)),
     )

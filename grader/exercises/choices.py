@@ -20,7 +20,13 @@ def read_choice(question: Question, text: str, voice: Voice) -> str | None:
     for key, _ in question.choices:
         if typed == plain_name(key) and not (reading and reading.value < 0):
             return key
-    words = [key for key, label in question.choices if typed == plain_name(voice.text(label))]
+    labels = {key: voice.text(label) for key, label in question.choices}
+    new = "+" in text or "⁺" in text
+    words = [
+        k
+        for k, label in labels.items()
+        if (typed, new) == (plain_name(label), "+" in label or "⁺" in label)
+    ]
     return words[0] if len(words) == 1 else None
 
 

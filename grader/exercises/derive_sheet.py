@@ -68,6 +68,8 @@ def network_names(plan: Plan, letters: Notation) -> dict[str, Formula]:
     for s in _neurons(plan):
         for u in (s.u.name, letters.u + s.u.name[1:]):
             spellings[f"{letters.f}({u})"] = s.a
+    for i in plan.neurons(-1):
+        spellings[f"e{i}"] = rules.error(Site(plan, plan.depth, i))
     # Where there is one input or one output, its letter is enough.
     output = Site(plan, plan.depth)
     lone = [Site(plan, 0).a] * (plan.sizes[0] == 1)

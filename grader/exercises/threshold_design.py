@@ -201,7 +201,9 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
                 "Find weights with which this network of step units gives 1 in the shaded region, "
                 "and 0 everywhere outside it."
             )
-            terms.append(say("Points on a border may go either way. Give exact values."))
+            terms.append(
+                say("Points on a border may go either way. Give exact values: 1/3, not 0.33.")
+            )
             shown = self._picture(None)
         conventions = b.Bullets(terms, say("Conventions"))
         return [b.Paragraph(task), *shown, b.Network(self._plan), conventions, *self._tables()]

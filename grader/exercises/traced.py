@@ -11,7 +11,7 @@ from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.core.screening import Screening, screen, wrong_values
-from backprop_kit.grader.core.spans import Span, maybe_rounded, reach
+from backprop_kit.grader.core.spans import Span, maybe_rounded, point, reach
 from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.exercises.exercise import Exercise, Trap
 
@@ -47,12 +47,9 @@ class Traced(Exercise, frozen=True, kw_only=True):
         return self.digits or DIGITS_SHOWN
 
     def check(self) -> None:
-        try:
-            if all(abs(value) < 1e100 for value in self.truth.values()):
-                return
-        except (ArithmeticError, ValueError):
-            pass
-        raise ValueError("its values overflow; use smaller weights, inputs or rate")
+        for name in self.wanted:
+            if not abs(self.truth[name]) < 1e100:
+                raise ValueError(f"{name} overflows; use smaller givens, or leave it out of ask")
 
     def names(self) -> Collection[str]:
         return self.graph.steps
@@ -112,7 +109,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
     @cached_property
     def _honest(self) -> dict[str, Span]:
         """Where each step can end up if every step is rounded or cut."""
-        spans = {name: Span(value, value) for name, value in self.givens.items()}
+        spans = {name: point(value) for name, value in self.givens.items()}
         for name, step in self.graph.steps.items():
             spans[name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)
         return spans
@@ -140,10 +137,9 @@ class Traced(Exercise, frozen=True, kw_only=True):
 
     def precision(self) -> list[Inline]:
         """What the sheet says about rounding."""
-        if not any(isinstance(self.truth[name], float) for name in self.wanted):
-            return [say("Give exact values.")]
         if self.digits is None:
-            return []
+            exact = not any(isinstance(self.truth[name], float) for name in self.wanted)
+            return [say("Give exact values.")] * exact
         return [
             say(
                 "Give {digits} decimals. You may go on from rounded values, and a mistake costs "

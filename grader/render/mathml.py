@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import groupby
 
 from markupsafe import Markup, escape
 
@@ -29,8 +30,11 @@ class MathML(Script):
         return f'<mi mathvariant="normal">{escape(text)}</mi>'
 
     def _small(self, text: str) -> str:
-        tag = "mi" if any(map(str.isalpha, text)) else "mn"
-        return f"<{tag}>{escape(text)}</{tag}>"
+        """An index: its letters slanted, its digits and signs upright."""
+        runs = (
+            ("mi" if slanted else "mn", "".join(run)) for slanted, run in groupby(text, str.isalpha)
+        )
+        return self.row(f"<{tag}>{escape(run)}</{tag}>" for tag, run in runs)
 
     def glyph(self, glyph: Glyph) -> str:
         written = f"<mi>{escape(glyph.base)}</mi>"

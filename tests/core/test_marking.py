@@ -130,3 +130,50 @@ def test_extreme_answers_never_crash_or_spoil_true_ones(answers):
     report = ASKED.mark(KEY | answers)
     assert all(mark.full for mark in report.marks if mark.name not in answers)
     assert FOUR.mark(answers).max == len(answers)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. u1_1 = 0.755\n2) ∆w2_1_1 = -0.0277",
+        "| u1_1 | 0.755 |\n| w2_1_1+ | 0.2723 |",
+        "u1_1 = 0,755, u1_2 = 0,68",
+        "u1_1=0.755; u1_2=0.68",
+        "u1_1 = 0.755   u1_2 = 0.68",
+    ],
+)
+def test_answers_in_lists_in_tables_and_side_by_side(text):
+    report = FOUR.mark(read_answers(text))
+    assert report.score == report.max == 2
+
+
+def test_a_line_that_is_no_answer_is_reported():
+    report = FOUR.mark(read_answers("u1_1 = 0.755\n(second neuron) = 0.68"))
+    assert "(second neuron)" in report.notes[0]
+
+
+def test_rounding_changes_no_sign():
+    assert not parse_exercise(SLIDES, "slides").mark({"delta1_1": "0.01"}).full
+
+
+def test_a_gradient_that_was_cut_but_not_written_may_be_scaled_up_by_the_rate():
+    fast = parse_exercise(SLIDES | {"rate": 8, "digits": 4}, "slides")
+    before = {"a1_1": "0.6803", "delta2_1": "-0.0407"}
+    assert fast.mark(before | {"w2_1_1": "0.0792"}).full  # 0.3 − 8·0.0276
+    assert not fast.mark(before | {"w2_1_1": "0.0797"}).full
+
+
+def test_a_relu_at_exactly_zero_has_no_slope():
+    layers = [
+        {"activation": "relu", "weights": [[1, 1]], "bias": [-0.3]},
+        {"activation": "linear", "weights": [[1]]},
+    ]
+    exercise = parse_exercise(SLIDES | {"x": [0.1, 0.2], "layers": layers, "digits": 4}, "relu")
+    assert exercise.solve()["delta1_1"] == "0.0000"
+    assert not exercise.mark({"delta1_1": "0.37"}).full
+
+
+@pytest.mark.parametrize(("delta", "loss"), [("-0.0203", "half-sse"), ("-0.1627", "sse")])
+def test_a_factor_of_two_either_way(delta, loss):
+    exercise = parse_exercise(SLIDES | {"digits": 4, "convention": {"loss": loss}}, "slides")
+    assert exercise.mark({"delta2_1": delta})["delta2_1"].mistakes == ("factor-two",)

@@ -1,0 +1,53 @@
+"""Honest ways of rounding that can land further off than a unit of the last digit.
+
+Each gives one value, which an answer has to match exactly, so they widen no allowance.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.formula import Compound, Formula, Number, Values
+from backprop_kit.grader.core.graph import Step
+from backprop_kit.grader.core.spans import FEWEST_DIGITS
+
+Shorten = Callable[[float], float]
+
+
+def _shortened(decimals: int, lift: float, value: float) -> float:
+    """Rounded with a lift of a half, cut with none."""
+    scale = 10**decimals
+    return math.copysign(math.floor(abs(value) * scale + lift + 1e-6) / scale, value)
+
+
+def _term_by_term(formula: Formula, values: Values, shorten: Shorten) -> float:
+    if not isinstance(formula, Compound):
+        return float(formula.value(values))
+    parts = tuple(Number(_term_by_term(part, values, shorten)) for part in formula.parts)
+    return shorten(replace(formula, parts=parts).value(values))
+
+
+def other_results(
+    steps: Sequence[Step], values: Values, digits: int, published: bool
+) -> Iterator[float]:
+    """What the last of these steps comes to, when the others were worked but not written."""
+    *unwritten, last = steps
+    try:
+        for shorten in (partial(_shortened, digits, lift) for lift in (0.5, 0)):
+            for by_gradient in (False, True)[: 1 + any(step.detour for step in steps)]:
+                worked = dict(values)
+                for step in steps:
+                    rule = step.detour if by_gradient and step.detour else step.rule
+                    worked[step.name] = _term_by_term(rule, worked, shorten)
+                yield worked[last.name]
+        # Authors print 0.3 − 0.0406·0.68 in full, and may not print the 0.68 that they rounded.
+        for decimals in range(FEWEST_DIGITS, digits - 1 if published and unwritten else 0):
+            worked = dict(values)
+            for step in unwritten:
+                value = step.rule.value(worked)
+                worked[step.name] = value if step.minor else _shortened(decimals, 0.5, value)
+            yield last.rule.value(worked)
+    except (ArithmeticError, ValueError):
+        return  # the student's values are outside a rule's domain
