@@ -44,8 +44,7 @@ BLOCKS = [
         )
     ),
     Listing(
-        "u_i(l) = Σ_j w_ij(l) a_j(l−1) + b_i(l)      a_i(l) = f(u_i(l))      a(0) = x\n"
-        "J = 1/(2P) Σ_p Σ_i (d_i − y_i)²"
+        "uᵢ(l) = Σⱼ wᵢⱼ(l) aⱼ(l−1) + bᵢ(l)\naᵢ(l) = f(uᵢ(l))\na(0) = x\nJ = 1/(2P) Σₚ Σᵢ (dᵢ − yᵢ)²"
     ),
     Heading(say("Going back")),
     Paragraph(
@@ -55,7 +54,7 @@ BLOCKS = [
         )
     ),
     Listing(
-        "δ_i(L) = f′(u_i(L)) (d_i − y_i)\nδ_i(l) = f′(u_i(l)) Σ_k w_ki(l+1) δ_k(l+1)",
+        "δᵢ(L) = f′(uᵢ(L)) (dᵢ − yᵢ)\nδᵢ(l) = f′(uᵢ(l)) Σₖ wₖᵢ(l+1) δₖ(l+1)",
     ),
     Paragraph(
         say(
@@ -65,8 +64,8 @@ BLOCKS = [
         )
     ),
     Listing(
-        "∂J/∂w_ij(l) = −1/P Σ_p δ_i(l) a_j(l−1)      ∂J/∂b_i(l) = −1/P Σ_p δ_i(l)\n"
-        "w ← w − rate · ∂J/∂w                        b ← b − rate · ∂J/∂b"
+        "∂J/∂wᵢⱼ(l) = −1/P Σₚ δᵢ(l) aⱼ(l−1)\n∂J/∂bᵢ(l) = −1/P Σₚ δᵢ(l)\n"
+        "w ← w − rate · ∂J/∂w\nb ← b − rate · ∂J/∂b"
     ),
     Bullets(
         [

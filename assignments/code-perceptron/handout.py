@@ -20,8 +20,8 @@ BLOCKS = [
         )
     ),
     Listing(
-        "u = Σ_j w_j x_j + b              y = 1 (u ≥ 0),  y = 0 (u < 0)\n"
-        "w_j ← w_j + rate (d − y) x_j     b ← b + rate (d − y)"
+        "u = Σⱼ wⱼ xⱼ + b\ny = 1 (u ≥ 0),  y = 0 (u < 0)\n"
+        "wⱼ ← wⱼ + rate (d − y) xⱼ\nb ← b + rate (d − y)"
     ),
     Paragraph(
         say(
@@ -48,7 +48,7 @@ BLOCKS = [
         )
     ),
     Listing(
-        "w_j ← w_j + rate (d − u) x_j     b ← b + rate (d − u)\nE = 1/P Σ_p (d − u)²",
+        "wⱼ ← wⱼ + rate (d − u) xⱼ\nb ← b + rate (d − u)\nE = 1/P Σₚ (d − u)²",
     ),
     *how_it_is_marked("code-perceptron"),
 ]

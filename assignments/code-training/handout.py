@@ -22,8 +22,7 @@ BLOCKS = [
         )
     ),
     Listing(
-        "u_i(l) = Σ_j w_ij(l) a_j(l−1) + b_i(l)      a_i(l) = f(u_i(l))      a(0) = x\n"
-        "E = 1/P Σ_p Σ_i (d_i − y_i)²"
+        "uᵢ(l) = Σⱼ wᵢⱼ(l) aⱼ(l−1) + bᵢ(l)\naᵢ(l) = f(uᵢ(l))\na(0) = x\nE = 1/P Σₚ Σᵢ (dᵢ − yᵢ)²"
     ),
     Heading(say("Epochs")),
     Paragraph(
@@ -33,8 +32,8 @@ BLOCKS = [
         )
     ),
     Listing(
-        "δ_i(L) = f′(u_i(L)) (d_i − y_i)             δ_i(l) = f′(u_i(l)) Σ_k w_ki(l+1) δ_k(l+1)\n"
-        "w_ij(l) ← w_ij(l) + rate δ_i(l) a_j(l−1)    b_i(l) ← b_i(l) + rate δ_i(l)"
+        "δᵢ(L) = f′(uᵢ(L)) (dᵢ − yᵢ)\nδᵢ(l) = f′(uᵢ(l)) Σₖ wₖᵢ(l+1) δₖ(l+1)\n"
+        "wᵢⱼ(l) ← wᵢⱼ(l) + rate δᵢ(l) aⱼ(l−1)\nbᵢ(l) ← bᵢ(l) + rate δᵢ(l)"
     ),
     Paragraph(
         say(
@@ -58,9 +57,9 @@ BLOCKS = [
             "Even wrong backpropagation often learns XOR, so success proves little. A better test "
             "needs no calculus: numerical_gradients moves each weight and bias a little each way "
             "and watches the loss, leaving the layers as it found them. Then gradient_check says "
-            "how far some claimed gradients are from these. Try it on your own."
+            "how far some claimed gradients are from these. Try it on your own gradients."
         )
     ),
-    Listing("J = E / 2      ∂J/∂w ≈ (J(w + h) − J(w − h)) / (2h)"),
+    Listing("J = E / 2\n∂J/∂w ≈ (J(w + h) − J(w − h)) / (2h)"),
     *how_it_is_marked("code-training"),
 ]
