@@ -71,8 +71,8 @@ def deltas(bugs: Bugs, layers: Layers, X: Any, D: Any) -> Any:
 
 def _gradient(layer: Layer) -> tuple[Any, Any]:
     weights, biases = layer.products("grad", delta=layer.delta)
-    dW = layer.at("dW", weights.sum(axis=0) / len(weights))
-    db = layer.at("db", layer.at("bias rows", biases).sum(axis=0) / len(biases))
+    dW = layer.at("dW", layer.at("rows", weights).sum(axis=0) / len(weights))
+    db = layer.at("db", layer.at("bias rows", layer.at("rows", biases)).sum(axis=0) / len(biases))
     return layer.at("gradient", dW), layer.at("gradient", db)
 
 
@@ -238,6 +238,9 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
             lambda db, _: db.sum() + 0 * db, lambda db, _: db.mean() + 0 * db)),
         Bug("bias-unsummed", GRADIENTS, "bias rows", lambda rows, _: rows[None]),
         Bug("bias-unsummed", GRADIENTS, "bias rows", lambda rows, _: rows[None] * len(rows)),
+        Bug("one-pattern-only", GRADIENTS, "rows", lambda rows, _: rows[-1:]),
+        Bug("one-pattern-only", GRADIENTS, "rows", lambda rows, _: rows[:1]),
+        Bug("one-pattern-only", GRADIENTS, "bias rows", lambda rows, l: rows[:1] * len(l.x)),
         Bug("bias-not-updated", GRADIENTS, "db", lambda db, _: 0 * db),
         Bug("layers-reversed", GRADIENTS, "gradient list", lambda items, _: items[::-1]),
 

@@ -52,6 +52,7 @@ def serve(incoming: int, outgoing: int) -> None:
     if any("random" in cell for cell in cells):  # the same file must earn the same marks
         random.seed(0)
         np.random.seed(0)
+    standins.trim_numpy(cells)
     space, loaded = load(cells, graded, skip, send)
     send(loaded)
     while True:

@@ -46,7 +46,7 @@ class Diagnoser:
         return shown
 
     def explanations(
-        self, results: Sequence[Result], inherited: Bugs, uses: Collection[str]
+        self, results: Sequence[Result], inherited: Bugs, uses: Collection[str], pairs: bool = True
     ) -> list[Bugs]:
         """The single bugs, or else the pairs, that fit beside those of the helpers."""
         task = self.task
@@ -64,7 +64,8 @@ class Diagnoser:
         shapely = min(wrong, key=lambda n: bool(results[n].arranged_as(task.expected[n])[1]))
         searches = {n: self._suspects(results, base, homes, n) for n in (shapely, wrong[0])}
         for size, *rounds in zip(count(1), *searches.values(), strict=False):
-            if size == 2 and hold_no_work((results[n], task.probes[n]) for n in wrong):
+            calls = ((results[n], task.probes[n]) for n in wrong)
+            if size == 2 and (not pairs or hold_no_work(calls)):
                 break  # some two bugs can be found for any result that holds no work
             for n, suspects in zip(searches, rounds, strict=True):
                 near = (bugs for bugs in suspects if self._gives(base.union(bugs), n, results))

@@ -22,10 +22,7 @@ from backprop_kit.grader.code.statements import (
 from backprop_kit.grader.code.wire import Definition, Failure, Loaded, Running
 
 # Once a student has imported one of these, the server loads it for all who follow.
-SLOW_LIBRARIES = (
-    *(f"numpy.{name}" for name in ("random", "ma", "polynomial", "fft", "char", "rec")),
-    "scipy.special",
-)
+SLOW_LIBRARIES = ("numpy.random", "numpy.ma", "scipy.special")
 _LOOKUPS = {"globals", "eval", "vars", "modules"}  # with these, code may reach any function
 
 

@@ -71,7 +71,9 @@ class Marker:
         uses = {name: set(found.uses) for name, found in self.run.loaded.functions.items()}
         # What a function uses includes all that its helpers use, so this puts helpers first.
         done: list[Finding] = []
-        for name in sorted(uses, key=lambda name: len(uses[name])):
+        for name in sorted(
+            uses, key=lambda name: (len(uses[name]), len(self.key.tasks[name].helpers))
+        ):
             finding = self.findings[name]
             if finding.verdict in ("wrong", "error"):
                 finding.faulty_helpers = [other for other in done if other.task.name in uses[name]]
@@ -136,8 +138,11 @@ class Marker:
 
     def _name(self, finding: Finding, wrong: list[int], inherited: Bugs, uses: set[str]) -> None:
         task, results = finding.task, finding.results
+        # An earlier step that no pair of bugs explained is most likely in this function too.
+        earlier = (self.findings[name] for name in task.helpers)
+        pairs = not any(other.wrong and other.bugs is None for other in earlier)
         for base in dict.fromkeys([inherited, ()]):
-            if found := self.diagnosers[task.name].explanations(results, base, uses):
+            if found := self.diagnosers[task.name].explanations(results, base, uses, pairs):
                 finding.bugs = base + found[0]
                 readings = (tuple(dict.fromkeys(bug.mistake for bug in bugs)) for bugs in found)
                 distinct = {frozenset(reading): reading for reading in readings}

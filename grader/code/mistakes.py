@@ -20,6 +20,10 @@ HINTS = on_paper.HINTS | {
         "You divided by the length of the wrong axis. The patterns are the rows, so their number "
         "is the length of axis 0."
     ),
+    "one-pattern-only": say(
+        "Only one of the patterns counts in your result. Look for = where += belongs, for an "
+        "index where a sum belongs, or for a line that has slipped out of the loop."
+    ),
     "square-omitted": say(
         "You added up the errors without squaring them. Square each difference first, then add."
     ),

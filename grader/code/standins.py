@@ -1,7 +1,8 @@
 """Stand-ins for libraries that only show things, so that a plot costs no time and no marks."""
 
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -62,6 +63,11 @@ class Importer:
 
 def install() -> None:
     sys.meta_path.insert(0, Importer())
-    # `from numpy import *` would otherwise load NumPy's own build and test tools.
-    tools = ("f2py", "testing", "typing", "ctypeslib", "core")
-    np.__all__[:] = [name for name in np.__all__ if name not in tools]
+
+
+def trim_numpy(cells: Sequence[str]) -> None:
+    """Keep `from numpy import *` from loading the sub-packages that the code never names."""
+    if any("import *" in cell for cell in cells):
+        lazy = (name for name in np.__all__ if name not in vars(np))
+        unused = {name for name in lazy if not any(re.search(rf"\b{name}\b", c) for c in cells)}
+        np.__all__[:] = [name for name in np.__all__ if name not in unused]

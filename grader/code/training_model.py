@@ -10,7 +10,8 @@ from backprop_kit.grader.code.backprop_model import Layers, forward, has, loss, 
 from backprop_kit.grader.code.bugs import Bug, Bugs, Model
 
 XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0.0], [1], [1], [0]])
-_OF_BATCHES = ("sum-not-mean", "mean-twice", "mean-in-deltas", "online-update", "layers-reversed")
+_OF_BATCHES = {"sum-not-mean", "mean-twice", "mean-in-deltas", "online-update", "layers-reversed"}
+_OF_BATCHES |= {"one-pattern-only", "bias-unsummed"}
 
 
 def _changed(bugs: Bugs, point: str, value: Any) -> Any:
@@ -113,7 +114,7 @@ def model() -> Model:
         *loss_bugs("mean_square_error"),
         Bug("batch-update", EPOCH, "batch", lambda P: P),
         Bug("batch-update", EPOCH, "batch", lambda _: 1),
-        Bug("stale-value", EPOCH, "last pattern", None),
+        Bug("one-pattern-only", EPOCH, "last pattern", None),
         *epoch_bugs("train"),
         Bug("stale-value", ("learn_xor", "approximate"), "untrained", None),
         Bug("label-coding", ("learn_xor",), "targets", lambda D: 2 * D - 1),

@@ -84,6 +84,12 @@ def test_a_misspelt_or_unwritten_function_is_blank(check):
     assert (report["loss"].verdict, report["train_step"].verdict) == ("blank", "blank")
 
 
+@pytest.mark.parametrize("module", ["numpy", "pylab"])
+def test_a_star_import_brings_all_that_is_used(check, module):
+    source = edited(PLAIN, ("Y.shape[0]", "ma.count(Y[:, 0])"))
+    assert check(f"from {module} import *\n{source}").full
+
+
 def test_installed_libraries_can_be_used(check):
     pytest.importorskip("scipy")
     source = "from scipy.special import expit\n" + edited(
