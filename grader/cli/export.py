@@ -26,13 +26,25 @@ MAX_VARIANTS = 500
     help="For Moodle and Canvas: how many variants of each problem.",
 )
 @click.option("--seed", help="For Moodle and Canvas: any word, to draw the same variants again.")
-def export(assignment: str, target: str, out: Path, **pool: int | str | None) -> None:
-    """Write an assignment in the form that another system takes."""
+@click.option("--unconfined", is_flag=True, help="For Gradescope: run code that it can't confine.")
+def export(
+    assignment: str, target: str, out: Path, unconfined: bool, **pool: int | str | None
+) -> None:
+    """Write an assignment in the form that another system takes.
+
+    For Gradescope, ASSIGNMENT may be the folder that `issue` wrote.
+    """
     from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.key import key_folder
 
     given = {key: value for key, value in pool.items() if value is not None}
     if given and target not in QUIZZES:
         raise click.UsageError(f"--{next(iter(given))} is for moodle and canvas; leave it out")
+    if unconfined and target != "gradescope":
+        raise click.UsageError("--unconfined is for gradescope; leave it out")
+    issued = target == "gradescope" and key_folder(Path(assignment))
+    given |= {"unconfined": True} if unconfined else {}
     module = import_module(f"backprop_kit.grader.hooks.{MODULES[target]}")
-    for line in getattr(module, f"export_{target}")(load_assignment(assignment), out, **given):
+    source = issued or load_assignment(assignment)
+    for line in getattr(module, f"export_{target}")(source, out, **given):
         click.echo(line)

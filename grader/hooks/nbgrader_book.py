@@ -101,6 +101,25 @@ class Book:
                 own.late_submission_penalty = self._penalty(submission, own)
             self._db.commit()
 
+    def standing(
+        self, name: str, student: str
+    ) -> tuple[dict[str, dict[str, Any]], dict[str, float]]:
+        """What nbgrader's feedback page takes from the gradebook: for each cell, and in all."""
+        notebook, master = self.marked[name], self.master(name)
+        graded = notebook.grade_cells + notebook.solution_cells + notebook.task_cells
+        names = {each.id: each.name for each in graded}
+        submission = self._submissions([student])[student]
+        [own] = (each for each in submission.notebooks if each.notebook_id == notebook.id)
+        cells: dict[str, dict[str, Any]] = {name: {} for name in names.values()}
+        for grade in own.grades:
+            points = master[names[grade.cell_id]]["metadata"]["nbgrader"]["points"]
+            cells[names[grade.cell_id]] |= {"score": grade.score, "points": points}
+        for comment in own.comments:
+            cells[names[comment.cell_id]]["comment"] = comment.comment
+        score, most = (sum(c.get(key, 0) for c in cells.values()) for key in ("score", "points"))
+        penalty = own.late_submission_penalty or 0
+        return cells, {"score": score - penalty, "max_score": most, "late_penalty": penalty}
+
     def _submissions(self, students: list[str]) -> dict[str, Any]:
         submitted, notebook = api.SubmittedAssignment, api.SubmittedNotebook
         parts = selectinload(notebook.grades), selectinload(notebook.comments)

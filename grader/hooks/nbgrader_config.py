@@ -11,6 +11,7 @@ from typing import Any
 from backprop_kit.grader.core.errors import KitError
 
 CONFIG = "nbgrader_config.py"
+SLOW = "rfc3987_syntax"
 KEYS = "backprop-kit"  # beside source/, since all that is inside source/ gets released
 
 
@@ -26,10 +27,15 @@ def folder_name(assignment: str) -> str:
 @contextmanager
 def configured(course: Path) -> Iterator[Any]:
     """nbgrader's application, working in the course's folder."""
+    # Half of the time that nbgrader takes to load goes on this optional check of web addresses.
+    skipped = sys.modules.setdefault(SLOW, None) is None  # type: ignore[arg-type]
     try:
         from nbgrader.apps.baseapp import NbGrader
     except ImportError:
         raise KitError('This needs nbgrader: pip install "backprop-kit[nbgrader]"') from None
+    finally:
+        if skipped:
+            del sys.modules[SLOW]
     from traitlets.config.loader import PyFileConfigLoader
 
     path, hook = list(sys.path), sys.excepthook

@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
@@ -24,6 +25,20 @@ LISTS = {
     "GenerateFeedback.preprocessors": "KitFeedback",
 }
 COMMENT = "# backprop-kit marks its own notebooks, confined; all others go through the usual steps."
+DELIMITERS = {
+    "begin_solution_delimeter": "BEGIN SOLUTION",
+    "end_solution_delimeter": "END SOLUTION",
+}
+
+
+class Layout(NamedTuple):
+    """What a course's config says."""
+
+    root: Path
+    source: Path  # of this assignment
+    own_lists: list[str]  # those of LISTS that it sets
+    delimiters: dict[str, str]  # its own words for nbgrader's usual ones
+    fault: str = ""
 
 
 def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
@@ -31,8 +46,9 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
     if out.is_file():
         raise KitError(f"{out} is a file; give --out the course's folder.")
     name, config = folder_name(assignment.name), out / CONFIG
-    root, source, own_lists = _layout(out, name)
-    assignment, folder = _without_answers(assignment), root / KEYS / name
+    layout = _layout(out, name)
+    source = layout.source
+    assignment, folder = _without_answers(assignment), layout.root / KEYS / name
     if (folder / RECORD).exists():
         key = read_key(folder)
         if json.encode(key.assignment, order="sorted") != json.encode(assignment, order="sorted"):
@@ -46,8 +62,11 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
         key = Key(assignment, secrets.token_hex(16))
         drawn = release.witness(assignment, release.variant_seed(key))
         key = replace(key, variants={release.WITNESS: drawn})
+    notebook = source_notebook(assignment)
+    for usual, own in layout.delimiters.items():
+        notebook = notebook.replace(usual, json.encode(own).decode()[1:-1])
     files: dict[Path, str | bytes] = {
-        source / f"{name}.ipynb": source_notebook(assignment),
+        source / f"{name}.ipynb": notebook,
         source / release.FILE_NAME: json.encode(release.Release.of(key)),
     }
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -56,7 +75,7 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
     write_new(new)
     lines = [f"{'Wrote' if new else 'Kept'} {source / name}.ipynb."]
     lines.append(f"Keep {folder} private, and keep a copy: grading needs it.")
-    lines += _set_up(config, own_lists)
+    lines += _set_up(config, layout)
     return [
         *lines,
         f"Next, in {out}: nbgrader generate_assignment {name}",
@@ -65,21 +84,23 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
     ]
 
 
-def _layout(out: Path, name: str) -> tuple[Path, Path, list[str] | None]:
-    """The course's root, this assignment's source folder, and the lists that the config sets."""
-    own: list[str] | None = []
-    if (out / CONFIG).exists():
-        try:
-            with configured(out) as course:
-                folders = course.coursedir
-                source = folders.format_path(folders.source_directory, ".", name)
-                own = [
-                    key for key in LISTS if key.split(".")[1] in course.config[key.split(".")[0]]
-                ]
-                return Path(folders.root), Path(source).resolve(), own
-        except KitError:
-            own = None
-    return out, out / "source" / name, own
+def _layout(out: Path, name: str) -> Layout:
+    usual = Layout(out, out / "source" / name, [], {})
+    if not (out / CONFIG).exists():
+        return usual
+    try:
+        with configured(out) as course:
+            folders, config = course.coursedir, course.config
+            source = folders.format_path(folders.source_directory, ".", name)
+            own = [key for key in LISTS if key.split(".")[1] in config[key.split(".")[0]]]
+            words = {
+                usual: config.ClearSolutions[option]
+                for option, usual in DELIMITERS.items()
+                if option in config.ClearSolutions
+            }
+            return Layout(Path(folders.root), Path(source).resolve(), own, words)
+    except KitError as error:
+        return usual._replace(fault=str(error))
 
 
 def _without_answers(assignment: Assignment) -> Assignment:
@@ -93,36 +114,33 @@ def _without_answers(assignment: Assignment) -> Assignment:
     return replace(assignment, hand=hand)
 
 
-def _set_up(config: Path, own_lists: list[str] | None) -> list[str]:
+def _set_up(config: Path, layout: Layout) -> list[str]:
     old = config.read_bytes() if config.exists() else b""
     if re.search(rb"(?m)^[^#\n]*" + re.escape(MODULE.encode()), old):
         return []
     lines = [COMMENT, "c = get_config()  # noqa: F821"]
-    lines += [f"c.{LISTS[key]}.usual = c.{key}" for key in own_lists or ()]
+    lines += [f"c.{LISTS[key]}.usual = c.{key}" for key in layout.own_lists]
     lines += [f'c.{key} = ["{MODULE}.{step}"]' for key, step in LISTS.items()]
-    if own_lists == [] and (not config.exists() or _can_append(config)):
-        newline = "\r\n" if b"\r\n" in old else "\n"
-        with config.open("ab") as file:
-            file.write(newline.join([*["", ""] * bool(old), *lines, ""]).encode())
-        return [f"{'Added to' if old else 'Wrote'} {config}."]
-    why = (
-        "could not be loaded"
-        if own_lists is None
-        else "sets preprocessors of its own"
-        if own_lists
-        else "is read-only or a link"
-    )
-    return [
-        f"{config} {why}, so it was left as it is. Until you add these lines at its end,",
-        "`nbgrader autograde` runs students' code in a kernel, where it can forge its marks:",
-        "",
-        *lines,
-        "",
-    ]
+    if obstacle := _obstacle(config, layout):
+        return [
+            f"{config} was left as it is: {obstacle}.",
+            "Until you add these lines at its end, `nbgrader autograde` runs students' code in a "
+            "kernel, where it can forge its marks:",
+            *["", *lines, ""],
+        ]
+    newline = "\r\n" if b"\r\n" in old else "\n"
+    with config.open("ab") as file:
+        file.write(newline.join([*["", ""] * bool(old), *lines, ""]).encode())
+    return [f"{'Added to' if old else 'Wrote'} {config}."]
 
 
-def _can_append(config: Path) -> bool:
-    """A link may lead to a config that other courses share."""
-    return (
-        not config.is_symlink() and os.access(config, os.W_OK) and config.stat().st_mode & 0o222 > 0
-    )
+def _obstacle(config: Path, layout: Layout) -> str:
+    if layout.fault:
+        return f"it could not be loaded ({layout.fault})"
+    if layout.own_lists:
+        return "it sets preprocessors of its own"
+    if config.is_symlink():
+        return "it is a link, which other courses may share"
+    if config.exists() and not (os.access(config, os.W_OK) and config.stat().st_mode & 0o222):
+        return "it is read-only"
+    return ""

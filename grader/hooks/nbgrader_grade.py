@@ -25,7 +25,7 @@ AT_ONCE = 200  # students in one transaction
 def grade_course(
     assignment: str, course: Path, out: Path, roster: Path | None, settings: Settings
 ) -> tuple[Summary, list[str]]:
-    """Grade `submitted/` into `out`, `autograded/` and the gradebook, with lines on what was done."""
+    """Grade `submitted/` into `out`, `autograded/` and the gradebook, and say what was done."""
     exported = Path(assignment).name == assignment and (course / KEYS / assignment).is_dir()
     name = assignment if exported else folder_name(load_assignment(assignment).name)
     out, enrolled = out.resolve(), read_roster(roster).students if roster else []
@@ -92,7 +92,7 @@ def _other_notebooks(stock: Any, grader: Any) -> Iterator[str]:
             try:
                 stock.start()
             except NbGraderException:
-                yield f"nbgrader could not grade every {other}.ipynb; `nbgrader autograde` says why."
+                yield f"Not every {other}.ipynb was graded; `nbgrader autograde` says why."
             else:
                 yield f"nbgrader graded {other}.ipynb in a kernel: that is NOT confined."
 

@@ -30,7 +30,7 @@ from backprop_kit.grader.hooks.nbgrader_cells import Mended, mended, read_cells,
 from backprop_kit.grader.hooks.nbgrader_config import KEYS
 from backprop_kit.grader.hooks.nbgrader_source import Cell, cell_id
 from backprop_kit.grader.hooks.notebook import SESSION, sheet_html
-from backprop_kit.grader.hooks.shares import shares
+from backprop_kit.grader.hooks.shares import functions_of, shares
 from backprop_kit.grader.render.html import fragment
 
 TIMESTAMP = "timestamp.txt"
@@ -58,6 +58,7 @@ class Keyed:
         self.key = read_key(self.folder)
         self.assignment, self.course = self.key.assignment, Course(self.key, self.folder)
         self.master, self._given = master, {*given, TIMESTAMP, release.FILE_NAME}
+        self._functions = functions_of(self.assignment)
         self._known: dict[str, Outcome] = {}
 
     def issue(self, student: str) -> None:
@@ -147,14 +148,6 @@ class Keyed:
         path = variant_path(self.folder, student)
         variant = path.read_text(encoding="utf-8") if self.assignment.hand else ""
         return Job(student, "", fetch(self.entries(student, folder)), variant)
-
-    @cached_property
-    def _functions(self) -> list[dict[str, float]]:
-        functions: list[dict[str, float]] = [{"": 1} for _ in self.assignment.hand]
-        for problem in self.assignment.code:
-            with problem.program.opened() as code:
-                functions.append(code.points)
-        return functions
 
     def results(self, outcome: Outcome, remark: str = "") -> dict[str, Result]:
         """Each test cell's score, with the diagnosis on the student's own variant."""

@@ -1,9 +1,10 @@
-"""Steps for nbgrader's own commands. A notebook that is not the kit's goes through the usual ones."""
+"""Steps for nbgrader's own commands. Notebooks that are not the kit's go the usual way."""
 
 import weakref
 from contextlib import ExitStack
 from typing import Any
 
+from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
 from nbformat import from_dict
 from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.preprocessors import NbGraderPreprocessor
@@ -99,9 +100,14 @@ class KitSkip(Step):
 
 
 class KitFeedback(Step):
+    """Reads a student's grades in one go, where nbgrader connects anew and asks for each."""
+
     stands_for = (GenerateFeedback.preprocessors,)
 
     def own(self, run: Run, nb: Any, resources: Any) -> Passed:
-        for step in self.stands_for[0].default():
-            nb, resources = step(parent=self.parent)(nb, resources)
-        return nb, resources
+        about = resources["nbgrader"]
+        cells, totals = run.book(about["assignment"]).standing(about["notebook"], about["student"])
+        for role in (cell.metadata.get("nbgrader", {}) for cell in nb.cells):
+            role.update(cells.get(role.get("grade_id"), {}))
+        about.update(totals)
+        return CSSHTMLHeaderPreprocessor(parent=self.parent)(nb, resources)  # type: ignore[no-untyped-call,no-any-return]

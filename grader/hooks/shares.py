@@ -3,7 +3,17 @@
 from collections.abc import Mapping, Sequence
 from math import isclose
 
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.outcome import Outcome, Part
+
+
+def functions_of(assignment: Assignment) -> list[dict[str, float]]:
+    """Each problem's functions with their weights. A problem by hand has the one function ""."""
+    functions: list[dict[str, float]] = [{"": 1} for _ in assignment.hand]
+    for problem in assignment.code:
+        with problem.program.opened() as code:
+            functions.append(code.points)
+    return functions
 
 
 def shares(
@@ -11,7 +21,7 @@ def shares(
 ) -> list[dict[str, float | None]]:
     """The share of its points that each earns, from 0 to 1, or None where that is in doubt.
 
-    A problem by hand has the one function "". A score that the instructor set is spread evenly.
+    A score that the instructor set is spread evenly.
     """
     total = sum(part.score or 0 for part in outcome.parts)
     if outcome.score is not None and not isclose(outcome.score, total, abs_tol=1e-5):
