@@ -6,14 +6,14 @@ and is changed at a named point instead.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from backprop_kit.grader.code.bugs import Bug, Bugs
 from backprop_kit.grader.core import rules, slips
-from backprop_kit.grader.core.formula import Formula, Functions
+from backprop_kit.grader.core.formula import Formula, Functions, Symbol
 from backprop_kit.grader.core.site import Plan, Site
 
 FUNCTIONS: Functions = {
@@ -54,17 +54,24 @@ def from_paper(
                 yield Bug(mistake, homes, role, (entry, way), scope)
 
 
-@lru_cache(maxsize=1 << 14)
-def _rule(role: str, site: Site, bugs: Bugs) -> Formula:
-    rule = rules.RULES[role](site)
-    for bug in bugs:
-        entry, way = bug.change
-        if bug.where(site) and way < len(slipped := entry(site, rule)):
-            rule = slipped[way]
-    return rule
-
-
 @lru_cache(maxsize=1024)
+def _rules_at(site: Site) -> Callable[[str, bool, Bugs], Formula]:
+    """Gives a role's rule, for a weight or for the bias, with slips, in a layer's own names."""
+    own = {theirs: Symbol(name) for name, theirs in reversed(_names(site).items())}
+
+    @lru_cache(maxsize=1024)
+    def rule_of(role: str, bias: bool, bugs: Bugs) -> Formula:
+        place = site.at(j=0) if bias else site
+        rule = rules.RULES[role](place)
+        for bug in bugs:
+            entry, way = bug.change
+            if bug.where(site) and way < len(slipped := entry(place, rule)):
+                rule = slipped[way]
+        return rule.put(own)
+
+    return rule_of
+
+
 def _names(site: Site) -> dict[str, str]:
     """What a layer's arrays are called in the rules."""
     before, after, last = site.at(l=site.l - 1), site.at(l=site.l + 1), site.at(l=site.plan.depth)
@@ -80,7 +87,7 @@ def _names(site: Site) -> dict[str, str]:
         "u_last": last.u,
         "a_last": last.a,
     }
-    return {"rate": "rate"} | {name: symbol.name for name, symbol in symbols.items()}
+    return {name: symbol.name for name, symbol in symbols.items()}
 
 
 class Layer:
@@ -97,15 +104,14 @@ class Layer:
 
     def __init__(self, bugs: Bugs, site: Site, W: Any = None, b: Any = None) -> None:
         self.site, self.W, self.b = site, W, b
-        self.names = _names(site)
+        self._rule = _rules_at(site)
         self.bugs: dict[str, Bugs] = {}
         for bug in bugs:
             self.bugs[bug.point] = (*self.bugs.get(bug.point, ()), bug)
         self.before = self.after = self.last = self
 
     def work(self, role: str, bias: bool = False, **arrays: Any) -> Any:
-        rule = _rule(role, self.site.at(j=0) if bias else self.site, self.bugs.get(role, ()))
-        return rule.value({self.names[name]: value for name, value in arrays.items()}, FUNCTIONS)
+        return self._rule(role, bias, self.bugs.get(role, ())).value(arrays, FUNCTIONS)
 
     def at(self, point: str, value: Any) -> Any:
         """A value, as the bugs at this point change it."""
@@ -119,7 +125,7 @@ class Layer:
         W = _fitting(self.at("W forward", self.W), self.W.shape)
         sources = {"x": x[:, None]} | self._net_inputs_before()
         # The rule gives one term of the sum over the sources, so only the first takes the bias.
-        terms = self.work("u", w=W, b=self.b[:, None] * np.eye(1, W.shape[1]), **sources)
+        terms = self.work("u", w=W, b=self.b[:, None] * _first_of(W.shape[1]), **sources)
         self.activate(self.at("net input", terms.sum(axis=2)))
 
     def _net_inputs_before(self) -> dict[str, Any]:
@@ -130,7 +136,7 @@ class Layer:
 
     def find_slope(self) -> None:
         arrays = {"u_last": self.last.u, "a_last": self.last.a, "u": self.u, "a": self.a}
-        self.slope = self.at("slopes", self.work("slope", **arrays) * np.ones_like(self.u))
+        self.slope = self.at("slopes", self.work("slope", **arrays) + np.zeros(self.u.shape))
 
     def find_error(self, D: Any) -> None:
         self.e = self.at("errors", self.work("e", d=D, a=self.a, u=self.u))
@@ -153,10 +159,10 @@ class Layer:
 
     def products(self, role: str, **signal: Any) -> tuple[Any, Any]:
         """The gradients or the changes of the weights and of the biases, for each pattern."""
-        arrays = {name: v[..., None] if np.ndim(v) else v for name, v in signal.items()}
+        arrays = {name: v if name == "rate" else v[..., None] for name, v in signal.items()}
         arrays |= {"x": self.x[:, None], "a": self.a[..., None], "w": self.W}
         arrays |= self._net_inputs_before()
-        weights = self.work(role, **arrays) * np.ones((len(self.x), *self.W.shape))
+        weights = self.work(role, **arrays) + np.zeros((len(self.x), *self.W.shape))
         return weights, self.work(role, True, b=self.b[:, None], **arrays)[..., 0]
 
     def update(self, dW: Any, db: Any) -> None:
@@ -164,6 +170,11 @@ class Layer:
         self.new_b = self.at(
             "new b", self.work("new_w", True, b=self.b, db=self.at("b change", db))
         )
+
+
+@cache
+def _first_of(count: int) -> Any:
+    return np.eye(1, count)
 
 
 def _fitting(W: Any, shape: tuple[int, ...]) -> Any:

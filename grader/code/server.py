@@ -21,7 +21,8 @@ from backprop_kit.grader.code.loader import SLOW_LIBRARIES, load
 # Run once before forking, so that no child pays for what Python and NumPy set up on first use.
 _REHEARSAL = """
 import numpy as np, math
-def f(x, *, y=1):
+y = 1
+def f(x):
     return [(np.tanh(x @ x.T) + np.exp(-x).sum(axis=0).mean(), "text"), np.ones_like(x) ** 2 / y]
 """
 

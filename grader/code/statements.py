@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
     r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
 )
+_PLAIN_FUNCTION = re.compile(r"(?m)^def (\w+)\([\w, ]*\):.*\n(?:(?:[ \t#].*)?\n)*+")
 _DEFINED = re.compile(r"(?m)^(?:def|class) +(\w+)|\A(\w+) *=")
 
 
@@ -49,7 +50,11 @@ def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement],
     for cell, source in enumerate(cells):
         # Compiled code lists attributes among its names, and self.forward is not the function.
         confusable = {name for name in graded if f".{name}" in source}
-        for node, guarded in _unguarded(_parse(source, cell, broken)):
+        nodes, compiled = ([], {}) if confusable else _outline(source, cell)
+        for node, guarded in _unguarded(nodes if compiled else _parse(source, cell, broken)):
+            if isinstance(node, ast.FunctionDef) and (code := compiled.get(node.lineno)):
+                statements.append(Statement(cell, node, code, False, mentions(code), {node.name}))
+                continue
             try:
                 statements.append(statement(node, cell, guarded))
                 if doubtful := confusable & statements[-1].mentions:
@@ -58,6 +63,37 @@ def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement],
                 names = (node.name,) if isinstance(node, DEFINITIONS) else ()
                 broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
     return statements, broken
+
+
+def _outline(source: str, cell: int) -> tuple[list[ast.stmt], dict[int, CodeType]]:
+    """A tree without the bodies of plain functions, and those functions' code by first line.
+
+    Building the bodies' trees would take most of the time of loading. Anything unusual gives
+    nothing, and is left to the full parse.
+    """
+    compiled: dict[int, CodeType] = {}
+
+    def hollow(match: re.Match[str]) -> str:
+        above = source.count("\n", 0, match.start())
+        code = _compile("\n" * above + match[0], cell)
+        body = next(const for const in code.co_consts if isinstance(const, CodeType))
+        if len(body.co_code) < 32 or "NotImplementedError" in body.co_names:  # perhaps a stub
+            return match[0]
+        compiled[above + 1] = code
+        return f"def {match[1]}(): return 0" + "\n" * match[0].count("\n")
+
+    try:
+        nodes = ast.parse(_PLAIN_FUNCTION.sub(hollow, source + "\n", count=100)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [], {}
+    plain = {n.lineno for n in nodes if isinstance(n, ast.FunctionDef) and not n.decorator_list}
+    return (nodes, compiled) if compiled.keys() <= plain else ([], {})
+
+
+def _compile(source: str | ast.Module, cell: int) -> CodeType:
+    flags = __future__.annotations.compiler_flag  # an annotation may name what was left unrun
+    code: CodeType = compile(source, f"{CELL}{cell}", "exec", flags, dont_inherit=True)
+    return code
 
 
 def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
@@ -118,9 +154,8 @@ def _unguarded(nodes: list[ast.stmt], guarded: bool = False) -> Iterator[tuple[a
 
 
 def statement(node: ast.stmt, cell: int, guarded: bool) -> Statement:
-    """Compile a node, with annotations left unevaluated, and note the names in it."""
-    flags = __future__.annotations.compiler_flag
-    code = compile(ast.Module([node], []), f"{CELL}{cell}", "exec", flags, dont_inherit=True)
+    """Compile a node, and note the names in it."""
+    code = _compile(ast.Module([node], []), cell)
     found = Statement(cell, node, code, guarded, mentions(code))
     _survey(node, found)
     return found

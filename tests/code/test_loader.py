@@ -38,6 +38,7 @@ def notebook(*sources):
         "def slope(f, u):\n    pass\n",
         "import numpy as np\nnp.seterr(all='raise')\n",
         'text = """\ndef loss(Y, D):\n    return 0\n"""\nbroken(\n',
+        'text = """\ndef loss(Y, D):\n    return Y + D + 1 + Y * D - Y / D\n"""\n',
         "x = " + "(" * 500 + ")" * 500 + "\n",
     ],
 )
