@@ -63,7 +63,7 @@ class Formula(Struct, frozen=True):
     def __neg__(self) -> "Formula":
         if isinstance(self, Negative):
             return self.parts[0]
-        return self if self == ZERO else Negative((self,))
+        return self if self is ZERO else Negative((self,))
 
     def __mul__(self, other: "Formula | int") -> "Formula":
         return product([self, lift(other)])
@@ -184,14 +184,14 @@ class Vector(Compound, frozen=True):
     """A list in brackets, for printing."""
 
 
-ZERO = Number(0)
-ONE = Number(1)  # only this 1 drops out of products: one that is put in for a symbol is printed
+# Only these two drop out of sums and products: a 0 or 1 that is put in for a symbol is printed.
+ZERO, ONE = Number(0), Number(1)
 
 
 def lift(operand: Formula | Real) -> Formula:
     if isinstance(operand, Formula):
         return operand
-    return -lift(-operand) if operand < 0 else ONE if operand == 1 else Number(operand)
+    return -lift(-operand) if operand < 0 else {0: ZERO, 1: ONE}.get(operand, Number(operand))
 
 
 def total(terms: Iterable[Formula]) -> Formula:
@@ -199,7 +199,7 @@ def total(terms: Iterable[Formula]) -> Formula:
         part
         for term in terms
         for part in (term.parts if isinstance(term, Sum) else [term])
-        if part != ZERO
+        if part is not ZERO
     )
     return Sum(parts) if len(parts) > 1 else parts[0] if parts else ZERO
 

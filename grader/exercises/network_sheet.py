@@ -221,7 +221,7 @@ def turn_table(exercise: Networked, names: Iterable[str], targets: Sequence[int]
 def pattern_text(exercise: Networked, turn: int) -> Inline:
     x, d = exercise.patterns[max(turn, 1) - 1]
     sides: list[Inline] = [equation(Symbol("x"), vector(x))]
-    return listed(sides + [equation(Symbol("d"), vector(d))] * bool(d), ";  ")
+    return listed(sides + [equation(Symbol("d"), vector(d))] * bool(d), ", ")
 
 
 def worked_by_turn(exercise: Networked) -> list[Block]:

@@ -91,12 +91,12 @@ def _layout(plan: Plan, voice: Voice) -> Layout:
             units.append(Unit((l, i), (x, y), text(Site(plan, l, i).a if roomy else i)))
             count = size * plan.sizes[l - 1]
             for j in plan.sources(l) if l else []:
-                named = count <= _MOST_NAMED or not j
+                named = count <= _MOST_NAMED
                 name = text((Site(plan, l, i, j).w, " = ") if named else "")
                 if j:
                     # Labels go at the end where fewer lines meet.
                     alone = 1 in (size, plan.sizes[l - 1]) or (named and i == j)
-                    along = 0.5 if alone else 0.3
+                    along = 0.5 if alone else 0.3 if named else 0.24
                     along = 1 - along if size > plan.sizes[l - 1] else along
                     shown = name if roomy and count <= _MOST_LABELLED else None
                     edges.append(_edge((l, i, j), centre(l - 1, j), (x, y), radius, along, shown))

@@ -79,4 +79,5 @@ def test_formulas_keep_their_order_and_their_brackets():
     assert text(b * (1 - a) - (a + b)) == "q·(1 − p) − (p + q)"
     assert text((-a) ** 2 / (a * b)) == "(−p)²/(p·q)"
     assert text((a * b + b).put({"q": Number(-0.5)})) == "p·(−0.5) + (−0.5)"
+    assert text((a - b).put({"q": Number(0)})) == "p − 0"
     assert Voice("ru").text(call("max", 0.5, a)) == "max(0,5; p)"
