@@ -19,7 +19,7 @@ from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.exercises.concept import Concept
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.hooks.quiz import Pool
-from backprop_kit.grader.hooks.quiz_key import Target, target
+from backprop_kit.grader.hooks.quiz_key import Target, targets
 
 STEPS = 5  # the most questions that one problem becomes
 KEPT_DECIMALS = 4  # Canvas rounds what a student types to so many
@@ -109,7 +109,7 @@ def _item(exercise: Exercise, question: Question, with_working: bool) -> Item:
     blocks.append(Paragraph(_asking(question, any(not q.choices for q in earlier))))
     if question.choices:
         return Item(exercise, question, blocks, right, None)
-    scoring = target(exercise, question.name, right)
+    scoring = targets(exercise)[question.name]
     if (shift := scoring.decimals - KEPT_DECIMALS) > 0:
         scoring = Target(scoring.value.scaleb(shift), scoring.tolerance.scaleb(shift))
         scaled = say(

@@ -12,7 +12,7 @@ from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.hooks.quiz import Pool, draw_quiz, file_at
-from backprop_kit.grader.hooks.quiz_key import target
+from backprop_kit.grader.hooks.quiz_key import Target, targets
 from backprop_kit.grader.hooks.quiz_text import inert, legal, quiz_html
 from backprop_kit.grader.render.environment import fill
 
@@ -79,11 +79,7 @@ def _text(html: str, files: dict[str, str]) -> Text:
 
 def _gaps(exercise: Exercise) -> dict[str, str]:
     answers = exercise.solve()
-    numbers = {
-        q.name: _numbers(exercise, q.name, answers[q.name])
-        for q in exercise.questions
-        if q.form == "number"
-    }
+    numbers = {n: _numbers(exercise, n, target) for n, target in targets(exercise).items()}
     # A box is as wide as its longest number. One longer than all makes the boxes tell nothing.
     longest = max((len(value) for gap in numbers.values() for value, _ in gap), default=0)
     padding, recheck = "-" + "9" * max(longest, 4), _words(_RECHECK, exercise)
@@ -94,11 +90,11 @@ def _gaps(exercise: Exercise) -> dict[str, str]:
     return gaps
 
 
-def _numbers(exercise: Exercise, name: str, right: str) -> list[tuple[str, str]]:
+def _numbers(exercise: Exercise, name: str, target: Target) -> list[tuple[str, str]]:
     """The right value and then the known wrong ones, each with its tolerance and feedback."""
-    tolerance = target(exercise, name, right).tolerance
+    right, tolerance = target
     traps = [(Decimal(trap.text), trap.mistake) for trap in exercise.traps(name)]
-    found = [(right, f":{tolerance:f}")]
+    found = [(f"{right:f}", f":{tolerance:f}")]
     for value in dict.fromkeys(value for value, _ in traps):
         # The first match wins, so its feedback has to cover every mistake within its reach.
         near = dict.fromkeys(mistake for other, mistake in traps if abs(other - value) <= tolerance)

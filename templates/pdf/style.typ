@@ -87,7 +87,7 @@
 
 // A line for the working runs from each label to its box.
 #let steps(..asked) = grid(
-  columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 3.2mm,
+  columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 4.2mm,
   align: (horizon + right, bottom, bottom),
   ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, 30mm))).flatten(),
 )

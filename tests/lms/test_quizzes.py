@@ -241,3 +241,12 @@ def test_an_instructors_text_stays_text(tmp_path_factory, text):
     for page in (cloze.page, cloze.solution, item.page, item.solution):
         assert shown in page.text and page.tags <= PLAIN_TAGS
         assert not any(r"\(" in run or "$$" in run for run in page.runs)
+
+
+def test_an_exact_step_may_be_rounded_where_the_sheet_asks_for_decimals(kit):
+    layer = {"activation": "step", "weights": [[0.123, 0.456]], "bias": [0.1]}
+    file = {"kind": "perceptron", "rate": 0.5, "x": [[0.7, 0.9]], "d": [[0]], "layers": [layer]}
+    Path("p.toml").write_text(tomli_w.dumps(file | {"digits": 2, "ask": ["t1_u1_1"]}))
+    assert kit("export", "p.toml", "--to=moodle", "--out=q.xml").exit_code == 0
+    (gap,) = only_pool("q.xml")[0].gaps
+    assert [gap.respond(typed)[0] for typed in ("0.5965", "0.60", "0.59", "0.4965")] == [1, 1, 1, 0]
