@@ -16,8 +16,8 @@ NETWORKS = [  # sizes, activations and patterns
     ((3, 4, 3, 2), ("tanh", "sigmoid", "sigmoid"), 2),
     ((3, 3, 3), ("sigmoid", "tanh"), 3),
     ((2, 2, 1), ("sigmoid", "sigmoid"), 1),
-    ((2, 3, 1), ("tanh", "linear"), 4),
-    ((3, 2), ("linear",), 1),
+    ((2, 3, 1), ("tanh", "linear"), 1),
+    ((3, 2), ("linear",), 4),
 ]
 LONG = 1e-4  # the tolerance where rounding errors have had many steps to grow
 
