@@ -147,8 +147,8 @@
 #let number-row(name, label, answer, allowance, wrong) = key-row(
   name, label, right-answer(answer), allowance, wrong,
 )
-#let long-row(name, label, answer, ..wrong) = par(hanging-indent: 41mm, {
-  box(width: 27mm, name) + box(width: 14mm, label) + $checkmark space$ + right-answer(answer)
+#let long-row(name, label, answer, ..wrong) = par(hanging-indent: 45mm, {
+  box(width: 27mm, name) + box(width: 18mm, label) + $checkmark space$ + right-answer(answer)
   for (value, meaning) in wrong.pos() { linebreak() + value + text(soft, " — " + meaning) }
 })
 #let answers(remark, right-head, wrong-head, ..rows) = {
