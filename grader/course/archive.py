@@ -24,7 +24,8 @@ DEEPEST_ZIP = 3
 
 LITTER = re.compile(
     r"(?:^|/)(?:__MACOSX|__pycache__|\.ipynb_checkpoints|\.git|\.idea|\.vscode|\.?venv|\.\w+_cache)/"
-    r"|(?:^|/)(?:\._[^/]*|~\$[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.git\w+)$",
+    r"|(?:^|/)(?:\._[^/]*|~\$[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini|\.git\w+)$"
+    r"|(?:~|\.bak|\.swp|/?\.~lock\.[^/]*#)$",
     re.IGNORECASE,
 )
 BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError)

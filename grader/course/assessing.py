@@ -170,7 +170,7 @@ def _remark(override: Override) -> Inline:
 def _page(
     terms: Terms, job: Job, variant: Exercise | None, outcome: Outcome, remarks: Sequence[Inline]
 ) -> str:
-    assignment, name = terms.assignment, f"{job.name} {job.student}".strip()
+    assignment, name = terms.assignment, f"{job.name} ({job.student})" if job.name else job.student
     if outcome.score is None:
         return feedback_page(assignment.title, [], assignment.voice, name=name, remarks=remarks)
     hand = list(parts_of(variant).values())

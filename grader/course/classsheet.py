@@ -1,18 +1,20 @@
-"""One spreadsheet of answers for the class, cut into an answer file for each row."""
+"""Answers in spreadsheets: the class's, cut into a file for each row, or a student's own."""
 
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.answers import plain_name
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.archive import Entry
+from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.roster import IDS, NAMES
-from backprop_kit.grader.course.tables import Row, Table, read_table
+from backprop_kit.grader.course.tables import Row, Table, is_workbook, read_table, sheets
 
 ROW_PATH = re.compile(r", row \d+$")
 TIMES = ("timestamp", "completion time", "submitted", "Χρονική σήμανση", "Отметка времени")
@@ -26,17 +28,23 @@ class SheetRow(Struct, frozen=True):
     entry: Entry  # of size 0 if the row holds no answer
 
 
-def sheet_rows(sheet: Entry, names: Collection[str], language: str) -> list[SheetRow]:
+def sheet_rows(
+    sheet: Entry, names: Collection[str], directory: Directory, language: str
+) -> list[SheetRow]:
     """The rows of a table that has a student column and some of these answer names."""
-
-    def rank(table: Table) -> int:
-        return len(_answer_columns(table, names)) if table.column(*IDS, *NAMES) is not None else 0
-
-    table = read_table(sheet.path, sheet.read(), rank, language)
+    table = read_table(sheet.path, sheet.read(), lambda t: len(_answer_columns(t, names)), language)
     if table is None:
         return []
     columns = _answer_columns(table, names)
     signatures = [c for c in dict.fromkeys(map(table.column, (*IDS, *NAMES))) if c is not None]
+    # A form may ask "Who are you?", so failing a heading, the cells themselves tell.
+    signatures = signatures or [
+        column
+        for column in range(len(table.header))
+        if column not in columns and _holds_students(table, column, directory)
+    ]
+    if not signatures:
+        return []
     times = _times([row.at(table.column(*TIMES)) for row in table.rows])
     return [
         SheetRow(
@@ -50,6 +58,27 @@ def sheet_rows(sheet: Entry, names: Collection[str], language: str) -> list[Shee
         )
         for row, time in zip(table.rows, times, strict=True)
     ]
+
+
+def own_sheet(path: str, data: bytes, names: Collection[str], language: str) -> str:
+    """One student's table as an answer file: a row under the names, or values beside them."""
+    table = read_table(path, data, lambda table: len(_answer_columns(table, names)), language)
+    if table and len(table.rows) == 1 and len(columns := _answer_columns(table, names)) > 1:
+        return _answer_file(table, table.rows[0], columns).decode()
+    rows = [row for sheet in sheets(path, data) for row in sheet] if is_workbook(path, data) else []
+    pairs = (pair for row in rows for pair in pairwise(cell for cell in row if cell.strip("=")))
+    return "".join(
+        f"{name.rstrip('= ')} = {value}\n"
+        for name, value in pairs
+        if plain_name(name) in names and plain_name(value) not in names
+    )
+
+
+def _holds_students(table: Table, column: int, directory: Directory) -> bool:
+    """Short numbers are passed over: they may be a form's own count of its rows."""
+    cells = [cell for row in table.rows if (cell := row.at(column))]
+    known = [cell for cell in cells if directory.called(cell)]
+    return 2 * len(known) > len(cells) and not all(c.isdigit() and len(c) < 3 for c in known)
 
 
 def _answer_columns(table: Table, names: Collection[str]) -> dict[int, str]:

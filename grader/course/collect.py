@@ -10,17 +10,26 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.archive import BROKEN, Entry, is_litter
+from backprop_kit.grader.course.attempts import DOWNLOADED_AGAIN, NUMBERED
 from backprop_kit.grader.course.classsheet import sheet_rows
-from backprop_kit.grader.course.directory import SHORTEST_ID, Directory
+from backprop_kit.grader.course.decisions import OVERRIDES, OWNERS, SET_ASIDE
+from backprop_kit.grader.course.directory import COMMONPLACE, Directory
 from backprop_kit.grader.course.downloads import Label, labels, owners
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.course.tables import TABLES
 
-SET_ASIDE = "ignore"
+IGNORED = "set aside in owners.csv"
+AUTOSAVED = re.compile(r"(?<=/)\.ipynb_checkpoints/|~$|\.bak$")
 FEWEST_IN_A_WRAPPER = 6  # a lone folder with fewer things in it is one student's
 SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
 RESENT = re.compile(r"(?:-\d{1,2}| ?\(\d+\)){1,4}(?=\.\w+$)")
-COPY_NUMBER = re.compile(r"\s*\(\d+\)$")
+LATE = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
+# What is added to a student's name for their file, and is no part of the name.
+ADDED = re.compile(
+    rf"(?<=.)(?:{DOWNLOADED_AGAIN.pattern}|(?=[-_ ]){NUMBERED.pattern}|[-_ ](?-i:LATE)|\.py|\.ipynb)+$",
+    re.IGNORECASE,
+)
+RESULTS = ("results.db", OVERRIDES, OWNERS)  # these mark a folder that `grade` wrote
 
 
 class Submission(Struct, frozen=True):
@@ -62,12 +71,19 @@ def collect(
 
     With no `students`, the files' names make the roster. `chosen` maps paths to their owners.
     """
-    strays = [Stray(e.path, "made by a system or an editor") for e in entries if is_litter(e.path)]
-    entries = [entry for entry in entries if not is_litter(entry.path)]
+    strays = list(_set_aside(entries, chosen))
+    aside = {stray.path for stray in strays}
+    entries = [entry for entry in entries if entry.path not in aside]
     labelled = labels(entry.path for entry in entries)
     if students is None and len(labelled) * 2 <= len(entries):
         labelled = {}
-    directory = Directory(_evident(entries, labelled, zipped) if students is None else students)
+    unknown = "matches nobody on the roster" if students else "is not named like the others"
+    if students is None:
+        students = _evident([e for e in entries if e.path not in chosen], labelled, zipped)
+        evident = Directory(students)
+        named = dict.fromkeys(chosen[entry.path] for entry in entries if entry.path in chosen)
+        students += [Student(id) for id in named if not evident.called(id)]
+    directory = Directory(students)
     labelled = {
         path: label
         for path, label in labelled.items()
@@ -76,10 +92,10 @@ def collect(
     owned, doubts = defaultdict[str, list[Claim]](list), dict[str, str]()
     for claim in _claims(entries, labelled, directory, answer_names, language):
         path, found = claim.entry.path, claim.students
-        if path in chosen:
-            found = directory.identified(chosen[path])
-        if chosen.get(path) == SET_ASIDE:
-            strays.append(Stray(path, "set aside in owners.csv"))
+        if chosen.get(path) == SET_ASIDE:  # a row of a spreadsheet
+            strays.append(Stray(path, IGNORED))
+        elif path in chosen:
+            owned[_chosen_owner(path, chosen[path], directory)].append(claim)
         elif len(found) == 1:
             owned[min(found)].append(claim)
         elif found:
@@ -87,14 +103,37 @@ def collect(
             strays.append(Stray(path, reason, claim.signed))
             doubts |= dict.fromkeys(found, reason)
         else:
-            strays.append(
-                Stray(path, f"{path} matches nobody on the roster{claim.hint}", claim.signed)
-            )
+            strays.append(Stray(path, f"{path} {unknown}{claim.hint}", claim.signed))
+    for path in sorted(filter(AUTOSAVED.search, aside - chosen.keys())):
+        for id in _by_path(AUTOSAVED.split(path)[0], directory) - owned.keys():
+            doubts.setdefault(id, f"only a backup came: to mark {path}, list it in owners.csv")
     submissions = [
         _submission(student, owned[id], doubts.get(id, ""), chosen)
         for id, student in directory.students.items()
     ]
     return submissions, strays
+
+
+def _set_aside(entries: list[Entry], chosen: Mapping[str, str]) -> Iterator[Stray]:
+    paths = {entry.path for entry in entries}
+    folders = (path.removesuffix(RESULTS[0]) for path in paths if path.endswith(f"/{RESULTS[0]}"))
+    earlier = tuple(f for f in folders if all(f + name in paths for name in RESULTS))
+    for path in (entry.path for entry in entries):
+        if chosen.get(path) == SET_ASIDE:
+            yield Stray(path, IGNORED)
+        elif path not in chosen and path.startswith(earlier):
+            yield Stray(path, "among the results of an earlier run")
+        elif path not in chosen and is_litter(path):
+            yield Stray(path, "made by a system or an editor")
+
+
+def _chosen_owner(path: str, owner: str, directory: Directory) -> str:
+    if len(found := directory.called(owner)) != 1:
+        raise KitError(
+            f"owners.csv gives {path} to {owner!r}, which is not one student's id. "
+            f"Write an id from the roster, or {SET_ASIDE}."
+        )
+    return min(found)
 
 
 def _claims(
@@ -125,8 +164,8 @@ def _sheet_claims(
     sheet: Entry, directory: Directory, names: Collection[str], language: str
 ) -> list[Claim]:
     try:
-        rows = sheet_rows(sheet, names, language)
-        fault = "it has no row of answers under a student column and the answers' names"
+        rows = sheet_rows(sheet, names, directory, language)
+        fault = "it has no row of answers under a column of students and the answers' names"
     except (KitError, *BROKEN) as error:
         rows, fault = [], str(error)
     claims = [
@@ -139,9 +178,15 @@ def _sheet_claims(
 
 def _by_path(path: str, directory: Directory) -> set[str]:
     parts = [*path.split("/")[:-1], PurePosixPath(path).stem]
-    exact = [found for part in parts if (found := directory.called(COPY_NUMBER.sub("", part)))]
+    exact = [
+        found
+        for part in parts
+        if (found := directory.called(part) or directory.called(ADDED.sub("", part)))
+    ]
     if exact:
-        return exact[0] | {id for found in exact[1:] for id in found if len(id) >= SHORTEST_ID}
+        return exact[0] | {
+            id for found in exact[1:] for id in found if not COMMONPLACE.fullmatch(id)
+        }
     return directory.mentioned("/".join(parts))
 
 
@@ -185,7 +230,8 @@ def _submission(
         if zips
         else []
     )
-    return Submission(student, entries, any(tag.late for tag in tags), doubt, returned_as, ignored)
+    late = any(c.label.late if c.label else LATE.search(c.entry.path) for c in claims)
+    return Submission(student, entries, late, doubt, returned_as, ignored)
 
 
 def _withheld(entry: Entry, fault: str) -> Entry:
@@ -198,7 +244,7 @@ def _withheld(entry: Entry, fault: str) -> Entry:
 def _evident(entries: list[Entry], labelled: dict[str, Label], zipped: bool) -> list[Student]:
     """The students that the files' own names show."""
     if labelled:
-        senders = dict.fromkeys(label.sender for label in labelled.values())
+        senders = dict.fromkeys(labelled[e.path].sender for e in entries if e.path in labelled)
         return [Student(s.number, s.name, lms=s.lms, lms_id=s.number) for s in senders]
     paths = [entry.path for entry in entries]
     while len({path.split("/")[0] for path in paths}) == 1 and all("/" in path for path in paths):
@@ -211,4 +257,4 @@ def _evident(entries: list[Entry], labelled: dict[str, Label], zipped: bool) -> 
 
 def _stem(path: str) -> str:
     top = path.split("/")[0] if "/" in path else PurePosixPath(path).stem
-    return COPY_NUMBER.sub("", top) or path
+    return ADDED.sub("", top) or path

@@ -1,6 +1,7 @@
 """The instructor's own word, in two tables that the kit starts and never rewrites."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,6 +16,7 @@ from backprop_kit.grader.course.tables import read_table
 OVERRIDES, OWNERS = "overrides.csv", "owners.csv"
 HEADINGS = {OVERRIDES: ("student", "problem", "score", "comment"), OWNERS: ("file", "student")}
 TOTAL = ""
+SET_ASIDE = "ignore"  # as a file's owner
 
 
 class Override(Struct, frozen=True):
@@ -31,11 +33,16 @@ def start_tables(results: Path) -> None:
 
 def read_owners(results: Path, language: str) -> dict[str, str]:
     """The student that each listed file belongs to."""
-    return {file: student for _, (file, student) in _rows(results / OWNERS, language) if student}
+    rows = (cells for _, cells in _rows(results / OWNERS, language))
+    return {file: SET_ASIDE if who.lower() == SET_ASIDE else who for file, who in rows if who}
 
 
 def read_overrides(
-    results: Path, directory: Directory, points: Mapping[str, float], language: str
+    results: Path,
+    directory: Directory,
+    points: Mapping[str, float],
+    language: str,
+    has_left: Callable[[str], bool] = lambda student: False,
 ) -> dict[str, list[Override]]:
     """Each student's overrides. `points` gives the most for each problem."""
     overrides: dict[str, list[Override]] = {}
@@ -43,8 +50,14 @@ def read_overrides(
     for where, (who, problem, text, comment) in _rows(results / OVERRIDES, language):
         students, reading = directory.called(who), read_number(text)
         problem = TOTAL if problem.lower() == "total" else problem.lower()
+        if not students and has_left(who):
+            continue  # the row waits, should they come back
         if len(students) != 1:
-            raise KitError(f"{where}: {who!r} is not one student's id. Copy it from grades.csv.")
+            raise KitError(
+                f"{where}: {who!r} is not one student's id. Correct it, or add them to the roster."
+            )
+        if re.fullmatch(r"p?\d+", problem) and problem not in most:
+            raise KitError(f"{where}: the problems are {', '.join(points)}, and not {problem}.")
         if text and not (reading and 0 <= reading.value <= most.get(problem, reading.value)):
             limit = figure(most[problem]) if problem in most else "that answer's marks"
             raise KitError(f"{where}: the score {text!r} must be a number from 0 to {limit}.")

@@ -1,15 +1,18 @@
 """Finding the students that a piece of text could mean. It never guesses between two."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from backprop_kit.grader.course.roster import Lms, Student
+from backprop_kit.grader.course.saving import file_name
 from backprop_kit.grader.course.tables import words
 
 LONGEST_RUN = 6  # words in a name or an address
-SHORTEST_ID = 3  # a shorter one, met among other words, may as well be a problem's number
+# Met among other words, these may as well be the number of a problem or of a version.
+COMMONPLACE = re.compile(r"\d\d?|\D\D?|[pqv]\d")
 
 
 class Directory:
@@ -21,6 +24,7 @@ class Directory:
         self._index: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         for student in self.students.values():
             keys = [("id", student.id.casefold()), (student.lms, student.lms_id)]
+            keys += [("id", file_name(student.id).casefold())]  # as their handout is called
             for alias in (student.id, *student.aliases):
                 keys += [
                     ("alias", _plain(words(alias))),
@@ -54,7 +58,7 @@ class Directory:
             for end in range(min(len(run), start + LONGEST_RUN), max(start, reached), -1):
                 part = run[start:end]
                 these = self._get("name", "".join(part))
-                if len("".join(part)) >= SHORTEST_ID:
+                if not COMMONPLACE.fullmatch("".join(part)):
                     these = these | self._get("alias", _plain(part))
                 if these:
                     found.append(these)

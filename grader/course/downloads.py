@@ -12,7 +12,7 @@ from backprop_kit.grader.course.tables import squashed, words
 
 MOODLE = re.compile(r"(?:^|/)([^/]*?)_(\d+)_assignsubmission_[a-z]+")
 CANVAS = re.compile(
-    r"(?:^|/)(?:(?:LATE_)?anon_(?P<anonymous>[^\W_]+)|(?P<name>[^/]+?)_(?:LATE_|late_)?(?P<user>\d+))"
+    r"(?:^|/)(?:(?:LATE_)?anon_(?P<anonymous>[^\W_]+)|(?P<name>[^/]*?)_(?:LATE_|late_)?(?P<user>\d+))"
     r"_(?:(?P<attachment>\d+)_|(?=(?:text|link)\.html$))"
 )
 
@@ -83,7 +83,7 @@ def _label(path: str) -> Label | None:
     if found := CANVAS.search(path):
         sender = Sender("canvas", found["user"] or found["anonymous"], found["name"] or "")
         returned_as = f"{found[0].lstrip('/')}feedback.html" if found["attachment"] else ""
-        late = "late" in words(found[0])[0 if found["anonymous"] else 1 :]
+        late = "late" in words(found[0])[len(words(sender.name)) :]
         return Label(
             sender,
             path[: found.start()],

@@ -20,10 +20,12 @@ from backprop_kit.grader.course.key import EXPORT, Key, key_folder, read_key, va
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.course.roster import Roster, Student, read_roster
 from backprop_kit.grader.course.saving import locked, save
+from backprop_kit.grader.course.tables import TABLES
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 
 UNISSUED_SECRET = "a class with no key"  # fixed, so that marks are the same on every run
+COLUMN = "column"  # the heading that was filled in last time
 SAMPLES = 20  # variants whose answer names a class spreadsheet may use
 
 
@@ -104,12 +106,20 @@ def grade(
         submissions, strays = collect(
             entries, students, _answer_names(course), owners, language, source.is_file()
         )
+        if source.suffix.lower() in TABLES and [stray.path for stray in strays] == [
+            entries[0].path
+        ]:
+            raise KitError(f"{strays[0].reason}. Nothing was graded.")
         late = gradebook.late_in_worksheet(export) if export else set()
         submissions = [
             replace(s, late=True) if s.student.lms_id in late else s for s in submissions
         ]
         book = (export, export is given) if export else None
-        return grade_collected(course, submissions, out, settings, strays, book)
+        summary = grade_collected(course, submissions, out, settings, strays, book)
+    paths = {stray.path for stray in strays} | {
+        path for s in submissions for path in (*s.ignored, *(entry.path for entry in s.entries))
+    }
+    return replace(summary, unfound=[path for path in owners if path not in paths])
 
 
 def grade_collected(
@@ -126,12 +136,17 @@ def grade_collected(
     titles, most = [assignment.title, assignment.name], sum(assignment.points.values())
     if settings.column and not (book and book[0].lms == "canvas"):
         raise KitError("--column goes with a Canvas gradebook; give that as --roster.")
-    target = gradebook.target(book[0], titles, most, settings.column) if book else None
     with locked(out), store.opened(out) as kept:
         results.claim(out, kept, assignment.name)
+        titles += filter(None, [kept.fact(COLUMN)])  # by now it holds marks, and may be one of many
+        target = gradebook.target(book[0], titles, most, settings.column) if book else None
+        if target and not target.new:
+            kept.note(COLUMN, target.heading)
         decisions.start_tables(out)
         directory = Directory(submission.student for submission in submissions)
-        overrides = decisions.read_overrides(out, directory, assignment.points, assignment.language)
+        overrides = decisions.read_overrides(
+            out, directory, assignment.points, assignment.language, kept.has_known
+        )
         jobs = (_job(course, s, overrides.get(s.student.id, [])) for s in submissions)
         done = 0
         for count, anew in enumerate(_run(terms, jobs, kept, out, settings), 1):

@@ -1,7 +1,8 @@
 """Marking one student's files. Where it is unclear what to mark, nothing is marked."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import PurePosixPath
 from typing import NamedTuple, Self
@@ -19,11 +20,12 @@ from backprop_kit.grader.course.collect import SIGNATURE
 from backprop_kit.grader.course.likeness import answer_prints, definitions
 from backprop_kit.grader.course.outcome import Fate, Part
 from backprop_kit.grader.course.saving import figure
-from backprop_kit.grader.course.work import Work, read_work
+from backprop_kit.grader.course.work import FOR_THE_EYE, Work, read_work
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 
 MOST_ATTEMPTS = 5  # of unknown order, that are marked to see whether the choice matters
+WESTERN = re.compile(r"(?:[a-z]+_\d+_)?[à-ÿ]_")  # a Greek letter, read in the wrong code page
 NOTHING = "holds none of this assignment's answers or functions"
 
 
@@ -64,7 +66,7 @@ class Marker:
         works = [read_work(file, names, self.assignment.language) for file in unzipped(uploads)]
         sheets = _answer_files(works)
         rivals = [sheets, *(_code_files(works, code.functions) for code, _ in self._checkers)]
-        choices = [_by_hand(variant, sheets, student) if variant else Choice()]
+        choices = [_by_hand(variant, sheets, works, student) if variant else Choice()]
         choices += [
             _in_code(check, own, works)
             for (_, check), own in zip(self._checkers, rivals[1:], strict=True)
@@ -99,7 +101,7 @@ def _code_files(works: list[Work], functions: Sequence[str]) -> list[Work]:
     return [work for work, count in counts if count and 2 * count >= most]
 
 
-def _by_hand(variant: Exercise, sheets: list[Work], student: str) -> Choice:
+def _by_hand(variant: Exercise, sheets: list[Work], works: list[Work], student: str) -> Choice:
     if not sheets:
         return Choice()
     answers = [pair for sheet in sheets for pair in sheet.answers]
@@ -113,27 +115,41 @@ def _by_hand(variant: Exercise, sheets: list[Work], student: str) -> Choice:
         choice = _choose(sheets, lambda sheet: variant.mark(sheet.answers))
     if not choice.report or choice.report.full:
         return choice
-    verdicts = [mark.verdict for mark in choice.report.marks if mark.verdict != "blank"]
-    sheet = choice.counted[0]
-    signed = SIGNATURE.search(sheet.text)
-    own = not signed or signed[1].casefold() == student.casefold()
-    listed = {plain_name(name) for each in choice.counted for name, _ in each.answers}
-    unlisted = [mark.name for mark in choice.report.marks if plain_name(mark.name) not in listed]
+    report, first = choice.report, choice.counted[0]
+    doubt = next(_doubts(variant, report, choice.counted, works, student), "")
+    as_it_stands = f"{figure(report.score)} of {figure(report.max)} as it stands"
+    return choice._replace(doubt=doubt and f"{first.upload.path}: {doubt} ({as_it_stands})")
+
+
+def _doubts(
+    variant: Exercise, report: Report, counted: Sequence[Work], works: list[Work], student: str
+) -> Iterator[str]:
+    """Reasons to think that the marks lost were not lost by the student's working."""
+    verdicts, sheet = Counter(mark.verdict for mark in report.marks), counted[0]
+    listed = {plain_name(name) for each in counted for name, _ in each.answers}
+    unlisted = [mark.name for mark in report.marks if plain_name(mark.name) not in listed]
     if unlisted and ROW_PATH.search(sheet.upload.path):  # a misspelt heading would cost everyone
-        doubt = f"the spreadsheet has no column for {', '.join(unlisted[:5])}"
-    elif 2 * verdicts.count("unreadable") > len(verdicts):
-        doubt = "most of its answers can't be read"
-    elif len(choice.counted) == 1 and 2 * len(sheet.named) < max(len(s.named) for s in sheets):
-        doubt = "the latest attempt has under half of an earlier one's answers"
-    elif (
-        own
-        and sheet.variant_code not in ("", variant.code)
-        and 2 * verdicts.count("wrong") >= verdicts.count("correct")
+        yield f"the spreadsheet has no column for {', '.join(unlisted[:5])}"
+    if 2 * verdicts["unreadable"] > verdicts.total() - verdicts["blank"]:
+        yield "most of its answers can't be read"
+    if verdicts["unreadable"] and sheet.is_code:
+        name = next(mark.name for mark in report.marks if mark.verdict == "unreadable")
+        yield f"{name} can't be read, and the code around answers is not run"
+    if verdicts["blank"] and (names := list(filter(WESTERN.match, listed))):
+        yield f"names such as {min(names)} are garbled; save the file as UTF-8"
+    pictures = [work.upload.path for work in works if FOR_THE_EYE.search(work.upload.path)]
+    if verdicts["blank"] and pictures:
+        yield f"{verdicts['blank']} of its answers are blank, and may be in {pictures[0]}"
+    if len(counted) == 1 and 2 * len(sheet.named) < max(len(work.named) for work in works):
+        yield "the latest attempt has under half of an earlier one's answers"
+    if (
+        sheet.variant_code not in ("", variant.code)
+        and 2 * verdicts["wrong"] >= verdicts["correct"]
     ):
-        doubt = f"saved from variant {sheet.variant_code}, but the key has {variant.code}"
-    else:
-        return choice
-    return choice._replace(doubt=f"{sheet.upload.path}: {doubt}")
+        signed = SIGNATURE.search(sheet.text)
+        if signed and signed[1].casefold() != student.casefold():
+            yield f"saved from the sheet of {signed[1][:60]}"
+        yield f"saved from variant {sheet.variant_code}, but the key has {variant.code}"
 
 
 def _in_code(check: Callable[[str, bytes], Report], own: list[Work], works: list[Work]) -> Choice:

@@ -42,6 +42,7 @@ class Summary(Struct, frozen=True):
     anew: int = 0  # students whose work was marked in this run
     unchanged: int = 0
     uploads: list[str] = []  # what to give back to the LMS
+    unfound: list[str] = []  # paths in owners.csv that no file has
 
 
 def feedback_path(out: Path, student: str) -> Path:

@@ -21,14 +21,23 @@ EMAILS = (
 )
 NUMBERS = ("id number", "Αριθμός μητρώου", "Αριθμός αναγνώρισης", "Индивидуальный номер")
 IDS = (
-    *("student", "student id", "student number", "student no", "sid", "SIS user id", *NUMBERS),
+    *(
+        "student",
+        "students",
+        "student id",
+        "student number",
+        "student no",
+        "sid",
+        "SIS user id",
+        *NUMBERS,
+    ),
     *("ΑΜ", "ΑΕΜ", "φοιτητής", "студент", "username", "login", "SIS login id", "id", *EMAILS),
 )
 NAMES = ("name", "full name", "student name", "Ονοματεπώνυμο", "ФИО", "Полное имя")
 FIRST_NAMES = ("first name", "given name", "Όνομα", "Имя")
 LAST_NAMES = ("last name", "surname", "family name", "Επώνυμο", "Επίθετο", "Фамилия")
 PARTICIPANT = re.compile(r"(\D{2,}?)\s*(\d+)")
-GARBLED = re.compile("[À-ÿ]{4}")  # Greek or Cyrillic, read in the Western code page
+GARBLED = re.compile("[À-ÿ]{4,}|^[À-ÿ][À-ÿ ]{3,}$")  # Greek or Cyrillic, read as Western letters
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 
 
@@ -47,8 +56,11 @@ class Roster(Struct, frozen=True):
 
 
 def read_roster(path: Path, language: str = "en") -> Roster:
-    table = read_table(str(path), read_file(path), _rank, language)
+    data = read_file(path)
+    table = read_table(str(path), data, _rank, language)
     if table is None:
+        if garbled := read_table(str(path), data, lambda t: _is_garbled(*t.header), language):
+            raise KitError(f"{path}: {_resave(*garbled.header)}")
         raise KitError(
             f"{path}: no column is headed 'student'. Put that heading over the ids, "
             "or give Canvas's gradebook export or Moodle's grading worksheet."
@@ -61,8 +73,8 @@ def read_roster(path: Path, language: str = "en") -> Roster:
             raise KitError(
                 f"{where}: more cells than headings. Put quotes around a name with a comma."
             )
-        if GARBLED.search(f"{student.id} {student.name}"):
-            raise KitError(f"{where}: the letters are garbled. Save the file as 'CSV UTF-8'.")
+        if _is_garbled(student.id, student.name):
+            raise KitError(f"{where}: {_resave(student.id, student.name)}")
         if not student.id:
             raise KitError(f"{where}: this row has no student id. Fill it in, or delete the row.")
         if re.fullmatch(r"\d[.,]\d+E\+\d+", student.id, re.IGNORECASE):
@@ -116,6 +128,17 @@ def maximum_column(table: Table) -> int | None:
         if len(values) == 1 and NUMBER.fullmatch(values.pop()):
             return column
     return None
+
+
+def _is_garbled(*cells: str) -> bool:
+    return any(map(GARBLED.search, cells))
+
+
+def _resave(*cells: str) -> str:
+    return (
+        f"the letters are garbled ({next(filter(_is_garbled, cells))[:40]}), because the encoding "
+        "is not that of the assignment's language. Save the file as 'CSV UTF-8', or as a workbook."
+    )
 
 
 def _id(cell: str) -> str:

@@ -41,6 +41,12 @@ class Store:
 
     def drop(self, student: str) -> None:
         self._db.execute("DELETE FROM work WHERE student = ?", [student])
+        self._db.execute("REPLACE INTO facts VALUES (?, 'yes')", [f"dropped {student}"])
+
+    def has_known(self, student: str) -> bool:
+        """Whether this or an earlier run had the student."""
+        row = self._db.execute("SELECT 1 FROM work WHERE student = ?", [student]).fetchone()
+        return bool(row or self.fact(f"dropped {student}"))
 
     def fact(self, name: str) -> str:
         row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()

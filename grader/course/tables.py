@@ -17,9 +17,7 @@ from backprop_kit.grader.course.saving import unguarded
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLES = WORKBOOKS | {".csv", ".tsv"}
 TITLE_ROWS = 50
-END = (
-    "\x04"  # put after the text; a quote that is never closed swallows it with all the rows between
-)
+END = "\x04"  # put after the text, where a quote that is never closed swallows it
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
 Rows = list[list[str]]
@@ -60,14 +58,18 @@ def squashed(text: str) -> str:
     return "".join(words(text))
 
 
+def is_workbook(name: str, data: bytes) -> bool:
+    return PurePath(name).suffix.lower() in WORKBOOKS and data[:2] in (b"PK", b"\xd0\xcf")
+
+
 def read_table(
     name: str, data: bytes, rank: Callable[[Table], int], language: str = "en"
 ) -> Table | None:
     """The table under the row that `rank` likes best as a header; None if it ranks all as 0."""
-    workbook = PurePath(name).suffix.lower() in WORKBOOKS and data[:2] in (b"PK", b"\xd0\xcf")
+    workbook = is_workbook(name, data)
     best: tuple[int, int] = (0, 0)
     found = None
-    for rows in _sheets(name, data) if workbook else _splittings(name, data, language):
+    for rows in sheets(name, data) if workbook else _splittings(name, data, language):
         for top in islice((n for n, row in enumerate(rows) if any(row)), TITLE_ROWS):
             merit = rank(_under(rows[: top + TITLE_ROWS], top)), sum(map(bool, rows[top]))
             if merit[0] and merit > best:
@@ -106,7 +108,7 @@ def _splittings(name: str, data: bytes, language: str) -> Iterator[Rows]:
         yield rows[:-1] if rows[-1] == [END] else rows
 
 
-def _sheets(name: str, data: bytes) -> Sequence[Rows]:
+def sheets(name: str, data: bytes) -> Sequence[Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
