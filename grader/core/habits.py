@@ -3,6 +3,7 @@
 Each gives one value, which an answer has to match exactly, so they widen no allowance.
 """
 
+import dataclasses
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -25,8 +26,20 @@ def _shortened(decimals: int, lift: float, value: float) -> float:
 def _term_by_term(formula: Formula, values: Values, shorten: Shorten) -> float:
     if not isinstance(formula, Compound):
         return float(formula.value(values))
-    parts = tuple(Number(_term_by_term(part, values, shorten)) for part in formula.parts)
-    return shorten(replace(formula, parts=parts).value(values))
+    inner = formula.parts
+    if any(isinstance(part, Compound) for part in inner):
+        worked = tuple([Number(_term_by_term(part, values, shorten)) for part in inner])
+        formula = replace(formula, parts=worked)
+    return shorten(formula.value(values))
+
+
+def shortened_throughout(steps: Sequence[Step], values: Values, digits: int) -> Iterator[Values]:
+    """The steps' values for a student who rounds every term, and for one who cuts every term."""
+    for shorten in (partial(_shortened, digits, lift) for lift in (0.5, 0)):
+        worked = dict(values)
+        for step in steps:
+            worked[step.name] = _term_by_term(step.rule, worked, shorten)
+        yield worked
 
 
 def other_results(
@@ -35,13 +48,9 @@ def other_results(
     """What the last of these steps comes to, when the others were worked but not written."""
     *unwritten, last = steps
     try:
-        for shorten in (partial(_shortened, digits, lift) for lift in (0.5, 0)):
-            for by_gradient in (False, True)[: 1 + any(step.detour for step in steps)]:
-                worked = dict(values)
-                for step in steps:
-                    rule = step.detour if by_gradient and step.detour else step.rule
-                    worked[step.name] = _term_by_term(rule, worked, shorten)
-                yield worked[last.name]
+        by_gradient = [dataclasses.replace(step, rule=step.detour or step.rule) for step in steps]
+        for route in [steps, by_gradient][: 1 + any(step.detour for step in steps)]:
+            yield from (found[last.name] for found in shortened_throughout(route, values, digits))
         # Authors print 0.3 − 0.0406·0.68 in full, and may not print the 0.68 that they rounded.
         for decimals in range(FEWEST_DIGITS, digits - 1 if published and unwritten else 0):
             worked = dict(values)

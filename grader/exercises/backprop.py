@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.core import rules
 from backprop_kit.grader.core.blocks import Block, Bullets, Formulas, Heading, Paragraph
 from backprop_kit.grader.core.convention import THRESHOLDS, Activation
-from backprop_kit.grader.core.formula import Symbol, equation
+from backprop_kit.grader.core.formula import Formula, Symbol, equation
 from backprop_kit.grader.core.graph import Step
 from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.notation import Glyph
@@ -40,6 +40,7 @@ PHASES = {
     "hidden-weights": say("New hidden weights"),
     "second-recall": say("Second recall, with the new weights"),
 }
+_LEAST_DELTA = 130  # in units of the last digit
 _SCREENED_STEPS = 60_000  # bounds the redraws of a large network
 
 
@@ -99,7 +100,11 @@ class Backprop(Networked, frozen=True, kw_only=True):
                 if exercise._improves():
                     break
                 exercise = replace(exercise, rate=rate)
-            if exercise.is_lively(ask, 2 * MARGIN if options.targets is None else 2):
+            if (
+                exercise.is_lively(ask, 2)
+                if options.targets is not None
+                else exercise._is_promising(ask)
+            ):
                 exercise = replace(exercise, ask=ask)
                 if not (unclear := exercise.screening().unclear & targets):
                     return exercise
@@ -133,6 +138,12 @@ class Backprop(Networked, frozen=True, kw_only=True):
     def _improves(self) -> bool:
         sites = [Site(self.plan, 1, turn=0 if self.plan.batched else turn) for turn in self.turns]
         return all(self.truth[s.at(again=True).J.name] < self.truth[s.J.name] for s in sites)
+
+    def _is_promising(self, ask: tuple[str, ...]) -> bool:
+        """Quick tests that spare the screening: one slope passes for another in a small delta."""
+        deltas = [abs(self.truth[name]) for name in ask if self.graph.steps[name].role == "delta"]
+        large = sorted(deltas)[len(deltas) // 4] * 10**self.decimals >= _LEAST_DELTA
+        return large and self.is_lively(ask, 2 * MARGIN)
 
     def phases(self, names: Iterable[str]) -> Iterator[tuple[Inline, list[Step]]]:
         def phase(step: Step) -> tuple[int, str, int]:
@@ -203,15 +214,11 @@ class Backprop(Networked, frozen=True, kw_only=True):
         yield say("A raised + marks a value after the update.")
 
     def _trace(self, names: Iterable[str], formulas: bool) -> Iterator[Block]:
-        printed = set()
+        printed: set[Formula] = set()
         for title, steps in self.phases(names):
             yield Heading(title)
-            lines = [
-                line
-                for line in (parts.general_rules(steps) if formulas else [])
-                if self.voice.text(line) not in printed
-            ]
-            printed |= {self.voice.text(line) for line in lines}
+            lines = [line for line in parts.general_rules(steps * formulas) if line not in printed]
+            printed.update(lines)
             if lines:
                 yield Formulas(lines)
             yield parts.boxes(steps)

@@ -265,9 +265,6 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
             return [say("Compare {value} with {bound}.", value=value, bound=bound)]
         return super().hints(name, written)
 
-    def allowance(self, name: str) -> float:
-        return 0.0 if name in self.classes else super().allowance(name)
-
     def screening(self) -> Screening:
         found = screen(self.graph, self.truth, self.wanted, self.decimals)
         asked = [name for name in self.listed if name in self.classes]

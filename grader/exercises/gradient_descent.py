@@ -259,9 +259,6 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
             return [trap.mistake.hint for trap in self.traps(name)[:1]]
         return super().hints(name, written)
 
-    def allowance(self, name: str) -> float:
-        return 0.0 if name in self._choices else super().allowance(name)
-
 
 def _polynomial(coefficients: tuple[float, ...], w: Formula) -> Formula:
     powers = [lift(1), w, *(w**n for n in range(2, len(coefficients)))]

@@ -95,7 +95,7 @@ def general_rules(steps: Iterable[Step]) -> list[Formula]:
     """The general rules behind some steps, each once. A second recall needs none of its own."""
     needed: dict[tuple[str, int, bool], Site] = {}
     for step in steps:
-        s = site_of(step)
+        s = site_of(step).at(turn=min(step.turn, 1))  # every presentation has the same rules
         before = {"a": ["u"], "new_w": ["dw"] * s.plan.momentum}.get(step.role, [])
         if step.role == "grad" and s.plan.batched:
             needed.setdefault(("share", s.l, not s.j), s.at(turn=1))

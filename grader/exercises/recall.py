@@ -51,8 +51,9 @@ class Recall(Networked, frozen=True, kw_only=True):
             shape, ("step",) * 2 if options.truth_table else usual, 1
         )
         thresholds = all(f in THRESHOLDS for f in activations)
-        table = thresholds if options.truth_table is None else options.truth_table
-        if table and not (thresholds and 2 <= sizes[0] <= MOST_TABLE_INPUTS):
+        fits = thresholds and 2 <= sizes[0] <= MOST_TABLE_INPUTS
+        table = fits if options.truth_table is None else options.truth_table
+        if table and not fits:
             raise ValueError(
                 f"truth_table: use step or sign activations and 2 to {MOST_TABLE_INPUTS} inputs"
             )

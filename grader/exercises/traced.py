@@ -6,12 +6,13 @@ from typing import Any
 
 from backprop_kit.grader.core.formula import Formula, Number, equation
 from backprop_kit.grader.core.graph import Graph
+from backprop_kit.grader.core.habits import shortened_throughout
 from backprop_kit.grader.core.marking import mark_trace
 from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.core.screening import Screening, screen, wrong_values
-from backprop_kit.grader.core.spans import Span, maybe_rounded, point, reach
+from backprop_kit.grader.core.spans import maybe_rounded, point, reach
 from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.exercises.exercise import Exercise, Trap
 
@@ -99,26 +100,35 @@ class Traced(Exercise, frozen=True, kw_only=True):
         return [equation(symbol, rule), equation(symbol, self.with_numbers(rule, values))]
 
     def traps(self, name: str) -> list[Trap]:
+        margin = self.allowance(name) + 2 * 10.0**-self.decimals
         found = {
             Trap(suspect.mistake, self.typed(name, value)): None
             for suspect, value in wrong_values(self.graph, self.truth, name, self.wanted)
-            if abs(value - self.truth[name]) > self.allowance(name) + 2 * 10.0**-self.decimals
+            if abs(value - self.truth[name]) > margin
         }
         return sorted(found, key=lambda trap: _COMMONEST_FIRST.get(trap.mistake.id, -1))
 
     @cached_property
-    def _honest(self) -> dict[str, Span]:
-        """Where each step can end up if every step is rounded or cut."""
+    def _allowances(self) -> dict[str, float]:
+        """How far each step can end up from the truth if every step or term is rounded or cut."""
+        steps = [self.graph.steps[n] for n in self.graph.behind(self.wanted, (), len(self.truth))]
         spans = {name: point(value) for name, value in self.givens.items()}
-        for name, step in self.graph.steps.items():
-            spans[name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)
-        return spans
+        for step in steps:
+            spans[step.name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)
+        inexact = [step for step in steps if self._may_be_rounded(self.truth[step.name])]
+        habits = list(shortened_throughout(inexact, self.truth, self.decimals))
+        allowances = {}
+        for name in (step.name for step in inexact):
+            ends = *spans[name], *(worked[name] for worked in habits)
+            gaps = (abs(end - self.truth[name]) for end in ends)
+            allowances[name] = float(max(10.0**-self.decimals, *gaps))
+        return allowances
+
+    def _may_be_rounded(self, value: Any) -> bool:
+        return isinstance(value, float) or bool(self.digits and value * 10**self.digits % 1)
 
     def allowance(self, name: str) -> float:
-        if not isinstance(true := self.truth[name], float):
-            return 0.0
-        low, high = self._honest[name]
-        return float(max(true - low, high - true, 10.0**-self.decimals))
+        return self._allowances.get(name, 0.0)
 
     def is_lively(self, ask: Collection[str], units: int) -> bool:
         """Next to no answer can be had by writing 0, a half or the weight as it was."""

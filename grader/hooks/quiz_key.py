@@ -9,7 +9,6 @@ from backprop_kit.grader.core.screening import wrong_values
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.find_the_mistake import FindTheMistake
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.render.leeway import leeways, step_behind
 
 _NOISE = 1e-12
 
@@ -30,12 +29,12 @@ class Target(NamedTuple):
 
 def targets(exercise: Exercise) -> dict[str, Target]:
     """Each number as it is printed, with a tolerance that takes in all honest rounding."""
-    answers, leeway, found = exercise.solve(), leeways(exercise), {}
+    answers, found = exercise.solve(), {}
     for name in (question.name for question in exercise.questions if question.form == "number"):
         tolerance = Decimal()
-        if leeway[name]:
+        if allowance := exercise.allowance(name):
             trace, step = _behind(exercise, name)
-            reach = leeway[name] + abs(trace.truth[step] - float(answers[name]))
+            reach = allowance + abs(trace.truth[step] - float(answers[name]))
             tenths = trace.decimals + 1
             tolerance = Decimal(math.ceil(reach * 10**tenths - 1e-6)).scaleb(-tenths)
         found[name] = Target(Decimal(answers[name]), tolerance)
@@ -71,6 +70,7 @@ def _wrong(exercise: Exercise, name: str, target: Target) -> list[Decimal]:
 
 def _behind(exercise: Exercise, name: str) -> tuple[Traced, str]:
     """The trace and the step that a rounded answer comes from."""
-    trace = exercise.trace if isinstance(exercise, FindTheMistake) else exercise
-    assert isinstance(trace, Traced)
-    return trace, step_behind(exercise, name)
+    if isinstance(exercise, FindTheMistake):
+        return exercise.trace, exercise.solve()["step"]
+    assert isinstance(exercise, Traced)
+    return exercise, name

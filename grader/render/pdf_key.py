@@ -12,7 +12,6 @@ from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.core.typeset import PLAIN
 from backprop_kit.grader.core.voice import Inline, Voice, listed, say
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.render.leeway import leeways
 from backprop_kit.grader.render.pdf import typeset
 
 MOST_WRONG = 3  # values beside one answer
@@ -83,14 +82,11 @@ def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> Part:
         )
     else:
         remark = say("Points for each answer: {each}", each=round(points / len(questions), 2))
-    leeway = leeways(exercise)
-    rows = [_row(exercise, q, prefix, answers[q.name], leeway[q.name], meanings) for q in questions]
+    rows = [_row(exercise, q, prefix, answers[q.name], meanings) for q in questions]
     return Part(title, remark, rows)
 
 
-def _row(
-    exercise: Exercise, question: Question, prefix: str, right: str, leeway: float, legend: Meanings
-) -> Row:
+def _row(exercise: Exercise, question: Question, prefix: str, right: str, legend: Meanings) -> Row:
     name, voice = prefix + question.name, exercise.voice
     label = question.label if isinstance(question.label, Formula) else ""
     traps = exercise.traps(question.name) if question.topic != "design" else []
@@ -116,7 +112,7 @@ def _row(
     most = max(len(right.partition(".")[2]), 5)
     cut = partial(re.sub, rf"(\.\d{{{most}}})\d+", r"\1…")
     wrong = [(_printed(cut(text), voice), "/".join(ids)) for text, ids in values.items()]
-    allowance = _allowance(leeway, right, voice)
+    allowance = _allowance(exercise.allowance(question.name), right, voice)
     return Row(name, label, _printed(right, voice), allowance, wrong, question.form)
 
 
