@@ -87,10 +87,10 @@ def plugin(folder):
     """The least of many runs, since the difference is smaller than their spread."""
     folder.mkdir()
     (folder / "test_other.py").write_text("def test_other():\n    assert 1 + 1 == 2\n")
-    words, times = (BIN / "python", "-m", "pytest", "-q"), {(): [], ("-p", "backprop_kit"): []}
+    words, times = (BIN / "python", "-m", "pytest", "-q"), {("-p", "no:backprop_kit"): [], (): []}
     for _ in range(15):
         for more, seconds in times.items():
-            seconds.append(timed(lambda more=more: run(*words, *more, cwd=folder))[0])
+            seconds.append(timed(lambda more=more: run(*words, *more, cwd=folder, plugins=True))[0])
     without, loaded = map(min, times.values())
     added = 1000 * (loaded - without)
     print(f"{'the plugin adds to an unrelated pytest run':66} {added:6.1f} ms      target 20")

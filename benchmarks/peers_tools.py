@@ -19,16 +19,17 @@ from backprop_kit.grader.hooks.nbgrader_source import NOTEBOOK_METADATA, cell, n
 
 CORES = len(os.sched_getaffinity(0))
 QUICK = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
-QUICK |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": ""}
+QUICK |= {"PYTHONDONTWRITEBYTECODE": ""}
 HANGS = "hangs"
 
 
-def run(*words, cwd, limit=None):
+def run(*words, cwd, limit=None, plugins=False):
     """The exit code, or HANGS. The command's own folder leads the path, as in an active venv."""
-    path = {"PATH": f"{Path(words[0]).parent}{os.pathsep}{os.environ['PATH']}"}
+    own = {"PATH": f"{Path(words[0]).parent}{os.pathsep}{os.environ['PATH']}"}
+    own["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "" if plugins else "1"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(
-        list(map(str, words)), cwd=cwd, env=os.environ | QUICK | path, process_group=0, **quiet
+        list(map(str, words)), cwd=cwd, env=os.environ | QUICK | own, process_group=0, **quiet
     )
     try:
         return process.wait(limit)

@@ -9,7 +9,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+import msgspec
 from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
@@ -18,6 +20,7 @@ from backprop_kit.grader.course.simulation import program
 from backprop_kit.grader.hooks.nbgrader_config import configured
 from backprop_kit.grader.hooks.nbgrader_export import export_nbgrader
 from backprop_kit.grader.hooks.nbgrader_source import cell
+from backprop_kit.grader.hooks.release import FILE_NAME, Release
 
 BIN = Path(sys.executable).parent
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"  # nbgrader runs alembic by name
@@ -54,7 +57,8 @@ class Course:
     def __init__(self, root, assignment):
         self.root, loaded = root, load_assignment(assignment)
         self.name = loaded.name
-        self.said = export_nbgrader(loaded, root)
+        with patch("secrets.token_hex", return_value="5eeded" * 5):
+            self.said = export_nbgrader(loaded, root)
 
     def path(self, step, student=".", suffix=".ipynb"):
         return self.root / step / student / self.name / f"{self.name}{suffix}"
@@ -103,10 +107,6 @@ class Course:
 
     def variant(self, student):
         """Drawn from what the release holds, as the student's notebook draws it."""
-        import msgspec
-
-        from backprop_kit.grader.hooks.release import FILE_NAME, Release
-
         data = self.path("release").with_name(FILE_NAME).read_bytes()
         release = msgspec.json.decode(data, type=Release)
         return release.assignment.variant(release.seed, student)

@@ -1,13 +1,14 @@
 """From a student's outcome to their autograded notebook and its record in the gradebook."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nbformat import from_dict
+import nbformat
 from nbgrader import utils
 from nbgrader.preprocessors import Execute, IgnorePattern, LimitOutput
 
@@ -23,7 +24,10 @@ from backprop_kit.grader.hooks.nbgrader_source import (
     Cell,
     notebook,
 )
+from backprop_kit.grader.render.environment import fill
 
+from_dict: Any = nbformat.from_dict
+MISREAD = re.compile(r"False$|np\.(?!True_)|nan$|-\d|-inf$")
 LONGEST_SHOWN = 200_000  # characters of a file that is no notebook
 
 
@@ -94,7 +98,7 @@ class Autograder:
         with listed(self.folder("submitted", outcome.student)) as entries:
             entries = [entry for entry in entries if entry.path in mine]
         entries.sort(key=lambda e: (e.path not in counted, e.path != self.file_name))
-        scripts = []
+        scripts: list[Found] = []
         for entry in entries:
             [upload] = fetch([entry])
             if ".ipynb" in entry.path.lower() and (work := self.keyed.mended(upload.data)):
@@ -158,8 +162,15 @@ def _own_scores(
             scores[role.grade_id] = None
             with suppress(ValueError, KeyError):  # a result above the cell's points, or none
                 score = utils.determine_grade(each)[0] if ran or role.solution else None
-                scores[role.grade_id] = score if sure or score else None
+                if (sure or score) and (role.solution or not _seems_to_fail(each)):
+                    scores[role.grade_id] = score
     return scores, unanswered
+
+
+def _seems_to_fail(cell: Cell) -> bool:
+    """Whether a test's result is one of those that nbgrader mistakes for full marks."""
+    results = (o for o in cell.get("outputs", ()) if o["output_type"] == "execute_result")
+    return any(MISREAD.match("".join(result["data"]["text/plain"])) for result in results)
 
 
 def _with_results(
@@ -171,10 +182,16 @@ def _with_results(
         if (id := _id(each)).startswith(MARKED):
             share, html = results.get(id, Result(None, ""))
             scores[id] = None if share is None else share * _role(each)["points"]
-            if styled:  # one copy of the style sheet serves the whole page
+            if styled:  # one copy of the style sheets serves the whole page
                 html = html[: html.find("<style>")] + html.partition("</style>")[2]
+            else:
+                html = html.replace("</style>", f"{fill('hooks/nbgrader.css')}</style>", 1)
             data = {"text/plain": repr(float(scores[id] or 0)), "text/html": html}
-            output = {"output_type": "execute_result", "execution_count": None, "metadata": {}}
+            output: Cell = {
+                "output_type": "execute_result",
+                "execution_count": None,
+                "metadata": {},
+            }
             each, styled = each | {"outputs": [output | {"data": data}]}, styled or bool(html)
         filled.append(each)
     return filled

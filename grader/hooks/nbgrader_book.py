@@ -164,7 +164,7 @@ class Book:
 
 def _enter(notebook: Any, record: Record, cells: Mapping[str, str]) -> None:
     for grade in notebook.grades:
-        if (name := cells.get(grade.cell_id)) not in record.scores:
+        if (name := cells.get(grade.cell_id, "")) not in record.scores:
             continue
         score = record.scores[name]
         if grade.manual_score is None:

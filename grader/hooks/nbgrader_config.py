@@ -16,7 +16,9 @@ KEYS = "backprop-kit"  # beside source/, since all that is inside source/ gets r
 
 
 def is_course(folder: Path) -> bool:
-    return (folder / CONFIG).is_file() or (folder / "gradebook.db").is_file()
+    """A config alone won't do: it gets run, and a student could hand in a file of that name."""
+    steps = any((folder / name).is_dir() for name in (KEYS, "source", "submitted"))
+    return steps and any((folder / name).is_file() for name in (CONFIG, "gradebook.db"))
 
 
 def folder_name(assignment: str) -> str:

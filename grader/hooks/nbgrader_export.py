@@ -70,6 +70,7 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
         source / release.FILE_NAME: json.encode(release.Release.of(key)),
     }
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (out / KEYS).mkdir(exist_ok=True)  # `grade` knows the course by it, wherever its root is
     save_key(folder, key)
     new = {path: content for path, content in files.items() if not path.exists()}
     write_new(new)

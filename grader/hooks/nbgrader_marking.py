@@ -177,7 +177,8 @@ class Keyed:
                     blocks = [*head, *release.named(problem.feedback(part.report), prefix)]
                     html = fragment(blocks, voice, Report.of(marks, part.report.notes))
                 else:
-                    mark, first = part.report[name], name == next(iter(earned[n]))
+                    mark = part.report[name]
+                    first = mark is next((m for m in part.report.marks if not m.full), None)
                     scale = self.assignment.code[n - len(problems)].points / part.report.max
                     mark = replace(mark, score=mark.score * scale, max=mark.max * scale)
                     html = fragment((), voice, Report.of([mark], part.report.notes * first))

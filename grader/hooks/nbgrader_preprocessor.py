@@ -5,14 +5,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from nbconvert.preprocessors import CSSHTMLHeaderPreprocessor
-from nbformat import from_dict
 from nbgrader.converters import Autograde, GenerateFeedback
 from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool, List
 from traitlets.utils.importstring import import_item
 
 from backprop_kit.grader.course.assessing import Assessor
-from backprop_kit.grader.hooks.nbgrader_autograded import Autograder
+from backprop_kit.grader.hooks.nbgrader_autograded import Autograder, from_dict
 from backprop_kit.grader.hooks.nbgrader_book import Book
 
 Passed = tuple[Any, Any]  # a notebook, and nbconvert's resources
@@ -26,7 +25,7 @@ class Run:
         self._stack = ExitStack()
         self._books: dict[str, Book] = {}
         self._graders: dict[tuple[str, str], tuple[Autograder, Assessor, list[str]]] = {}
-        weakref.finalize(converter, self._stack.close)
+        self.close = weakref.finalize(converter, self._stack.close)
 
     def book(self, assignment: str) -> Book:
         if assignment not in self._books:
@@ -54,12 +53,16 @@ _runs = weakref.WeakKeyDictionary[Any, Run]()
 class Step(NbGraderPreprocessor):  # type: ignore[misc]
     """Stands in for a whole list of nbgrader's preprocessors."""
 
-    usual = List(help="The steps for other notebooks; by default, nbgrader's.").tag(config=True)
+    usual = List[Any](help="The steps for other notebooks; by default, nbgrader's.").tag(
+        config=True
+    )
     stands_for: Any
 
     def preprocess(self, nb: Any, resources: Any) -> Passed:
         converter, about = self.parent.parent, resources["nbgrader"]
         if converter not in _runs:
+            while _runs:  # formgrader lives on, and may be slow to collect an earlier command
+                _runs.popitem()[1].close()
             _runs[converter] = Run(converter)
         if about["notebook"] in _runs[converter].book(about["assignment"]).marked:
             return self.own(_runs[converter], nb, resources)

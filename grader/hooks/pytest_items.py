@@ -64,7 +64,7 @@ def one_for_each_function(
         if attempts := [r for r in reports if any(m.verdict != "blank" for m in r.marks)]:
             return max(attempts, key=lambda report: report.score)
         missing = f"{files[0].parent}: there is no {' or '.join(file.name for file in files)}"
-        return next(iter([*faults, *reports]), missing)  # type: ignore[arg-type]
+        return faults[0] if faults else reports[0] if reports else missing
 
     @pytest.mark.parametrize("function", functions)
     def test(function: str, request: Any) -> None:
@@ -72,7 +72,7 @@ def one_for_each_function(
             pytest.fail(report, pytrace=False)
         _conclude(request.node, report[function], report.notes, voice)
 
-    return test
+    return test  # type: ignore[no-any-return]
 
 
 def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], voice: Voice) -> None:

@@ -137,7 +137,7 @@ class Released:
         whose = self._text(
             say(
                 "These numbers are for {student}. If that is not your id in this course, "
-                "type your id into the first cell and run it again.",
+                "type your id into the first cell and run the cells again.",
                 student=self.student,
             )
         )

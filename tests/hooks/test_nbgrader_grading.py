@@ -66,11 +66,12 @@ def test_right_work_survives_what_students_do_to_notebooks(course, grade, way):
         course.hand_in(student, notebook)
     course.hand_in("broken", b'{"cells": [{"cell_type": "co')
     course.hand_in("renamed", right(course, "renamed"), "Copy of mixed (1).ipynb")
+    course.hand_in("wide", json.dumps(right(course, "wide"), ensure_ascii=False).encode("utf-16"))
     course.hand_in("both", right(course, "both"), "mine.ipynb")
     course.hand_in("both", course.filled())
     grade()
     standing = course.standing()
-    lucky = [*work, "both", *["renamed"] * (way == "fast path")]
+    lucky = [*work, "both", *["renamed", "wide"] * (way == "fast path")]
     assert {s: standing[s] for s in lucky} == dict.fromkeys(lucky, (35, False, False))
     assert standing["broken"][:2] == (0, True)
     assert course.press("generate_feedback")["success"]
@@ -135,7 +136,9 @@ def test_what_the_instructor_entered_is_kept(course, grade):
 @BOTH
 def test_the_instructors_own_cells_and_notebooks_are_graded_as_before(course, grade):
     essay = cell("markdown", "Because.", "essay", grade=True, solution=True, points=5)
-    course.add_cells(*own_question("double", 2), essay)
+    results = {"zero": "np.float64(0)", "false": "False", "nan": "float('nan')", "half": "0.5"}
+    tests = [cell("code", s, id, grade=True, locked=True, points=1) for id, s in results.items()]
+    course.add_cells(*own_question("double", 2), *tests, essay)
     other = nbgrader_source.notebook(own_question("twice", 4), nbgrader_source.NOTEBOOK_METADATA)
     course.path("source").with_name("other.ipynb").write_text(json.dumps(other))
     course.release()
@@ -148,8 +151,10 @@ def test_the_instructors_own_cells_and_notebooks_are_graded_as_before(course, gr
     with course.gradebook() as book:
         grades = book.find_submission_notebook(course.name, course.name, "ann").grades
         own = {g.name: (g.auto_score, g.needs_manual_grade) for g in grades if "kit" not in g.name}
-        assert own == {"test-double": (2, False), "essay": (None, True)}
-        assert book.find_submission(course.name, "ann").score == 9 + 2 + 4
+        assert own == {"test-double": (2, False), "half": (0.5, False)} | dict.fromkeys(
+            ["essay", "zero", "false", "nan"], (None, True)
+        )
+        assert book.find_submission(course.name, "ann").score == 9 + 2.5 + 4
 
 
 def test_an_override_in_the_results_reaches_the_gradebook(course, kit, tmp_path):
@@ -174,6 +179,13 @@ def test_grade_says_what_is_lacking(course, kit):
     assert "nbgrader generate_assignment exam" in refusal("exam")
     (course.root / "backprop-kit/mixed/issue.json").unlink()
     assert "restore it" in refusal()
+
+
+def test_a_handed_in_config_is_not_run(kit, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/nbgrader_config.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    assert kit("grade", "code-backprop", "in", "--out", "results").exit_code == 0
+    assert not (tmp_path / "ran").exists()
 
 
 MASTER = {
