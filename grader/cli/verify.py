@@ -1,11 +1,6 @@
 """`backprop-kit verify`."""
 
-from collections.abc import Iterable
-from itertools import chain
-
 import click
-
-from backprop_kit.grader.course.findings import Finding
 
 
 @click.command()
@@ -23,17 +18,10 @@ def verify(assignment: str | None, variants: int, seed: int) -> None:
 
     Exits with 1 if anything fails.
     """
-    if assignment is None:
-        from backprop_kit.grader.course.proofs import proofs
-        from backprop_kit.grader.course.witnesses import hear_witnesses
+    from backprop_kit.grader.course.verifying import findings
 
-        findings: Iterable[Finding] = chain(proofs(), hear_witnesses(variants, seed))
-    else:
-        from backprop_kit.grader.course.stress import verify_assignment
-
-        findings = verify_assignment(assignment, variants, seed)
     failed = False
-    for finding in findings:
+    for finding in findings(assignment, variants, seed):
         click.echo(finding)
         failed |= bool(finding.faults)
     click.echo("Verification FAILED." if failed else "All checks passed.")

@@ -19,7 +19,7 @@ class Glyph(Formula, frozen=True):
     after: str = ""
 
 
-class Notation(Struct, frozen=True, omit_defaults=True):
+class Notation(Struct, frozen=True):
     """The defaults are the slides'."""
 
     x: Letter = "x"

@@ -17,14 +17,14 @@ from backprop_kit.grader.exercises.exercise import Exercise, Options, Trap
 COUNTS = {"easy": 3, "normal": 4, "hard": 5}
 
 
-class Option(Struct, frozen=True, omit_defaults=True):
+class Option(Struct, frozen=True):
     text: str
     why: str = ""
     right: bool = False
     mistake: str = "misconception"
 
 
-class Item(Struct, frozen=True, omit_defaults=True):
+class Item(Struct, frozen=True):
     text: str
     options: Annotated[tuple[Option, ...], Meta(min_length=2, max_length=9)]
     topic: str = "concept"

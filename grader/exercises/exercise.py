@@ -1,6 +1,5 @@
 """What every kind of exercise can do."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
@@ -8,7 +7,7 @@ from itertools import takewhile
 from random import Random
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from msgspec import Meta, Struct, json
+from msgspec import Meta, Struct, convert, json, to_builtins
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.answers import Answers, Sorted, sort_answers
@@ -117,8 +116,9 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     @cached_property
     def code(self) -> str:
         """A short fingerprint of the givens, by which a sheet is matched to its key."""
-        givens = re.sub(rb"\.0\b", b"", json.encode(self, order="deterministic"))  # 1.0 is 1
-        return sha256(givens).hexdigest()[:6].upper()
+        # Converting makes 1 and 1.0 one number, and defaults the very objects that are left out.
+        givens = convert(to_builtins(self), type(self))
+        return sha256(json.encode(givens, order="deterministic")).hexdigest()[:6].upper()
 
     @property
     def heading(self) -> Inline:

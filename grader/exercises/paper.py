@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, Self
 
 from msgspec import to_builtins
@@ -43,6 +44,11 @@ class Paper(Exercise, frozen=True, kw_only=True):
             prefix: parse_exercise(table | voice, f"problems[{prefix[1:-1]}]")
             for prefix, table in zip(self._prefixes, self.problems, strict=True)
         }
+
+    @cached_property
+    def code(self) -> str:
+        codes = [self.title, *(part.code for part in self.parts.values())]
+        return sha256("\n".join(codes).encode()).hexdigest()[:6].upper()
 
     def check(self) -> None:
         if not 1 <= len(self.problems) <= MAX_PROBLEMS:

@@ -1,3 +1,4 @@
+import pickle
 import re
 import tomllib
 
@@ -33,7 +34,7 @@ def test_a_variant_survives_its_file_and_its_solution_gets_full_marks(kind, opti
         exercise = draw(kind, seed, options)
         stored = parse_exercise(tomllib.loads(to_toml(exercise)), "stored")
         assert stored == exercise == draw(kind, seed, options)
-        assert stored.code == exercise.code
+        assert stored.code == exercise.code == pickle.loads(pickle.dumps(stored)).code
         report = stored.mark(read_answers(write_answers(exercise.solve())))
         assert report.score == report.max == len(exercise.questions)
         assert stored.mark({}).score == 0

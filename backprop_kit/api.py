@@ -1,0 +1,106 @@
+"""The commands' jobs as Python functions. Each imports its machinery when it is called."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from backprop_kit.grader.core.answers import Answers, read_answers
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.exercises import catalogue
+from backprop_kit.grader.exercises.catalogue import KINDS
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.hooks.notebook import check, rich
+
+if TYPE_CHECKING:
+    from backprop_kit.grader.course.issuing import Issued
+    from backprop_kit.grader.course.results import Summary
+
+__all__ = [
+    "KINDS",
+    "Exercise",
+    "KitError",
+    "Mark",
+    "Report",
+    "check",
+    "draw",
+    "feedback_html",
+    "generate",
+    "grade",
+    "issue",
+    "load_exercise",
+    "read_answers",
+    "sheet_html",
+    "solution_html",
+    "verify",
+]
+
+
+def draw(kind: str, seed: int, **options: Any) -> Exercise:
+    """The variant that `generate` gives for this kind, seed and options."""
+    return rich(catalogue.draw(kind, seed, options))
+
+
+def load_exercise(path: str | Path) -> Exercise:
+    return rich(catalogue.load_exercise(path))
+
+
+def sheet_html(exercise: Exercise) -> str:
+    from backprop_kit.grader.render.html import sheet_page
+
+    return sheet_page(exercise)
+
+
+def solution_html(exercise: Exercise) -> str:
+    from backprop_kit.grader.render.html import solution_page
+
+    return solution_page(exercise)
+
+
+def feedback_html(exercise: Exercise, answers: Answers) -> str:
+    from backprop_kit.grader.render.html import feedback_page, marked
+
+    problem = marked(exercise, exercise.mark(answers))
+    return feedback_page(exercise.heading, [problem], exercise.voice)
+
+
+def generate(
+    kind: str, out: str | Path, *, seed: int, count: int = 1, format: str = "html", **options: Any
+) -> list[Path]:
+    """Write each variant's exercise file, sheet and worked solution, and give their paths."""
+    from backprop_kit.grader.course.generating import generate_variants
+
+    if format not in ("html", "pdf"):
+        raise KitError(f"format: {format!r} is not known; choose from html, pdf")
+    return generate_variants(kind, range(seed, seed + count), options, Path(out), format)
+
+
+def issue(assignment: str | Path, roster: str | Path, out: str | Path, **settings: Any) -> "Issued":
+    """Write `out/handouts` and `out/key`. The settings are `secret` and `workers`."""
+    from backprop_kit.grader.course import issuing
+    from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.roster import read_roster
+
+    loaded = load_assignment(assignment)
+    return issuing.issue(loaded, read_roster(Path(roster), loaded.language), Path(out), **settings)
+
+
+def grade(
+    issued: str | Path,
+    submissions: str | Path,
+    out: str | Path,
+    roster: str | Path | None = None,
+    **settings: Any,
+) -> "Summary":
+    """Grade a class into `out`. The settings are the command's options, such as `workers`."""
+    from backprop_kit.grader.course import grading
+
+    course = grading.open_course(issued, settings.pop("secret", ""))
+    listed = Path(roster) if roster else None
+    return grading.grade(course, Path(submissions), Path(out), listed, grading.Settings(**settings))
+
+
+def verify(assignment: str | Path | None = None, variants: int = 50, seed: int = 0) -> list[str]:
+    """Prove the formulas, or stress-test an assignment. Gives the faults, so none means success."""
+    from backprop_kit.grader.course.verifying import findings
+
+    return [fault for found in findings(assignment, variants, seed) for fault in found.faults]
