@@ -7,9 +7,11 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import openpyxl
 from simulated_student import Student
 
 KIT = [sys.executable, "-m", "backprop_kit"]
+NAMED = "student,name\n007,Sim One\n008,Σιμ Δύο\n009,Sim Twin\n010,Sim Twin\n"
 MIXED = '[[problems]]\nkind = "backprop"\npoints = 23\n[[problems]]\ncode = "code-backprop"\n'
 
 
@@ -24,6 +26,14 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook(rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 
 

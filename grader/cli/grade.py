@@ -27,6 +27,10 @@ import click
 @click.option(
     "--unconfined", is_flag=True, help="Run students' code even where it can't be confined."
 )
+@click.option("--language", metavar="en|el|ru", help="For an assignment that was not issued.")
+@click.option(
+    "--notation", metavar="slides|note|nielsen", help="For an assignment that was not issued."
+)
 def grade(
     issued: str, submissions: Path, out: Path, roster: Path | None, secret: str, **options: Any
 ) -> None:
@@ -38,17 +42,20 @@ def grade(
     from backprop_kit.grader.course import console, grading
     from backprop_kit.grader.hooks.nbgrader_config import is_course
 
+    language, notation = options.pop("language"), options.pop("notation")
     if is_course(submissions):
         from backprop_kit.grader.hooks.nbgrader_grade import grade_course
 
-        if secret:
-            raise click.UsageError("an nbgrader course holds its own secret; leave --secret out")
+        if secret or language or notation:
+            raise click.UsageError(
+                "an nbgrader course holds its own --secret, --language and --notation"
+            )
         with console.progress_bar("Grading") as progress:
             settings = grading.Settings(progress=progress, **options)
             summary, lines = grade_course(issued, submissions, out, roster, settings)
         click.echo("\n".join([console.counts(summary), *lines]))
         return
-    course = grading.open_course(issued, secret)
+    course = grading.open_course(issued, secret, language, notation)
     if course.key.assignment.code:
         click.echo(grading.protection(options["scheduler"]))
     with console.progress_bar("Grading") as progress:

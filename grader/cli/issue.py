@@ -24,8 +24,16 @@ from backprop_kit.grader.core.errors import KitError
     default="html",
     help="pdf adds a paper for each student, one file for the printer, and a marker's key.",
 )
+@click.option("--language", metavar="en|el|ru", help="In place of the assignment's own.")
+@click.option("--notation", metavar="slides|note|nielsen", help="In place of the assignment's own.")
 def issue(
-    assignment: str, roster: Path, out: Path, secret: str, workers: int | None, form: str
+    assignment: str,
+    roster: Path,
+    out: Path,
+    secret: str,
+    workers: int | None,
+    form: str,
+    **voice: str | None,
 ) -> None:
     """Give each student on a roster a variant of their own.
 
@@ -35,7 +43,7 @@ def issue(
     from backprop_kit.grader.course.assignment import load_assignment
     from backprop_kit.grader.course.roster import read_roster
 
-    loaded = load_assignment(assignment)
+    loaded = load_assignment(assignment, **voice)
     if form == "pdf" and not loaded.hand:
         raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
     students = read_roster(roster, loaded.language)

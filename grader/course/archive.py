@@ -170,10 +170,10 @@ def _members(file: IO[bytes], name: str) -> Iterator[Entry]:
         parts = re.split(r"[/\\]", path)
         if parts[-1]:
             path = "/".join(part for part in parts if part not in ("", ".", ".."))
-            yield Entry(path, info.file_size, partial(_inflate, archive, info))
+            yield Entry(path, info.file_size, partial(inflate, archive, info))
 
 
-def _inflate(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+def inflate(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
     if info.flag_bits & 1:
         raise KitError("locked with a password")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.answers import plain_name
+from backprop_kit.grader.core.blocks import Table
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.records import parse_toml
 from backprop_kit.grader.core.report import Report
@@ -19,6 +20,8 @@ from backprop_kit.grader.course.saving import figure
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.html import Marked, feedback_page
+
+LONG_PAPER = 3  # with so many problems, feedback opens with the score for each
 
 
 class Terms(Struct, frozen=True):
@@ -175,14 +178,19 @@ def _page(
         return feedback_page(assignment.title, [], assignment.voice, name=name, remarks=remarks)
     hand = list(parts_of(variant).values())
     titles = assignment.titles(variant)
-    problems = []
+    problems, rows = [], list[tuple[Inline, ...]]()
     for n, (part, points) in enumerate(zip(outcome.parts, assignment.points.values(), strict=True)):
+        earned = "–" if part.score is None else round(part.score, 2)
+        rows.append((n + 1, titles[n], (earned, "\xa0/\xa0", points)))
         if part.report and part.score is not None:
             title = say("Problem {n}. {title}", n=n + 1, title=titles[n]) if len(titles) > 1 else ""
             blocks = hand[n].feedback(part.report) if n < len(hand) else ()
             problems.append(
                 Marked(replace(part.report, score=part.score, max=points), blocks, title)
             )
+    if problems and len(rows) >= LONG_PAPER:
+        overview = Table(("", say("Problem"), say("Marks")), rows)
+        problems.insert(0, Marked(Report.of(()), [overview]))
     return feedback_page(
         assignment.title,
         problems,

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.code.assignment import is_code_assignment, load_code_assignment
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.notation import Notation, Preset
+from backprop_kit.grader.core.notation import PRESETS, Notation, Preset
 from backprop_kit.grader.core.records import choose, read_toml, to_record
-from backprop_kit.grader.core.voice import Inline, Language, Voice
+from backprop_kit.grader.core.voice import LANGUAGES, Inline, Language, Voice, say
 from backprop_kit.grader.course.programs import Program
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.exercise import Exercise, Level
@@ -21,6 +21,11 @@ from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
 
 FILE_NAME = "assignment.toml"
 USUAL_POINTS = 10
+BUILT_IN_TITLES = (
+    say("One step of backpropagation"),
+    say("The perceptron and ADALINE"),
+    say("Neural networks: exam"),
+)
 
 
 class Written(Struct, frozen=True):
@@ -128,25 +133,35 @@ def built_in() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(folder.glob(f"*/{FILE_NAME}"))}
 
 
-def load_assignment(name_or_path: str | Path) -> Assignment:
-    """A built-in assignment, or an assignment file, or a folder that holds one."""
+def load_assignment(
+    name_or_path: str | Path, language: str | None = None, notation: str | None = None
+) -> Assignment:
+    """A built-in assignment, a file or its folder. `language` and `notation` replace its own."""
     path = _locate(str(name_or_path), Path())
     name = path.resolve().parent.name if path.name == FILE_NAME else path.stem
     table = read_toml(path)
     if is_code_assignment(path):
-        table = {"title": table.get("title", name), "problems": [{"code": str(path.resolve())}]}
+        table = {"problems": [{"code": str(path.resolve())}]}
     elif "kind" in table:  # one exercise file, the same for everybody
         shared = {key: table[key] for key in ("title", "language", "notation") if key in table}
         table = shared | {"problems": [{"exercise": path.name}]}
     written = to_record(table, AssignmentFile, str(path))
-    voice = Voice(written.language, written.notation)
+    try:
+        voice = Voice(
+            choose(language, LANGUAGES, "language") if language else written.language,
+            choose(notation, PRESETS, "notation") if notation else written.notation,
+        )
+    except ValueError as error:
+        raise KitError(str(error)) from None
     problems = [
         _problem(problem, path.parent, voice, f"{path}: problems[{n}]")
         for n, problem in enumerate(written.problems, 1)
     ]
     hand = [problem for problem in problems if isinstance(problem, HandProblem)]
     code = [problem for problem in problems if isinstance(problem, CodeProblem)]
-    return Assignment(name, written.title or name, written.language, written.notation, hand, code)
+    title = code[0].title if is_code_assignment(path) else written.title or name
+    title = next((voice.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
+    return Assignment(name, title, voice.language, voice.notation, hand, code)
 
 
 def _locate(name: str, beside: Path) -> Path:

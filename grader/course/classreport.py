@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from statistics import mean, median
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from backprop_kit.grader.exercises.networked import Networked
 from backprop_kit.grader.render.html import page
 
 BINS = 10
+HARD, HARDEST = 0.8, 5  # steps that a smaller share earned are named, up to this many
 MOST_LISTED = 300  # a longer list is cut short on the page; grades.csv has it all
 
 
@@ -38,6 +40,7 @@ class Problem(NamedTuple):
     label: str
     title: Inline
     average: str
+    share: float
     networks: list[Network]
     steps: list[Step]
 
@@ -56,6 +59,7 @@ class Tally:
         self.notable: list[tuple[str, str, str]] = []  # graded, but worth a look
         self.mistakes = defaultdict[str, dict[str, None]](dict)
         self.said: dict[str, str] = {}  # what one student was told of each mistake
+        self.places = defaultdict[str, Counter[str]](Counter)  # the steps where each was made
         self.earned: list[list[float]] = [[] for _ in assignment.points]
         self.steps = [defaultdict[str, Counter[str]](Counter) for _ in assignment.points]
 
@@ -70,10 +74,12 @@ class Tally:
         else:
             self.scores[student] = outcome.score
             unreadable = self._count(outcome)
+            verdicts = {m.verdict for p in outcome.parts if p.report for m in p.report.marks}
             self.unreadable += bool(unreadable)
             remarks = [
                 outcome.reason,
                 outcome.comment,
+                "nothing is answered; is it the right file?" * (verdicts == {"blank"}),
                 unreadable and f"unreadable: {', '.join(unreadable[:6])}",
             ]
             if remark := "; ".join(text for text in remarks if text):
@@ -82,24 +88,39 @@ class Tally:
     def _count(self, outcome: Outcome) -> list[str]:
         """Count a graded student's marks, and give the names of those that could not be read."""
         unreadable = []
-        for part, earned, steps in zip(outcome.parts, self.earned, self.steps, strict=True):
+        for n, part in enumerate(outcome.parts):
             if part.score is None or not part.report:
                 continue
-            earned.append(part.score)
+            self.earned[n].append(part.score)
             for mark in part.report.marks:
-                steps[mark.name][
-                    "lost"
-                    if not mark.full
-                    else "carried"
-                    if mark.verdict == "carried"
-                    else "correct"
-                ] += 1
-                unreadable += [mark.name] * (mark.verdict == "unreadable")
+                earned = "carried" if mark.verdict == "carried" else "correct"
+                self.steps[n][mark.name][earned if mark.full else "lost"] += 1
+                unreadable += [self._called(n, mark.name)] * (mark.verdict == "unreadable")
+                for id in mark.mistakes:
+                    self.places[id][self._called(n, mark.name)] += 1
                 if len(mark.mistakes) == 1:
                     self.said.setdefault(mark.mistakes[0], mark.message)
             for id in part.mistakes():
                 self.mistakes[id][outcome.student] = None
         return unreadable
+
+    def hardest(self) -> list[tuple[str, float]]:
+        """The steps that fewest earned, of those that most of the class were asked."""
+        shares = [
+            (self._called(n, name), 1 - count["lost"] / count.total())
+            for n, steps in enumerate(self.steps)
+            for name, count in steps.items()
+            if 2 * count.total() > len(self.earned[n])
+        ]
+        return sorted((step for step in shares if step[1] < HARD), key=itemgetter(1))[:HARDEST]
+
+    def commonest(self) -> list[tuple[str, list[str]]]:
+        """Each mistake, with the students who made it."""
+        made = ((id, list(who)) for id, who in self.mistakes.items())
+        return sorted(made, key=lambda item: (-len(item[1]), item[0]))
+
+    def _called(self, problem: int, step: str) -> str:
+        return f"p{problem + 1} {step}" if len(self.steps) > 1 else step
 
 
 def report_page(
@@ -108,7 +129,6 @@ def report_page(
     assignment, scores = tally.assignment, list(tally.scores.values())
     most = sum(assignment.points.values())
     bins = Counter(min(int(round(BINS * score / most, 6)), BINS - 1) for score in scores)
-    mistakes = sorted(tally.mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
     return page(
         "course/report.html",
         Voice("en", assignment.notation),
@@ -119,7 +139,9 @@ def report_page(
         median=figure(median(scores)) if scores else "–",
         bins=[bins[n] for n in range(BINS)],
         edges=[figure(most * n / BINS) for n in range(BINS + 1)],
-        mistakes=[(id, HINTS.get(id) or tally.said.get(id, ""), list(who)) for id, who in mistakes],
+        mistakes=[
+            (id, HINTS.get(id) or tally.said.get(id, ""), who) for id, who in tally.commonest()
+        ],
         problems=_problems(tally, variant_of),
         flags=flags,
         limit=MOST_LISTED,
@@ -152,7 +174,9 @@ def _problems(tally: Tally, variant_of: Callable[[str], Exercise | None]) -> lis
         ]
         networks = _networks(sample, questions, steps) if isinstance(sample, Networked) else []
         average = f"{figure(mean(tally.earned[n]))} / {figure(points)}"
-        problems.append(Problem(label, titles[n], average, networks, steps))
+        problems.append(
+            Problem(label, titles[n], average, mean(tally.earned[n]) / points, networks, steps)
+        )
     return problems
 
 
@@ -173,7 +197,8 @@ def _networks(
         Network(
             sample.plan,
             {place: f"{mean(shares):.0%}" for place, shares in places.items()},
-            shades={place: mean(shares) for place, shares in places.items()},
+            # A step that half the class lost is as bad as it need look.
+            shades={place: max(2 * mean(shares) - 1, 0) for place, shares in places.items()},
             caption=f"{caption}: the share of the class that earned each mark",
         )
         for caption, places in passes.items()

@@ -26,7 +26,8 @@ RESENT = re.compile(r"(?:-\d{1,2}| ?\(\d+\)){1,4}(?=\.\w+$)")
 LATE = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
 # What is added to a student's name for their file, and is no part of the name.
 ADDED = re.compile(
-    rf"(?<=.)(?:{DOWNLOADED_AGAIN.pattern}|(?=[-_ ]){NUMBERED.pattern}|[-_ ](?-i:LATE)|\.py|\.ipynb)+$",
+    rf"(?<=.)(?:{DOWNLOADED_AGAIN.pattern}|(?=[-_ ]){NUMBERED.pattern}"
+    r"|[-_ ](?-i:LATE)|\.py|\.ipynb){1,4}$",
     re.IGNORECASE,
 )
 RESULTS = ("results.db", OVERRIDES, OWNERS)  # these mark a folder that `grade` wrote
@@ -153,8 +154,11 @@ def _claims(
             yield Claim(entry, f"{label.sender.name} {label.sender.number}".strip(), found, label)
             continue
         found, suffix = _by_path(entry.path, directory), PurePosixPath(entry.path).suffix.lower()
-        if not found and names and suffix in TABLES:
-            yield from _sheet_claims(entry, directory, names, language)
+        # A lone table is the class's even if its name, such as "course 101", holds an id.
+        is_sheet = names and suffix in TABLES and (not found or len(entries) == 1)
+        rows = _sheet_claims(entry, directory, names, language) if is_sheet else []
+        if rows and (not found or any(row.students for row in rows)):
+            yield from rows
         else:
             hint = " (if it holds the whole class, give it as SUBMISSIONS)" * (suffix == ".zip")
             yield Claim(entry, _stem(entry.path), found or _signed(entry, directory), hint=hint)

@@ -5,8 +5,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from shutil import get_terminal_size
 from statistics import mean
+from textwrap import TextWrapper
 from typing import TYPE_CHECKING
+
+from click import style
 
 from backprop_kit.grader.course.saving import figure
 
@@ -42,10 +46,11 @@ def progress_bar(doing: str) -> Iterator["Progress"]:
 
 
 def after_issuing(issued: "Issued", out: Path) -> str:
+    plural = "s" * (issued.new != 1)
     lines = [
-        f"Issued to {issued.new} new students; {issued.kept} keep what they had."
+        f"Issued to {issued.new} new student{plural}; {issued.kept} keep what they had."
         if issued.kept
-        else f"Issued to {issued.new} students."
+        else f"Issued to {issued.new} student{plural}."
     ]
     if issued.shared:
         lines.append(
@@ -66,7 +71,7 @@ def counts(summary: "Summary") -> str:
 
 
 def after_grading(summary: "Summary", out: Path) -> str:
-    lines = [counts(summary)]
+    lines = [style(counts(summary), bold=True)]
     if summary.unchanged:
         lines.append(f"{summary.anew} marked in this run; {summary.unchanged} had not changed.")
     if summary.late:
@@ -75,10 +80,13 @@ def after_grading(summary: "Summary", out: Path) -> str:
         lines.append(
             f"{summary.unreadable} lost marks for answers that can't be read: see the report."
         )
-    if summary.commonest:
-        lines.append(
-            f"Commonest mistakes: {', '.join(f'{id} ({n})' for id, n in summary.commonest)}."
-        )
+    mistakes = ", ".join(f"{id} ({n})" for id, n in summary.commonest)
+    hardest = ", ".join(f"{step} ({share:.0%} earned it)" for step, share in summary.hardest)
+    teach = [mistakes and f"Commonest mistakes: {mistakes}.", hardest and f"Hardest: {hardest}."]
+    review = [f"{id}: {reason}" for id, reason in summary.to_review]
+    review += [f"and {summary.review - len(review)} more"] * (summary.review > len(review))
+    lines += _section("To teach again", teach) + _section("To review", review)
+    lines += _section("Not used", summary.unused)
     flags = f", and the evidence for {summary.flags} flag{'s' * (summary.flags > 1)}" * bool(
         summary.flags
     )
@@ -98,4 +106,17 @@ def after_grading(summary: "Summary", out: Path) -> str:
 
 
 def _with_steps(lines: list[str], steps: list[str]) -> str:
-    return "\n".join([*lines, "", "Next:", *(f"  {n}. {step}" for n, step in enumerate(steps, 1))])
+    return "\n".join(lines + _section("Next", [f"{n}. {step}" for n, step in enumerate(steps, 1)]))
+
+
+def _section(heading: str, items: list[str]) -> list[str]:
+    """Students name their own files, so nothing in an item may steer the terminal."""
+    texts = ["".join(c if c.isprintable() else "?" for c in item) for item in items if item]
+    wrap = TextWrapper(
+        min(get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize,
+        initial_indent="  ",
+        subsequent_indent="     ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return ["", style(f"{heading}:", bold=True), *map(wrap.fill, texts)] if texts else []

@@ -42,16 +42,18 @@ def read_overrides(
     directory: Directory,
     points: Mapping[str, float],
     language: str,
-    has_left: Callable[[str], bool] = lambda student: False,
-) -> dict[str, list[Override]]:
-    """Each student's overrides. `points` gives the most for each problem."""
+    has_left: Callable[[str], bool],
+) -> tuple[dict[str, list[Override]], list[str]]:
+    """Each student's overrides, and a line on each unused row. `points` has each problem's most."""
+    unused = []
     overrides: dict[str, list[Override]] = {}
     most = {TOTAL: sum(points.values()), **points}
     for where, (who, problem, text, comment) in _rows(results / OVERRIDES, language):
         students, reading = directory.called(who), read_number(text)
         problem = TOTAL if problem.lower() == "total" else problem.lower()
         if not students and has_left(who):
-            continue  # the row waits, should they come back
+            unused.append(f"{where}: {who} is no longer in the class.")
+            continue
         if len(students) != 1:
             raise KitError(
                 f"{where}: {who!r} is not one student's id. Correct it, or add them to the roster."
@@ -67,7 +69,7 @@ def read_overrides(
                 f"{where}: an earlier line sets the same mark of {who}. Keep one of them."
             )
         own.append(Override(problem, float(reading.value) if reading else None, comment))
-    return overrides
+    return overrides, unused
 
 
 def _rows(path: Path, language: str) -> Iterator[tuple[str, list[str]]]:

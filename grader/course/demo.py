@@ -51,7 +51,7 @@ LATE, RESENT, ZIPPED, NOTEBOOK, SWAPPED, COPIED, PHOTO, SCANNED, ABSENT = (
 )
 
 
-def run(out: Path) -> Iterator[str]:
+def run(out: Path, language: str | None = None, notation: str | None = None) -> Iterator[str]:
     """Do the whole job in `out`, and tell of each step."""
     issued, results = out / "issued", out / "results"
     assignment, gradebook, download = (
@@ -59,10 +59,13 @@ def run(out: Path) -> Iterator[str]:
         out / "gradebook.csv",
         out / "submissions.zip",
     )
+    voice = {"language": language, "notation": notation}
+    options = "".join(f" --{option} {value}" for option, value in voice.items() if value)
     yield f"A simulated class of {SIZE}: nobody in it is real.\n"
     write_new({assignment: ASSIGNMENT, gradebook: _gradebook()})
-    yield f"$ backprop-kit issue {assignment} --roster {gradebook} --out {issued}"
-    issue(load_assignment(assignment), read_roster(gradebook), issued, secret="simulated class")
+    loaded = load_assignment(assignment, language, notation)
+    yield f"$ backprop-kit issue {assignment} --roster {gradebook} --out {issued}{options}"
+    issue(loaded, read_roster(gradebook), issued, secret="simulated class")
     course = grading.open_course(issued)
     write_new({download: _zipped(dict(_download(course)))})
     yield f"{SIZE} different sheets are in {issued / 'handouts'}."

@@ -50,19 +50,25 @@ class Course(Struct, frozen=True):
         return self.key.assignment.variant(self.key.secret, student)
 
 
-def open_course(source: str | Path, secret: str = "") -> Course:
+def open_course(
+    source: str | Path, secret: str = "", language: str | None = None, notation: str | None = None
+) -> Course:
     """A folder that `issue` wrote, or an assignment that is the same for everybody."""
     if folder := key_folder(Path(source)):
         if secret:
             raise KitError(f"{folder} holds its own secret; leave --secret out.")
-        return Course(read_key(folder), folder)
+        key = read_key(folder)
+        for option, asked in ("language", language), ("notation", notation):
+            if asked and asked.lower() != getattr(key.assignment, option):
+                raise KitError(f"{folder} was issued in another {option}; leave --{option} out.")
+        return Course(key, folder)
     if (
         Path(source).is_dir()
         and not Path(source, FILE_NAME).exists()
         and str(source) not in built_in()
     ):
         raise KitError(f"{source}: there is no key in it; give the folder that `issue` wrote.")
-    assignment = load_assignment(source)
+    assignment = load_assignment(source, language, notation)
     if assignment.varies:
         raise KitError(
             f"{source} gives each student their own numbers, so grading needs its key: "
@@ -119,7 +125,8 @@ def grade(
     paths = {stray.path for stray in strays} | {
         path for s in submissions for path in (*s.ignored, *(entry.path for entry in s.entries))
     }
-    return replace(summary, unfound=[path for path in owners if path not in paths])
+    unfound = [f"{decisions.OWNERS}: no file is called {p}." for p in owners if p not in paths]
+    return replace(summary, unused=summary.unused + unfound)
 
 
 def grade_collected(
@@ -144,7 +151,7 @@ def grade_collected(
             kept.note(COLUMN, target.heading)
         decisions.start_tables(out)
         directory = Directory(submission.student for submission in submissions)
-        overrides = decisions.read_overrides(
+        overrides, unused = decisions.read_overrides(
             out, directory, assignment.points, assignment.language, kept.has_known
         )
         jobs = (_job(course, s, overrides.get(s.student.id, [])) for s in submissions)
@@ -155,7 +162,9 @@ def grade_collected(
         kept.commit()
         summary = results.write(assignment, course.variant, submissions, strays, kept, out)
         notes = results.write_for_lms(submissions, summary, book, target, kept, out)
-    return replace(summary, anew=done, unchanged=len(submissions) - done, uploads=notes)
+    return replace(
+        summary, anew=done, unchanged=len(submissions) - done, uploads=notes, unused=unused
+    )
 
 
 def _run(

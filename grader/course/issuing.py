@@ -84,7 +84,8 @@ def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:
         key = read_key(folder)
         if json.encode(key.assignment, order="sorted") != json.encode(assignment, order="sorted"):
             raise KitError(
-                f"{folder} is the key of another assignment, or of this one before a change. "
+                f"{folder} is the key of another assignment, or of this one before a change "
+                "or in another language or notation. "
                 "A key is never overwritten: choose another --out."
             )
         if secret and secret != key.secret:

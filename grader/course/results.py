@@ -2,7 +2,7 @@
 
 import hashlib
 import zipfile
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -39,10 +39,12 @@ class Summary(Struct, frozen=True):
     flags: int
     commonest: list[tuple[str, int]]  # mistakes, with how many made them
     rescued: Path | None  # a grades.csv that had been edited by hand
+    hardest: list[tuple[str, float]] = []  # steps, with the share that earned them
+    to_review: list[tuple[str, str]] = []  # the first few, with the reasons
     anew: int = 0  # students whose work was marked in this run
     unchanged: int = 0
     uploads: list[str] = []  # what to give back to the LMS
-    unfound: list[str] = []  # paths in owners.csv that no file has
+    unused: list[str] = []  # rows of the instructor's two tables that had no effect
 
 
 def feedback_path(out: Path, student: str) -> Path:
@@ -85,7 +87,7 @@ def write(
     rescued = _save_grades(_table(assignment, rows, flags, unowned), kept, out)
     save_csv(out / FILES, files)
     save(out / REPORT, report_page(tally, flags, variant_of))
-    commonest = Counter({id: len(who) for id, who in tally.mistakes.items()}).most_common(3)
+    commonest = [(id, len(who)) for id, who in tally.commonest()[:3]]
     most = sum(assignment.points.values())
     return Summary(
         tally.scores,
@@ -97,6 +99,8 @@ def write(
         len(flags),
         commonest,
         rescued,
+        tally.hardest()[:3],
+        [(id, reason) for id, _, reason in tally.review[:3]],
     )
 
 

@@ -136,8 +136,8 @@ def _is_garbled(*cells: str) -> bool:
 
 def _resave(*cells: str) -> str:
     return (
-        f"the letters are garbled ({next(filter(_is_garbled, cells))[:40]}), because the encoding "
-        "is not that of the assignment's language. Save the file as 'CSV UTF-8', or as a workbook."
+        f"the letters are garbled ({next(filter(_is_garbled, cells))[:40]}). Save the file as "
+        "'CSV UTF-8', or give --language el or ru, which reads that language's Windows encoding."
     )
 
 

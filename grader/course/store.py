@@ -74,8 +74,10 @@ def opened(results: Path) -> Iterator[Store]:
                 "CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);"
                 f"PRAGMA user_version = {FORMAT};"
             )
-            yield Store(db)
-            db.commit()
+            try:
+                yield Store(db)
+            finally:  # each row is whole, so what an interrupted run has done is worth keeping
+                db.commit()
     except sqlite3.OperationalError as error:
         raise KitError(
             f"{path}: {error}. Earlier results are kept: mend this and run again."

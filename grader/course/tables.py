@@ -4,7 +4,9 @@ import csv
 import io
 import re
 import unicodedata
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import islice
 from pathlib import PurePath
 
@@ -12,11 +14,14 @@ from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.files import decode
+from backprop_kit.grader.course.archive import BROKEN, LARGEST_FILE, MB, inflate
 from backprop_kit.grader.course.saving import unguarded
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLES = WORKBOOKS | {".csv", ".tsv"}
 TITLE_ROWS = 50
+MOST_CELLS = 5_000_000
+FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 END = "\x04"  # put after the text, where a quote that is never closed swallows it
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
@@ -112,14 +117,35 @@ def sheets(name: str, data: bytes) -> Sequence[Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        if data.startswith(b"PK") and _is_vast(data):
+            raise KitError(
+                f"{name}: more than {MOST_CELLS:,} cells, or {LARGEST_FILE // MB} MB unpacked. "
+                "Delete any stray cell far from the table, or save it as CSV."
+            )
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [
             book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
             for n in book.sheet_names
         ]
-    except CalamineError as error:
+    except (CalamineError, *BROKEN) as error:
         raise KitError(f"{name}: the workbook can't be read ({error}). Save it again.") from None
     return [[[_text(cell) for cell in row] for row in sheet] for sheet in sheets]
+
+
+def _is_vast(data: bytes) -> bool:
+    """One stray cell in a far corner makes the reader fill memory with all the cells between."""
+    with zipfile.ZipFile(io.BytesIO(data)) as book:
+        parts = [part for part in book.infolist() if part.filename.lower().endswith(".xml")]
+        if sum(part.file_size for part in parts) > LARGEST_FILE:
+            return True
+        cells = 0
+        for part in parts:
+            height = width = 0
+            for found in FILLED_CELL.finditer(inflate(book, part)):
+                column = reduce(lambda n, letter: 26 * n + letter % 32, found[1], 0)
+                height, width = max(height, int(found[2])), max(width, column)
+            cells += height * width
+    return cells > MOST_CELLS
 
 
 def _text(cell: object) -> str:

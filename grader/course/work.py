@@ -19,7 +19,7 @@ from backprop_kit.grader.course.tables import TABLES, is_workbook
 
 CODE = re.compile(r"\.(?:(?:py|ipynb)(?:\.txt)?|json)$", re.IGNORECASE)
 FOR_THE_EYE = re.compile(r"\.(?:pdf|jpe?g|png|heic|gif|webp|docx?|odt|rtf|pages)$", re.IGNORECASE)
-OTHER = re.compile(r"\.(?:svg|rar|7z|gz|tar|pyc|np[yz]|pkl|html)$", re.IGNORECASE)
+OTHER = re.compile(r"\.(?:xls|ods|svg|rar|7z|gz|tar|pyc|np[yz]|pkl|html)$", re.IGNORECASE)
 TYPED_IN_LMS = re.compile(r"(?:_text|onlinetext)\.html$")
 VARIANT = re.compile(r"^#\s*variant\s*[:=]\s*(\w+)", re.IGNORECASE | re.MULTILINE)
 ASSIGNED = re.compile(r"^[^\W\d]\w* *=.*", re.MULTILINE)

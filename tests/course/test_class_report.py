@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from classroom import answers, grade, ids, issue, put, scores, table, text, trace
+from classroom import answers, grade, ids, issue, put, scores, table, text, trace, zipped
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.course.simulation import program
@@ -14,10 +14,12 @@ def test_the_report_counts_mistakes_and_steps(kit):
         {f"{id}.txt": answers(id, None if id == "s001" else "updated-weights") for id in ids(4)},
         "in",
     )
-    grade(kit)
+    said = kit("grade", "issued", "in", "--out", "results").output
+    assert "Hardest: delta1_1 (25% earned it), delta1_2 (25% earned it)." in said
     page = text("results/report.html")
     assert re.search(r"updated-weights</code>.*?3 of 4.*?s002, s003, s004\.", page, re.DOTALL)
     assert re.search(r'data-place="1_1">((?!</g>).)*>25%<', page, re.DOTALL)
+    assert "Mostly at <code>delta1_1</code>, <code>delta1_2</code>." in page
     assert not re.search(r'(src|href)="(?!data:)', page)
 
 
@@ -62,6 +64,22 @@ def test_feedback_shows_the_solution_only_when_asked(kit, options):
     grade(kit, "in", *options)
     for id, shown in ("s001", bool(options)), ("s002", False):
         assert (f"{float(trace(id)['a2_1']):.4f}" in text(f"results/feedback/{id}.html")) == shown
+
+
+def test_a_long_paper_opens_with_each_problems_marks(kit):
+    issue(kit, 2, "hand-perceptron")
+    right = kit("solve", "issued/key/s001.toml").output
+    put({"in/s001.txt": re.sub("p2_.*", "", right), "in/s002.txt": "p1_t1_e1 =\n"})
+    grade(kit)
+    marks = re.findall("<td>(\\d+)\xa0/\xa0(\\d+)</td>", text("results/feedback/s001.html"))
+    assert marks == [("9", "9"), ("0", "5"), ("6", "6")]
+    assert text("results/report.html").count("nothing is answered") == 1
+
+
+def test_a_files_name_cannot_steer_the_terminal(kit):
+    issue(kit, 1)
+    put({"in.zip": zipped({"\x1b]0;x\x07.txt": "hello"})})
+    assert "?]0;x?.txt matches nobody" in kit("grade", "issued", "in.zip", "--out", "out").output
 
 
 def test_the_demo_shows_the_whole_job_and_can_be_run_again(kit):

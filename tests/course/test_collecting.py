@@ -2,18 +2,31 @@ import json
 import zipfile
 from pathlib import Path
 
-import openpyxl
 import pytest
-from classroom import MIXED, answers, grade, issue, put, scores, table, text, trace, zipped
+from classroom import (
+    MIXED,
+    NAMED,
+    answers,
+    grade,
+    issue,
+    put,
+    scores,
+    table,
+    text,
+    workbook,
+    zipped,
+)
 
 from backprop_kit.grader.course import archive
 from backprop_kit.grader.course.simulation import program
 
-NAMED = "student,name\n007,Sim One\n008,Σιμ Δύο\n009,Sim Twin\n010,Sim Twin\n"
+
+def notebook(*sources, kind="code"):
+    return json.dumps({"cells": [{"cell_type": kind, "source": source} for source in sources]})
 
 
-def notebook(*sources):
-    return json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]})
+def pairs(work):
+    return dict(line.split(" = ") for line in work.splitlines())
 
 
 @pytest.mark.parametrize(
@@ -36,6 +49,13 @@ def notebook(*sources):
         lambda work: {"s001/attempt9/a.txt": "u1_1 = 9", "s001/attempt10/a.txt": work},
         lambda work: {"s001_2027-01-02.txt": "u1_1 = 9", "s001_2027-01-10.txt": work},
         lambda work: {"s001.ipynb": notebook("import math\nu1_1 = ...", work, "print(u1_1)")},
+        lambda work: {"s001.ipynb": notebook(f"answers = {pairs(work)}")},
+        lambda work: {"s001.json": json.dumps({n: float(v) for n, v in pairs(work).items()})},
+        lambda work: {"s001.ipynb": notebook(work, kind="markdown")},
+        lambda work: {"s001.csv": "\n".join(map(";".join, zip(*pairs(work).items(), strict=True)))},
+        lambda work: {"s001.csv": "name,value\n" + work.replace(" = ", ",")},
+        lambda work: {"s001.xlsx": workbook([n, "=", float(v)] for n, v in pairs(work).items())},
+        lambda work: {"s001.txt": work, "s001.txt~": "u1_1 = 9", "s001.txt.bak": "u1_1 = 8"},
     ],
 )
 def test_untidy_work_is_found(kit, place):
@@ -51,6 +71,8 @@ def test_untidy_work_is_found(kit, place):
         (lambda work: {"s001.pdf": b"%PDF"}, "not a kind of file"),
         (lambda work: {"s001.txt": b"\0\xff\x00\x81"}, "not a text file"),
         (lambda work: {"s001.txt": "See the attachment."}, "none of this assignment"),
+        (lambda work: {"s001.xlsx": workbook([*[[]] * 999, {"XFD": 1}])}, "5,000,000 cells"),
+        (lambda work: {"s001.xlsx": b"PK broken"}, "can't be read"),
         (lambda work: {"s001.ipynb": "{"}, "notebook"),
         (lambda work: {"s001.zip": b"PK broken"}, "damaged"),
         (lambda work: {"s001.zip": zipped({"a.txt": work}, zipfile.ZIP_BZIP2)}, "deflate"),
@@ -70,6 +92,17 @@ def test_untidy_work_is_found(kit, place):
             lambda work: {"s001.txt": "# student: s001\n# variant: ABCDEF\nu1_1 = 9"},
             "variant ABCDEF",
         ),
+        (
+            lambda work: {"s001.txt": "# student: s002\n# variant: ABCDEF\n" + answers("s002")},
+            "the sheet of s002",
+        ),
+        (lambda work: {"s001.ipynb": notebook(work, "a1_1 = f(u1_1)")}, "a1_1 can't be read"),
+        (lambda work: {"s001.txt": work.replace("delta", "δ").encode("cp1253")}, "garbled"),
+        (
+            lambda work: {"s001/a.txt": work[: work.index("delta")], "s001/b.jpg": b"\xff"},
+            "may be in s001/b.jpg (7 of 23",
+        ),
+        (lambda work: {"s001/.ipynb_checkpoints/a.ipynb": notebook(work)}, "only a backup"),
     ],
 )
 def test_doubtful_work_is_left_for_review_and_stops_nobody(kit, place, cause):
@@ -106,34 +139,44 @@ def test_an_id_inside_a_longer_one_is_not_that_student(kit):
     assert scores(grade(kit)) == {"ann": "missing", "ann.lee": "23", "s10": "missing", "s100": "23"}
 
 
-def test_a_form_with_questions_for_headings_and_a_second_response(kit):
-    issue(kit, NAMED)
-    book = openpyxl.Workbook()
-    book.active.append(
-        ["Timestamp", "Student ID", "Name", *(f"What is {n}?" for n in trace("007"))]
+def test_short_ids_escaped_ids_and_late_marks_in_a_folder(kit):
+    issue(kit, "student\ns1\ns2\na/b\n3\n")
+    work = {"hw_s1_final.txt": "s1", "s2_LATE.txt": "s2", "a%2Fb.txt": "a%2Fb", "hw 3.txt": "3"}
+    put({name: answers(id) for name, id in work.items()}, "in")
+    rows = grade(kit)
+    assert scores(rows) == {
+        "s1": "23",
+        "s2": "23",
+        "a/b": "23",
+        "3": "missing",
+        "hw 3": "needs-review",
+    }
+    assert [id for id, row in rows.items() if row["late"]] == ["s2"]
+
+
+def test_earlier_results_among_the_submissions_are_nobodys_work(kit):
+    issue(kit, 2)
+    put({"in/s001.txt": answers("s001")})
+    assert grade(kit, out="in/first") == grade(kit, out="second")
+
+
+def test_owners_make_the_class_when_there_is_no_roster(kit):
+    put({"ann.py": program(1), "final.py": program(2), "README.md": "Week 3"}, "in")
+    put({"results/owners.csv": "file,student\nfinal.py,bob\nREADME.md,Ignore\ntypo.py,ann\n"})
+    assert scores(grade(kit, key="code-backprop")) == {"ann": "12", "bob": "12"}
+    assert (
+        "no file is called typo.py"
+        in kit("grade", "code-backprop", "in", "--out", "results").output
     )
-    for when, id, name, work in [
-        ("1/12/2027 1:00:00 PM", 7, "Sim One", trace("007")),
-        ("1/12/2027 11:00:00 AM", 7, "Sim One", trace("007", "sign-flipped")),
-        ("1/13/2027 9:00:00 AM", 9, "Σιμ Δύο", trace("008")),
-        ("1/13/2027 9:30:00 AM", 10, "Sim Twin", {}),
-    ]:
-        book.active.append([when, id, name, *map(float, work.values())])
-    book.save("form.xlsx")
-    review = dict.fromkeys(["008", "009", "9"], "needs-review")
-    assert scores(grade(kit, "form.xlsx")) == {"007": "23", "010": "missing"} | review
 
 
-def test_a_typed_sheet_with_decimal_commas(kit):
-    issue(kit, 3)
-    rows = [["student", *trace("s001")], *([id, *trace(id).values()] for id in ("s001", "s002"))]
-    semicolons = "\n".join(";".join(row).replace(".", ",") for row in rows)
-    put({"in/typed.csv": "Typed from paper\n\n" + semicolons})
-    assert scores(grade(kit)) == {"s001": "23", "s002": "23", "s003": "missing"}
-    put({"in/typed.csv": semicolons.replace("delta1_2", "dleta1_2")})
-    assert "no column for delta1_2" in grade(kit)["s001"]["reason"]
-    put({"in/typed.csv": semicolons.replace(";", ",")})
-    assert scores(grade(kit)) == {"s001": "needs-review", "s002": "needs-review", "s003": "missing"}
+def test_an_owner_must_be_in_the_class_and_can_claim_a_backup(kit):
+    issue(kit, 1)
+    put({"in/s001.txt~": answers("s001"), "results/owners.csv": "file,student\ns001.txt~,s01\n"})
+    run = kit("grade", "issued", "in", "--out", "results")
+    assert (run.exit_code, "owners.csv gives s001.txt~ to 's01'" in run.output) == (2, True)
+    put({"results/owners.csv": "file,student\ns001.txt~,s001\n"})
+    assert scores(grade(kit)) == {"s001": "23"}
 
 
 def test_limits_links_and_paths_that_climb(kit, monkeypatch):
@@ -204,6 +247,11 @@ def test_a_mixed_assignment_says_which_part_is_lacking(kit):
     [
         (["ann.py", "bob/net_2_2_1.py"], {"ann", "bob"}),
         ([f"all/{id}/net_2_2_1.py" for id in "abcdef"], set("abcdef")),
+        (
+            ["ann_v1.py", "ann_v2.py", "bob_LATE.py.txt", "v2.py", "rev2.py"],
+            {"ann", "bob", "v2", "rev2"},
+        ),
+        (["_11_501_work.py", "_LATE_12_502_work.py"], {"11", "12"}),
         (["ann/work.py", "ann/other.py"], {"ann"}),
         (["simone_11_501_work.py", "simtwo_LATE_12_502_work.py"], {"11", "12"}),
     ],

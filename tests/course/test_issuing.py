@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from classroom import MIXED, grade, ids, issue, put, scores, text, trace
 
+from backprop_kit.grader.course.assignment import BUILT_IN_TITLES, built_in, load_assignment
+
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("s0*")}
@@ -109,3 +111,30 @@ def test_a_faulty_assignment_gets_one_line_and_leaves_no_key(kit, problem, cause
     assert (run.exit_code, len(run.output.splitlines())) == (2, 1)
     assert cause in run.output
     assert not Path("issued/key").exists()
+
+
+def test_a_built_in_assignment_in_another_language_and_notation(kit):
+    put({"roster.csv": "Студент;ФИО\n007;Ли Ян\n".encode("cp1251")})
+    words = ["issue", "hand-perceptron", "--roster", "roster.csv", "--out", "issued"]
+    assert "--language" in kit(*words).output
+    assert kit(*words, "--language", "RU", "--notation", "note").exit_code == 0
+    sheet = text("issued/handouts/007.html")
+    assert 'lang="ru"' in sheet
+    assert "Ли Ян" in sheet
+    assert "The perceptron and ADALINE" not in sheet
+    assert 'notation = "note"' in text("issued/key/007.toml")
+    run = kit("grade", "issued", "in", "--out", "results", "--language", "el")
+    assert "issued in another language" in run.output
+    assert "choose from en, el, ru" in kit(*words, "--language", "fr").output
+
+
+def test_code_that_was_not_issued_gets_feedback_in_the_language_asked(kit):
+    put({"in/ann.py": "def loss(Y, D): return 0"})
+    grade(kit, "in", "--language", "el", key="code-backprop")
+    assert 'lang="el"' in text("results/feedback/ann.html")
+    assert "Backpropagation in NumPy" not in text("results/feedback/ann.html")
+
+
+def test_every_built_in_title_is_offered_for_translation():
+    titles = {load_assignment(name).title for name in built_in() if not name.startswith("code")}
+    assert titles == {title.template for title in BUILT_IN_TITLES}

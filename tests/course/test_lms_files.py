@@ -58,6 +58,8 @@ def test_another_assignments_column_is_filled_only_when_named(kit):
     assert (row["Homework 3 (6)"], row["One step of backpropagation"]) == ("", "23")
     grade(kit, "in.zip", "--roster", "roster.csv", "--column", "homework 3")
     assert table("results/canvas-gradebook.csv")[1]["Homework 3 (6)"] == "46"
+    grade(kit, "in.zip", "--roster", "roster.csv")
+    assert table("results/canvas-gradebook.csv")[1]["Homework 3 (6)"] == "46"
     assert kit("grade", "issued", "in.zip", "--out", "results", "--column", "x").exit_code == 2
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from classroom import KIT, answers, grade, ids, issue, put, scores, text
 
+from backprop_kit.grader.course import grading
 from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.parallel import spread
 from backprop_kit.grader.course.simulation import program
@@ -60,7 +61,7 @@ def test_overrides_survive_regrades_and_reach_the_feedback(kit):
 
 
 @pytest.mark.parametrize(
-    "row", ["nobody,,1,", "s001,,230,", "s001,,lots,", "s001,,1,\ns001,total,2,"]
+    "row", ["nobody,,1,", "s001,,230,", "s001,,lots,", "s001,p7,1,", "s001,,1,\ns001,total,2,"]
 )
 def test_a_faulty_override_stops_the_run_and_keeps_the_results(kit, row):
     hand_in(kit, 1)
@@ -69,6 +70,18 @@ def test_a_faulty_override_stops_the_run_and_keeps_the_results(kit, row):
     run = kit("grade", "issued", "in", "--out", "results")
     assert (run.exit_code, text("results/grades.csv")) == (2, before)
     assert "overrides.csv, line" in run.output
+
+
+def test_the_override_of_a_student_who_left_waits_and_stops_nothing(kit):
+    put({"in/ann.py": program(1), "in/bob.py": program(2)})
+    grade(kit, key="code-backprop")
+    put({"results/overrides.csv": "student,score\nbob,5\n"})
+    Path("in/bob.py").unlink()
+    assert scores(grade(kit, key="code-backprop")) == {"ann": "12"}
+    assert os.listdir("results/feedback") == ["ann.html"]
+    assert "bob is no longer" in kit("grade", "code-backprop", "in", "--out", "results").output
+    put({"in/bob.py": program(2)})
+    assert scores(grade(kit, key="code-backprop")) == {"ann": "12", "bob": "5"}
 
 
 def test_marks_typed_into_grades_csv_are_not_lost(kit):
@@ -106,6 +119,18 @@ def test_a_run_killed_midway_resumes_to_the_same_grades(kit):
     assert kept < 120
     assert f"{kept} had not changed" in kit(*words).output
     assert files_in("results") == files_in("whole")
+
+
+def test_ctrl_c_keeps_all_that_was_marked(kit):
+    def interrupt(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    hand_in(kit, 5)
+    settings = grading.Settings(workers=1, progress=interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        grading.grade(grading.open_course("issued"), Path("in"), Path("results"), None, settings)
+    assert stored("results") == 3
 
 
 @pytest.mark.parametrize("room", [2_000, 40_000])

@@ -40,6 +40,12 @@ def test_a_workbook_with_a_sheet_for_each_section(tmp_path):
     assert [(s.id, s.name) for s in students] == [*PEOPLE, ("20270001", "Simulated student")]
 
 
+@pytest.mark.parametrize("roster", ["student,name\n1,Ли Ян\n", "Студент\n1\n"])
+def test_short_names_and_headings_are_not_garbled_either(tmp_path, roster):
+    with pytest.raises(KitError, match="garbled"):
+        read(tmp_path, roster.encode("cp1251"), "en")
+
+
 def test_a_code_page_is_read_in_its_language_and_never_garbled(tmp_path):
     data = "student;name\n1;Иванов Пётр\n".encode("cp1251")
     assert read(tmp_path, data, "ru") == [("1", "Иванов Пётр")]
