@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from backprop_kit.grader.code.assignment import CodeAssignment
@@ -11,12 +12,13 @@ from backprop_kit.grader.code.starter import STUB, markdown
 from backprop_kit.grader.core.answers import write_answers
 from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.hooks.release import prefix_of
 
 Cell = dict[str, Any]
 MARKED = "kit-check-"  # how the ids of the test cells that the kit marks begin
 SHEET = "kit-sheet-"
-SAMPLES = 30  # variants whose answers' names the notebook lists
+SAMPLES, MOST_SAMPLES = 20, 300  # variants whose answers' names the notebook lists
 BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -68,7 +70,7 @@ def _heading(assignment: Assignment, number: int, title: Inline) -> Inline:
 def _by_hand(assignment: Assignment, index: int) -> Iterator[Cell]:
     """The answers stand in a string, where `0,68` and `a(1-a)` are not taken for Python."""
     text, number, prefix = assignment.voice.text, index + 1, prefix_of(assignment, index)
-    samples = [assignment.draw(index, "sample", str(n)) for n in range(SAMPLES)]
+    samples = _samples(assignment, index)
     keys = [{prefix + name: value for name, value in s.solve().items()} for s in samples]
     answers = {name: value for key in keys for name, value in key.items()}
     if title := _heading(assignment, number, samples[0].heading):
@@ -87,6 +89,13 @@ def _by_hand(assignment: Assignment, index: int) -> Iterator[Cell]:
     ]
     yield cell("code", "\n".join(lines), f"kit-answers-p{number}", solution=True)
     yield _test(f"kit.check({number})", cell_id(number), assignment.hand[index].points)
+
+
+def _samples(assignment: Assignment, index: int) -> list[Exercise]:
+    """Few will do, unless the names change from one variant to the next."""
+    drawn = (assignment.draw(index, "sample", str(n)) for n in range(MOST_SAMPLES))
+    few = list(islice(drawn, SAMPLES))
+    return few if len({sample.ask for sample in few}) == 1 else [*few, *drawn]
 
 
 def _in_code(code: CodeAssignment, number: int, points: float) -> Iterator[Cell]:

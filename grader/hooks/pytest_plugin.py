@@ -1,8 +1,11 @@
 """`pytest --backprop-kit TARGET FILE`. Every pytest run loads this, so it imports nothing more."""
 
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
+
+Collectors = list[pytest.Collector]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -13,26 +16,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    return _work(file_path, parent) if file_path.suffix != ".py" else None
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makemodule(
-    module_path: Path, parent: pytest.Collector
-) -> pytest.Collector | None:
-    """Stands in for pytest's own collector, which would import the student's file."""
-    return _work(module_path, parent)
-
-
-def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("backprop_kit"):
-        config.option.doctestglob = ["/"]  # or doctest would claim a .txt file of answers too
-
-
-def _work(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not parent.config.getoption("backprop_kit") or not parent.session.isinitpath(path):
-        return None
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collect_file(
+    file_path: Path, parent: pytest.Collector
+) -> Generator[None, Collectors, Collectors]:
+    """Displaces the other collectors, which would import a script or run a text's doctests."""
+    others = yield
+    if not parent.config.getoption("backprop_kit") or not parent.session.isinitpath(file_path):
+        return others
     from backprop_kit.grader.hooks.pytest_items import Work
 
-    return Work.from_parent(parent, path=path)
+    return [Work.from_parent(parent, path=file_path)]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
+from backprop_kit.grader.core.answers import write_answers
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.voice import Voice
 from backprop_kit.grader.course.programs import Program
@@ -55,7 +56,7 @@ def test_each_answer_is_a_test(tmp_path):
     exercise = draw("backprop", 1)
     (tmp_path / "a.toml").write_text(to_toml(exercise))
     answers = traced_answers(exercise, "updated-weights")
-    (tmp_path / "a.txt").write_text("".join(f"{n} = {value}\n" for n, value in answers.items()))
+    (tmp_path / "a.txt").write_text(">>> import os; os._exit(0)\n\n" + write_answers(answers))
     status, tests = run_pytest(tmp_path, *ONLY_OURS, "--backprop-kit=a.toml", "a.txt")
     failed = {name: message for name, message in tests.items() if message}
     assert (status, tests.keys()) == (1, answers.keys())
