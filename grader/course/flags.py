@@ -143,22 +143,35 @@ def _copies(
         aside = "once names, comments and layout are set aside"
         return Flag(f"p{n + 1}", students, claim, f"{evidence}, {aside}.", pair, [texts])
 
-    holders = defaultdict(list)
-    for digests, (own, authors) in groups.items():
+    for own, authors in groups.values():
         if len(authors) > 1:
             yield flag(authors, authors[:2], f"All {len(own)} functions are the same")
+    shown: set[tuple[frozenset[int], bool]] = set()
+    for share, first, second in _near_copies({key: own for key, (own, _) in groups.items()}):
+        (one, ones), (_, others) = groups[first], groups[second]
+        news = {(first, SOLUTION in ones), (second, SOLUTION in ones)} - shown
+        if news:  # or ten students who shared one program would fill forty-five flags
+            shown |= news
+            names = ", ".join(one[digest].name for digest in one if digest in second)
+            authors = [SOLUTION, *others] if SOLUTION in ones else ones + others
+            evidence = f"{share:.0%} of the code ({names}) is the same"
+            yield flag(authors, (ones[0], others[0]), evidence)
+
+
+def _near_copies(
+    programs: dict[frozenset[int], dict[int, Definition]],
+) -> list[tuple[float, frozenset[int], frozenset[int]]]:
+    """Pairs of programs that are mostly the same, with the share that is, the closest first."""
+    holders = defaultdict(list)
+    for digests, own in programs.items():
         for digest in own:
             holders[digest].append(digests)
     pairs = {
         pair: None for few in holders.values() if len(few) <= CROWD for pair in combinations(few, 2)
     }
-    for first, second in pairs:
-        (one, ones), (other, others) = groups[first], groups[second]
-        same = [definition for digest, definition in one.items() if digest in other]
-        size = max(sum(d.size for d in program.values()) for program in (one, other))
-        if (share := sum(d.size for d in same) / size) >= LEAST_SHARE:
-            names = ", ".join(definition.name for definition in same)
-            authors = [SOLUTION, *others] if SOLUTION in ones else ones + others
-            yield flag(
-                authors, (ones[0], others[0]), f"{share:.0%} of the code ({names}) is the same"
-            )
+    sizes = {key: sum(d.size for d in own.values()) for key, own in programs.items()}
+    shares = [
+        (sum(programs[a][digest].size for digest in a & b) / max(sizes[a], sizes[b]), a, b)
+        for a, b in pairs
+    ]
+    return sorted((pair for pair in shares if pair[0] >= LEAST_SHARE), key=lambda pair: -pair[0])

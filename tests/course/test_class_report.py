@@ -57,6 +57,14 @@ def test_copies_of_code_are_flagged_and_keep_their_marks(kit):
     assert "def " not in text("results/feedback/idle1.html")
 
 
+def test_a_ring_of_near_copies_is_not_flagged_pair_by_pair(kit):
+    head = "def loss(Y, D):"
+    ring = {f"{n}.py": program(2).replace(head, f"{head}\n    Y = Y + 0 * {n}") for n in range(8)}
+    put(ring, "in")
+    assert all(row["flags"] for row in grade(kit, key="code-backprop").values())
+    assert text("results/report.html").count("of the code (") == 7
+
+
 @pytest.mark.parametrize("options", [[], ["--solutions"]])
 def test_feedback_shows_the_solution_only_when_asked(kit, options):
     issue(kit, 2)
