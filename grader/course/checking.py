@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from backprop_kit.grader.core.answers import plain_name, read_answers
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.files import read_text
@@ -58,8 +56,7 @@ def _check_answers(exercise: Exercise, file: Path) -> Checked:
 def _check_assignment(target: str | Path, file: Path, language: Language | None) -> Checked:
     from backprop_kit.grader.course.assignment import load_assignment
 
-    assignment = load_assignment(target)
-    assignment = replace(assignment, language=language or assignment.language)
+    assignment = load_assignment(target, language)
     answers_only = assignment.hand and file.suffix.lower() not in (".py", ".ipynb")
     if answers_only or not assignment.code:
         if assignment.varies or not (exercise := assignment.variant("", "")):
