@@ -11,6 +11,7 @@ from backprop_kit.grader.code.layers import Layer, from_paper, sites
 from backprop_kit.grader.core.site import Site
 
 Layers = Sequence[tuple[Any, Any, str]]
+XOR_PATTERNS = 4
 
 
 def has(bugs: Bugs, point: str) -> bool:
@@ -51,6 +52,7 @@ def forward(bugs: Bugs, layers: Layers, X: Any) -> Any:
 
 def loss(bugs: Bugs, Y: Any, D: Any) -> Any:
     layer = Layer(bugs, sites(("linear",))[0])
+    layer.a = Y
     layer.e = layer.at("differences", D - Y)
     halves = layer.at("half squares", layer.work("J", e=layer.e))
     return layer.at("loss", halves.sum() / len(Y))
@@ -192,6 +194,11 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
         *(Bug("wrong-slope", DELTAS if where is not _anywhere else within("slope", "deltas"),
               "slopes", _slope_of(f), where) for f in kinds[:2] for where in by_layer),
         Bug("output-slope-for-hidden", DELTAS, "slopes", lambda _, l: l.last.slope, _hidden),
+        *(Bug("sign-flipped", within("slope", "deltas"), "slopes", lambda s, _: -s, _is(f))
+          for f in kinds[:2]),
+        Bug("wrong-slope", within("slope", "deltas"), "slopes", lambda s, _: 2 - s, _is("tanh")),
+        Bug("mean-twice", DELTAS, "sent back", _per_pattern, _hidden),
+        Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, ::-1] - l.a),
         Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, :1] - l.a),
         Bug("transposed", DELTAS, "W back", lambda W, _: W.T),
         Bug("reshape-for-transpose", DELTAS, "W back", _reshaped),
@@ -230,6 +237,7 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
         Bug("wrong-count", GRADIENTS, "gradient",
             lambda g, l: g * len(l.x) / _input_layer(l).x.shape[1]),
         Bug("wrong-count", GRADIENTS, "gradient", lambda g, l: _per_output(_summed(g, l), l)),
+        Bug("fixed-shape", GRADIENTS, "gradient", lambda g, l: _summed(g, l) / XOR_PATTERNS),
         Bug("factor-two", GRADIENTS, "gradient", lambda g, _: 2 * g),
         Bug("factor-two", GRADIENTS, "gradient", lambda g, _: g / 2),
         Bug("integer-dtype", GRADIENTS, "gradient", truncated),
@@ -272,6 +280,9 @@ def loss_bugs(home: str) -> list[Bug]:
         Bug("mean-twice", homes, "loss", lambda J, l: J / len(l.e)),
         Bug("mean-over-outputs", homes, "loss", lambda J, l: J / l.e.shape[1]),
         Bug("wrong-count", homes, "loss", lambda J, l: J * len(l.e) / l.e.shape[1]),
+        Bug("fixed-shape", homes, "loss", lambda J, l: J * len(l.e) / XOR_PATTERNS),
+        Bug("broadcast", homes, "differences", lambda e, l: e + l.a - l.a.squeeze()),
+        Bug("broadcast", homes, "differences", lambda e, l: e + l.a - l.a.ravel()),
         Bug("square-omitted", homes, "half squares", lambda _, l: l.e / 2),
         Bug("square-omitted", homes, "half squares", lambda _, l: np.abs(l.e) / 2),
     ]

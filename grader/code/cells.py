@@ -34,6 +34,16 @@ def code_cells(filename: str, data: bytes, language: str = "en") -> list[Cell]:
     """The code cells of a notebook, or a script as one cell. The content decides which it is."""
     if len(data) > MAX_FILE_BYTES:
         raise KitError(f"{filename}: larger than {MAX_FILE_BYTES // 10**6} MB; clear its outputs")
+    try:  # as Jupyter saves it, so that megabytes of plots are skipped and never become text
+        cells = _code_of(filename, msgspec.json.decode(data, type=_Notebook))
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        cells = _cells_of_text(filename, data, language)
+    if sum(len(cell.source) for cell in cells) > MAX_CODE_CHARACTERS:
+        raise KitError(f"{filename}: more than {MAX_CODE_CHARACTERS:,} characters of code")
+    return [Cell(n, source.replace("\r\n", "\n").replace("\r", "\n")) for n, source in cells]
+
+
+def _cells_of_text(filename: str, data: bytes, language: str) -> list[Cell]:
     text = decode(data, filename, language).lstrip("\ufeff") if data.strip() else ""
     if not text.strip():
         raise KitError(f"{filename}: the file is empty; save your work and hand it in again")
@@ -42,21 +52,20 @@ def code_cells(filename: str, data: bytes, language: str = "en") -> list[Cell]:
             raise KitError(f"{filename}: this is {what}, not code; hand in the .py or .ipynb file")
     named = filename.lower().endswith(".ipynb")
     if _NOTEBOOK.match(text) or (named and not re.search(r"(?:\A|[\r\n])def \w+\(", text)):
-        cells = _notebook_cells(filename, text)
-    else:
-        cells = [Cell(0, text)]
-    if sum(len(cell.source) for cell in cells) > MAX_CODE_CHARACTERS:
-        raise KitError(f"{filename}: more than {MAX_CODE_CHARACTERS:,} characters of code")
-    return [Cell(n, source.replace("\r\n", "\n").replace("\r", "\n")) for n, source in cells]
+        return _code_of(filename, _notebook(filename, text))
+    return [Cell(0, text)]
 
 
-def _notebook_cells(filename: str, text: str) -> list[Cell]:
+def _notebook(filename: str, text: str) -> _Notebook:
     try:
-        notebook = msgspec.json.decode(text, type=_Notebook)
+        return msgspec.json.decode(text, type=_Notebook)
     except (msgspec.DecodeError, RecursionError) as error:
         raise KitError(
             f"{filename}: not a readable notebook ({error}); open it in Jupyter and save it again"
         ) from None
+
+
+def _code_of(filename: str, notebook: _Notebook) -> list[Cell]:
     cells = [
         Cell(number, "".join(cell.source or ""))
         for number, cell in enumerate(notebook.cells, 1)

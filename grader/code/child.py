@@ -22,6 +22,7 @@ def prepare() -> None:
     """Make this process quiet, and its plots free."""
     warnings.simplefilter("ignore")
     standins.install()
+    sys.argv[:] = ["submission.py"]  # so that argparse gives its defaults
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nothing, stream)
@@ -65,15 +66,17 @@ def serve(incoming: int, outgoing: int) -> None:
 def call(function: Callable[..., object] | None, args: list[Any], in_place: int | None) -> Outcome:
     """Call a function. One that works in place may leave its result in that argument."""
     try:
-        before = [_snapshot(arg) for arg in args]
+        before = list(map(_snapshot, args))
         result = function(*args)  # type: ignore[misc]
         if result is None and in_place is not None:
             result = args[in_place]
         outline, numbers = flatten(result)
+        if (after := list(map(_snapshot, args))) == before:
+            return Outcome(outline, numbers)
         changed = {
             n: flatten(arg)[1] if type(arg) is np.ndarray else b""
             for n, arg in enumerate(args)
-            if _differs(before[n], _snapshot(arg))
+            if _differs(before[n], after[n])
         }
         return Outcome(outline, numbers, changed)
     except BaseException as error:
@@ -83,11 +86,11 @@ def call(function: Callable[..., object] | None, args: list[Any], in_place: int 
 def _snapshot(value: object) -> object:
     if type(value) is np.ndarray:
         return value.shape, value.dtype, value.tobytes()
-    if isinstance(value, list | tuple):
-        return [_snapshot(item) for item in value]
+    if isinstance(value, (list, tuple)):
+        return list(map(_snapshot, value))
     if isinstance(value, dict):
         return [[key, _snapshot(item)] for key, item in value.items()]
-    return value if isinstance(value, str | int | float) else None
+    return value if isinstance(value, (str, int, float)) else None
 
 
 def _differs(before: Any, after: Any) -> bool:

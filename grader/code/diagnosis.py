@@ -76,17 +76,19 @@ class Diagnoser:
 
     def _gives(self, bugs: frozenset[Bug], n: int, results: Sequence[Result]) -> bool:
         predicted = self.predict(bugs, n)
-        return predicted is not None and not predicted.differences(results[n])
+        return predicted is not None and predicted.matches(results[n])
 
     def _suspects(
         self, results: Sequence[Result], base: frozenset[Bug], homes: frozenset[str], n: int
     ) -> Iterator[Iterable[Bugs]]:
         """Rounds of what may explain one probe: single bugs, likely pairs, and other pairs."""
+        yield [
+            (bug,) for bug, _, result in self._effects(base, homes, n) if result.matches(results[n])
+        ]
         left = [
             (bug, moved, result.differences(results[n]), result)
             for bug, moved, result in self._effects(base, homes, n)
         ]
-        yield [(bug,) for bug, _, rest, _ in left if not rest]
         # A bug that gives the result its odd shape hides what its partner does.
         effects = [
             (bug, moved, rest if moved != EVERYWHERE or results[n].arranged_as(result)[1] else 0)
@@ -146,7 +148,7 @@ def _pairs(left: list[tuple[Bug, int, int]], apart: bool) -> Iterator[Bugs]:
 
 
 def is_fixed_shape(task: Task, results: Sequence[Result], wrong: Collection[int]) -> bool:
-    """Whether the code is right at some depths only, or comes to grief at all sizes but one."""
+    """Whether the code is right at some depths only, or comes to grief at all widths but one."""
     sizes = [probe.sizes for probe in task.probes]
     passed = [sizes[n] for n in range(len(sizes)) if n not in wrong]
     if not passed or not all(sizes):
@@ -155,6 +157,9 @@ def is_fixed_shape(task: Task, results: Sequence[Result], wrong: Collection[int]
     if len(passed) > 1 and not any(len(sizes[n]) in depths for n in wrong):
         return True
     broke = (results[n].failure or results[n].arranged_as(task.expected[n])[1] for n in wrong)
+    widths = {shape[0] for shape in passed}
+    if len(set(passed)) > 1 and len(widths) == 1 and not any(sizes[n][0] in widths for n in wrong):
+        return all(broke)
     # Most mix-ups of axes run on a square network or a lone layer, so those alone show nothing.
     telling = len(passed[0]) > 2 and len(set(passed[0])) > 1
     return len(set(passed)) == 1 and telling and all(broke)

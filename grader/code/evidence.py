@@ -1,7 +1,6 @@
 """Show a student what was seen: their own line, or one small input with both values."""
 
 import re
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +21,7 @@ from backprop_kit.grader.code.wire import Failure, Loaded
 from backprop_kit.grader.core.voice import Inline, listed, say
 
 MOST_LISTED = 8
+MOST_SHOWN = 200  # numbers of one array
 LONGEST = 1200
 
 
@@ -72,14 +72,20 @@ def notes(cells: Sequence[Cell], loaded: Loaded) -> list[Inline]:
 def shown(value: Any, digits: int = 12) -> str:
     """A value as it would be typed, with arrays as lists."""
     if isinstance(value, np.ndarray | np.generic):
-        options: Any = {"separator": ", ", "max_line_width": sys.maxsize, "threshold": 200}
-        formats = {"float_kind": lambda x: f"{x + 0.0:.{digits}g}", "int_kind": str}
-        return " ".join(np.array2string(np.asarray(value), formatter=formats, **options).split())  # type: ignore[arg-type]
+        few = 3 if value.size > MOST_SHOWN else MOST_SHOWN
+        return _entries(value.tolist(), digits, few)
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value[:50]))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(shown, value))})"
     return "np.random.default_rng(…)" if isinstance(value, np.random.Generator) else repr(value)
+
+
+def _entries(value: Any, digits: int, few: int) -> str:
+    if isinstance(value, list):
+        items = [_entries(item, digits, few) for item in value[:few]] + ["..."] * (len(value) > few)
+        return f"[{', '.join(items)}]"
+    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else repr(value)
 
 
 def _returned(value: Any) -> str:

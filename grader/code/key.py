@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import pickle
+import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from types import CodeType
@@ -12,9 +13,9 @@ import numpy as np
 
 from backprop_kit.grader.code.assignment import CodeAssignment, Function
 from backprop_kit.grader.code.bugs import Model, edited_solution
-from backprop_kit.grader.code.compare import Expected
+from backprop_kit.grader.code.compare import Expected, Result
 from backprop_kit.grader.code.mistakes import HINTS
-from backprop_kit.grader.code.probes import Judge, Probe
+from backprop_kit.grader.code.probes import Array, Judge, Probe
 from backprop_kit.grader.code.runner import Batch, pack
 from backprop_kit.grader.code.statements import mentions
 from backprop_kit.grader.code.wire import flatten
@@ -31,6 +32,7 @@ class Task:
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
         self.judge: Judge | None = key.probing.get("JUDGES", {}).get(self.name)
         self.packed = [pack(probe.args) for probe in probes]
+        self._seconds = 0.0  # that the solution took over the probes
 
     unpack = staticmethod(pickle.loads)
 
@@ -38,8 +40,9 @@ class Task:
     def batch(self) -> Batch:
         """The probes as calls. An argument that may be changed can stand for a result like it."""
         n = self.in_place
-        alike = n is not None and flatten(self.probes[0].args[n])[0] == self.expected[0].outline
-        return Batch(self.name, n if alike else None, self.packed)
+        outline = self.expected[0].outline
+        alike = n is not None and flatten(self.probes[0].args[n])[0] == outline
+        return Batch(self.name, n if alike else None, self.packed, self._seconds)
 
     def calls(self, arguments: Sequence[Sequence[object]]) -> Batch:
         return self.batch._replace(calls=[pack(args) for args in arguments])
@@ -58,11 +61,12 @@ class Task:
 
     @cached_property
     def expected(self) -> list[Expected]:
-        assignment = self.key.assignment
+        assignment, start = self.key.assignment, time.thread_time()
         try:
             results = [self.solve(n) for n in range(len(self.probes))]
         except Exception as error:
             raise assignment.fault(error, "probes.py") from error
+        self._seconds = time.thread_time() - start
         for result in results:
             odd = [t for t in result.outline if isinstance(t, str) and t.startswith("<")]
             if odd or result.outline == ["None"] or not np.isfinite(result.flat).all():
@@ -72,6 +76,22 @@ class Task:
                     "tuples and dicts"
                 )
         return results
+
+    @cached_property
+    def _together(self) -> tuple[list[object], Array, Array]:
+        forms: list[object] = [(r.outline, len(r.outcome.numbers), None) for r in self.expected]
+        flat = np.concatenate([right.flat for right in self.expected])
+        return forms, flat, np.concatenate([right.allowed for right in self.expected])
+
+    def wrong(self, results: Sequence[Result]) -> list[int]:
+        """The probes that these results fail. Most work is right, which one comparison shows."""
+        forms, flat, allowed = self._together
+        if forms == [(r.outline, len(r.outcome.numbers), r.failure) for r in results]:
+            theirs = np.frombuffer(b"".join([result.outcome.numbers for result in results]))
+            if (np.abs(theirs - flat) <= allowed).all():
+                return []
+        pairs = enumerate(zip(self.expected, results, strict=True))
+        return [n for n, (right, result) in pairs if right.differences(result)]
 
     @cached_property
     def helpers(self) -> set[str]:

@@ -14,6 +14,7 @@ from backprop_kit.grader.code.statements import (
     DEFINITIONS,
     IMPORTS,
     Statement,
+    globals_set,
     is_stub,
     names_read,
     split,
@@ -71,6 +72,8 @@ class Program:
         if isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS)) and called & self.defined.keys():
             # A call such as register("tanh", …) may fill a table that it does not assign to.
             names |= (called | s.mentions) & self.variables
+        for name in called & self.defined.keys():  # setup() may say `global RATE`
+            names |= globals_set(self.defined[name].code)
         match s.node:  # `loss = np.mean(…)` in a training loop is no new definition of loss
             case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Lambda()):
                 pass
@@ -171,7 +174,9 @@ def load(
             return Definition("missing")
         reached, _ = program.needs([name], latest=True)
         uses = tuple(other for other in graded if other in reached and other != name)
-        return Definition("stub" if stub and len(program.sources[name]) == 1 else "written", uses)
+        own = tuple(sorted(reached & program.defined.keys() | {name}))
+        unwritten = stub and len(program.sources[name]) == 1
+        return Definition("stub" if unwritten else "written", uses, own)
 
     idle = [s for s in program.statements if s not in needed and not _defines(s)]
     unrun = [(s.cell, s.node.lineno) for s in idle if not isinstance(s.node, IMPORTS)]

@@ -12,6 +12,7 @@ from backprop_kit.grader.code.bugs import Bugs
 from backprop_kit.grader.code.compare import Result, hold_no_work, like
 from backprop_kit.grader.code.diagnosis import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.key import Key, Task
+from backprop_kit.grader.code.mistakes import PASSED_ON
 from backprop_kit.grader.code.probes import Objection, Probe
 from backprop_kit.grader.code.runner import Batch, Run, Stop, Stopped
 from backprop_kit.grader.code.wire import Outcome
@@ -81,6 +82,10 @@ class Marker:
                     self._explain(finding, uses[name].intersection(uses))
             if finding.verdict != "correct":
                 done.append(finding)
+        for finding in done:
+            passed_on = {bug.mistake for bug in finding.bugs or ()} & PASSED_ON.keys()
+            for helper in finding.faulty_helpers if passed_on else ():
+                helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
         return self.findings
 
     def _compare(self, task: Task, answer: list[Outcome] | Stop) -> Finding:
@@ -99,8 +104,7 @@ class Marker:
         elif task.judge:
             finding.wrong = [n for n, result in enumerate(results) if result.failure]
         else:
-            pairs = enumerate(zip(task.expected, results, strict=True))
-            finding.wrong = [n for n, (right, result) in pairs if right.differences(result)]
+            finding.wrong = task.wrong(results)
         if any(result.failure for result in results):
             finding.verdict = "error"
         elif finding.wrong or finding.changed:
@@ -154,10 +158,18 @@ class Marker:
                 return
         if any(helper.wrong for helper in finding.faulty_helpers):
             return
-        if self._is_right_in_floats(task, wrong):
+        if self._is_right_at_first(task, wrong[-1]):
+            finding.readings = [("stale-value",)]
+        elif self._is_right_in_floats(task, wrong):
             finding.readings = [("integer-dtype",)]
         elif is_fixed_shape(task, results, wrong):
             finding.readings = [("fixed-shape",)]
+
+    def _is_right_at_first(self, task: Task, n: int) -> bool:
+        """Whether a call goes right in a fresh process, where no earlier call has left anything."""
+        self.run.end()
+        results = self.ask(task.batch._replace(calls=[task.packed[n]]))
+        return results is not None and not task.expected[n].differences(results[0])
 
     def _is_right_in_floats(self, task: Task, wrong: list[int]) -> bool:
         calls = [task.probes[n].args for n in wrong]

@@ -3,6 +3,9 @@
 from backprop_kit.grader.core import mistakes as on_paper
 from backprop_kit.grader.core.voice import say
 
+# What a mistake amounts to once a caller builds on it, and does not make up for it.
+PASSED_ON = {"mean-in-deltas": "mean-twice"}
+
 HINTS = on_paper.HINTS | {
     "mean-twice": say(
         "You divided by the number of patterns twice. If the deltas or the gradients are already "

@@ -4,6 +4,7 @@ import contextlib
 import io
 import os
 import pickle
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -28,7 +29,9 @@ from backprop_kit.grader.code.wire import (
 TICK = 0.05
 IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
 MOST_SKIPS = 4
+SLOWEST = 100  # how many times the solution's time any right code may be expected to take
 
+_LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) (?!(?:math|os|sys|time|numpy)\b)")
 _decode = msgpack.Decoder(Running | Loaded | Answer).decode
 
 
@@ -50,6 +53,7 @@ class Batch(NamedTuple):
     function: str
     in_place: int | None
     calls: list[bytes]
+    usual: float = 0  # the seconds that the solution takes over them
 
 
 class _Packer(pickle.Pickler):
@@ -111,19 +115,20 @@ class Run:
         self._process: Process | None = None
         self._buffer = bytearray()
         self._used = False
-        self._hung: set[str] = set()
+        self._hung: set[str] = set()  # the functions that a graded one may have hung in
+        self._sound: set[str] = set()  # those that another got through
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._end()
+        self.end()
 
     def ask(self, batches: Sequence[Batch]) -> list[list[Outcome] | Stop]:
         """The outcomes of each batch. What stops one batch does not touch the others."""
         answers: list[list[Outcome] | Stop] = []
         while waiting := batches[len(answers) :]:
-            request = [tuple(batch) for batch in waiting]
+            request = [batch[:3] for batch in waiting]
             if fresh := not self._process:
                 self._load(request)
             try:
@@ -132,20 +137,26 @@ class Run:
                 for batch in waiting:
                     answers.append(self._answer(batch))
                     self._used = True
+                    self._sound.update(self.loaded.functions[batch.function].reach)
             except Stopped as stopped:
-                stop = Stop("exit", self._end()) if stopped.stop.cause == "exit" else stopped.stop
-                self._end()
+                code = self.end(wait=stopped.stop.cause == "exit")
+                stop = Stop(stopped.stop.cause, code)
                 if stop.cause == "time":
-                    self._hung.add(batches[len(answers)].function)
+                    self._hung.update(self.loaded.functions[batches[len(answers)].function].reach)
                 # An earlier function may have left the memory or the disk full: try once afresh.
                 if stop.cause == "time" or not self._used:
                     answers.append(stop)
         return answers
 
+    def _patience(self, batch: Batch) -> float:
+        """What calls a function that may have hung will most likely hang too, so it gets less."""
+        if (self._hung - self._sound).isdisjoint(self.loaded.functions[batch.function].reach):
+            return self.seconds
+        share = 3 if any(map(_LATE_IMPORT.search, self.cells)) else 30
+        return min(self.seconds, max(self.seconds / share, SLOWEST * batch.usual))
+
     def _answer(self, batch: Batch) -> list[Outcome]:
-        # What calls a function that hung will most likely hang as well, so wait less for it.
-        doomed = self._hung.intersection(self.loaded.functions[batch.function].uses)
-        reply = self._receive(self.seconds / 5 if doomed else self.seconds, self._clock())
+        reply = self._receive(self._patience(batch), self._clock())
         if not isinstance(reply, Answer) or len(reply.outcomes) != len(batch.calls):
             raise Stopped(Stop("garbled"))
         if any(len(outcome.numbers) % 8 for outcome in reply.outcomes):
@@ -168,7 +179,7 @@ class Run:
                     raise Stopped(Stop("garbled"))
                 break
             except Stopped:
-                self._end()
+                self.end()
                 if running is None or running in self._skip or len(self._skip) >= MOST_SKIPS:
                     raise
                 self._skip.add(running)
@@ -222,6 +233,7 @@ class Run:
         except (DecodeError, UnicodeError, RecursionError):
             raise Stopped(Stop("garbled")) from None
 
-    def _end(self) -> int:
+    def end(self, wait: bool = False) -> int:
+        """Kill the child, and give its exit code if told to wait. The next call starts another."""
         process, self._process, self._buffer = self._process, None, bytearray()
-        return process.end() if process else 0
+        return process.end(wait) if process else 0

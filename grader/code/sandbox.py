@@ -35,11 +35,19 @@ def protection() -> str:
 
 
 class Process(NamedTuple):
-    """A started child. `end` kills it, and gives its exit code."""
+    """A started child. `end` kills it, and gives its exit code if told to wait for that."""
 
     pid: int
     channel: socket.socket
-    end: Callable[[], int]
+    end: Callable[[bool], int]
+
+
+class Offer(NamedTuple):
+    """The server's next child, and how the one before ended."""
+
+    last_exit: int
+    pid: int
+    channel: socket.socket
 
 
 class Sandbox:
@@ -62,6 +70,7 @@ class Sandbox:
         kit = [Path(backprop_kit.__file__).parent, Path(__file__).parents[1]]
         self._private = [str(path.resolve()) for path in (*private, *kit, Path.cwd())]
         self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._offer: Offer | None = None
         if self.confined:
             self._start_server()
 
@@ -100,41 +109,49 @@ class Sandbox:
         """End the server, and give the last line of any complaint that it made."""
         if not self._server:
             return ""
+        if self._offer:
+            self._offer.channel.close()
+            self._offer = None
         (server, control), self._server = self._server, None
         with control, contextlib.suppress(OSError):
             control.shutdown(socket.SHUT_RDWR)  # a forked worker may hold a copy of this socket
         return server.communicate()[1].decode(errors="replace").strip().rpartition("\n")[2]
 
     def start(self) -> Process:
-        for entry in os.scandir(self.scratch):
+        """A fresh child in an empty folder. The one before must have been ended."""
+        process = self._forked() if self.confined else self._spawn()
+        for entry in os.scandir(self.scratch):  # only now is the one before certainly dead
             (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
-        return self._fork() if self.confined else self._spawn()
+        return process
 
-    def _fork(self) -> Process:
+    def _forked(self) -> Process:
         if not self._server:
             self._start_server()
         assert self._server
         _, control = self._server
+        _, pid, channel = self._offer or self._await_offer(control)
+        self._offer = None
 
-        def number() -> int:
-            return int(struct.unpack("i", control.recv(4, socket.MSG_WAITALL))[0])
-
-        def end() -> int:
+        def end(wait: bool) -> int:
             channel.close()
             try:
-                control.sendall(b".")
-                return number()
-            except (OSError, struct.error):
+                control.sendall(bytes([self.preload]))
+            except OSError:
                 raise self._lost() from None
+            self._offer = self._await_offer(control) if wait else None
+            return self._offer.last_exit if self._offer else 0
 
-        channel, theirs = socket.socketpair()
-        with contextlib.suppress(OSError, struct.error):
-            with theirs:
-                socket.send_fds(control, [bytes([self.preload])], [theirs.fileno()])
-            pid = number()
+        return Process(pid, channel, end)
+
+    def _await_offer(self, control: socket.socket) -> Offer:
+        with contextlib.suppress(OSError, ValueError):
+            numbers, [handle], _, _ = socket.recv_fds(control, 8, 1)
+            os.set_inheritable(handle, False)
+            last_exit, pid = struct.unpack("ii", numbers)
+            channel = socket.socket(fileno=handle)
             if channel.recv(1):  # sent once the guards are up, so a failure is never the student's
-                return Process(pid, channel, end)
-        channel.close()
+                return Offer(last_exit, pid, channel)
+            channel.close()
         raise self._lost()
 
     def _lost(self) -> KitError:
@@ -154,9 +171,9 @@ class Sandbox:
         for source, sink in ends:
             threading.Thread(target=_pump, args=(source, sink, relay), daemon=True).start()
 
-        def end() -> int:
+        def end(wait: bool) -> int:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.02)
+                process.wait(0.2 * wait)
             process.kill()
             channel.close()
             relay.close()

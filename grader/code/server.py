@@ -42,35 +42,36 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     child.prepare()
     _rehearse()
     gc.freeze()
-    while True:
-        wanted, channels, _, _ = socket.recv_fds(control, 1, 1)
-        if not channels:
+    code = 0
+    while True:  # each child is made ready while the grader writes up the one before
+        most = confine.virtual_size(statm) + memory
+        graders, childs = socket.socketpair()
+        if not (pid := os.fork()):
+            try:
+                for handle in (statm, control.fileno(), graders.fileno()):
+                    os.close(handle)
+                guard.enter(most)
+                os.write(childs.fileno(), b"!")
+                child.serve(childs.fileno(), childs.fileno())
+            finally:
+                os._exit(1)
+        try:
+            with graders, childs:
+                socket.send_fds(control, [struct.pack("ii", code, pid)], [graders.fileno()])
+            wanted = control.recv(1)
+        finally:
+            os.kill(pid, signal.SIGKILL)
+            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        if not wanted:
             return
         for bit, name in enumerate(SLOW_LIBRARIES):
             if wanted[0] >> bit & 1 and name not in sys.modules:
                 with contextlib.suppress(ImportError):
                     importlib.import_module(name)
                 gc.freeze()
-        most = confine.virtual_size(statm) + memory
-        if not (pid := os.fork()):
-            try:
-                os.close(statm)
-                os.close(control.fileno())
-                guard.enter(most)
-                os.write(channels[0], b"!")
-                child.serve(channels[0], channels[0])
-            finally:
-                os._exit(1)
-        os.close(channels[0])
-        try:
-            control.sendall(struct.pack("i", pid))
-            control.recv(1)
-        finally:
-            os.kill(pid, signal.SIGKILL)
-            _, status = os.waitpid(pid, 0)
-        control.sendall(struct.pack("i", os.waitstatus_to_exitcode(status)))
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), [*map(Path, sys.argv[3:])])
+    with contextlib.suppress(ConnectionError):  # the grader has gone
+        main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), [*map(Path, sys.argv[3:])])
     os._exit(0)

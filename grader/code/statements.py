@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import dis
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 
 _NOT_PYTHON = re.compile(r"\s*%%(?!time|capture|prun|writefile|file|python)")
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?:\w+[ \t]*=[ \t]*)?(?:%%?[A-Za-z]|!(?!=)|[\w.]+\?\??$).*")
+_PYLAB = re.compile(r"(?m)^%pylab\b.*")
 _TOKEN = re.compile(
     r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|#.*|\\\n'''
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
@@ -119,7 +121,7 @@ def _parse_with_magics(source: str) -> ast.Module:
     try:
         return ast.parse(source)
     except SyntaxError:
-        return ast.parse(_MAGIC.sub(r"\1pass", source))
+        return ast.parse(_MAGIC.sub(r"\1pass", _PYLAB.sub("from pylab import *", source)))
 
 
 def _pieces(source: str) -> Iterator[str]:
@@ -167,6 +169,13 @@ def mentions(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
+def globals_set(code: CodeType) -> set[str]:
+    """The names that some code, or what it defines, assigns to after a `global` line."""
+    inner = (globals_set(const) for const in code.co_consts if isinstance(const, CodeType))
+    steps = dis.get_instructions(code) if dis.opmap["STORE_GLOBAL"] in code.co_code[::2] else ()
+    return {step.argval for step in steps if step.opname == "STORE_GLOBAL"}.union(*inner)
+
+
 def names_read(node: ast.AST) -> set[str]:
     return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load}
 
@@ -180,6 +189,8 @@ def _survey(top: ast.AST, found: Statement) -> None:
             for decorator in node.decorator_list:
                 found.calls.add(_base(decorator))
                 found.changes.add(_base(decorator))
+            if isinstance(node, ast.ClassDef):  # a base class may keep a list of its subclasses
+                found.changes.update(map(_base, node.bases))
             continue
         match node:
             case ast.Lambda():

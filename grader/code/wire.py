@@ -46,6 +46,7 @@ class Definition(Struct, frozen=True, array_like=True):
 
     state: Literal["missing", "stub", "broken", "written"]
     uses: tuple[str, ...] = ()
+    reach: tuple[str, ...] = ()  # itself and all of the student's functions that it may call
     failure: Failure | None = None
 
 
@@ -64,6 +65,10 @@ class Answer(Struct, frozen=True, array_like=True, tag=2):
     outcomes: list[Outcome]
 
 
+class TooLarge(ValueError):
+    """A result with too many numbers, or nested too deeply."""
+
+
 def framed(message: bytes) -> bytes:
     return len(message).to_bytes(HEADER, "big") + message
 
@@ -79,13 +84,13 @@ def flatten(value: object) -> tuple[Outline, bytes]:
 def _flatten(value: Any, outline: Outline, parts: list[bytes], depth: int) -> None:
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
         if value.size > MOST_NUMBERS:
-            raise OverflowError("the result is too large")
+            raise TooLarge("the result is too large")
         outline.append(value.ndim)
         outline += value.shape
         parts.append(np.asarray(value, float).tobytes())
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, (list, tuple)):
         if not depth or len(outline) + len(value) > MOST_NUMBERS:
-            raise OverflowError("the result is too large")
+            raise TooLarge("the result is too large")
         outline.append(~len(value))
         for item in value:
             _flatten(item, outline, parts, depth - 1)
