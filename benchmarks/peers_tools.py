@@ -113,6 +113,8 @@ class EachStudent:
 
 class Pytest(EachStudent):
     name = "pytest for each student"
+    unneeded = ("cacheprovider", "debugging", "doctest", "faulthandler", "logging")
+    unneeded += ("threadexception", "unraisableexception")
 
     def __init__(self, home):
         self.tests = home / "test_work.py"
@@ -125,7 +127,8 @@ class Pytest(EachStudent):
         write(folder / ("Untitled.py" if work.renamed else "work.py"), work.script + again)
 
     def words(self, folder):
-        lean = "-q", "--tb=line", "-p", "no:cacheprovider", "--rootdir", self.tests.parent
+        lean = ["-q", "--tb=no", "--assert=plain", "--noconftest", "--rootdir", self.tests.parent]
+        lean += [f"-pno:{plugin}" for plugin in self.unneeded]
         return BIN / "python", "-m", "pytest", *lean, "--junitxml=result.xml", self.tests
 
     def score(self, folder, end):
