@@ -27,8 +27,16 @@ MAX_VARIANTS = 500
 )
 @click.option("--seed", help="For Moodle and Canvas: any word, to draw the same variants again.")
 @click.option("--unconfined", is_flag=True, help="For Gradescope: run code that it can't confine.")
+@click.option("--language", metavar="en|el|ru", help="In place of the assignment's own.")
+@click.option("--notation", metavar="slides|note|nielsen", help="In place of the assignment's own.")
 def export(
-    assignment: str, target: str, out: Path, unconfined: bool, **pool: int | str | None
+    assignment: str,
+    target: str,
+    out: Path,
+    unconfined: bool,
+    language: str | None,
+    notation: str | None,
+    **pool: int | str | None,
 ) -> None:
     """Write an assignment in the form that another system takes.
 
@@ -43,8 +51,10 @@ def export(
     if unconfined and target != "gradescope":
         raise click.UsageError("--unconfined is for gradescope; leave it out")
     issued = target == "gradescope" and key_folder(Path(assignment))
+    if issued and (language or notation):
+        raise click.UsageError("an issued folder keeps its language and notation; leave them out")
     given |= {"unconfined": True} if unconfined else {}
     module = import_module(f"backprop_kit.grader.hooks.{MODULES[target]}")
-    source = issued or load_assignment(assignment)
+    source = issued or load_assignment(assignment, language, notation)
     for line in getattr(module, f"export_{target}")(source, out, **given):
         click.echo(line)

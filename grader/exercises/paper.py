@@ -69,7 +69,7 @@ class Paper(Exercise, frozen=True, kw_only=True):
             title = say("Problem {n}. {title}", n=int(prefix[1:-1]), title=part.heading)
             worth = (" ", say("(points: {points})", points=part.points)) if part.points else ()
             blocks.append(Heading((title, *worth), level=1))
-            blocks += (_prefixed(block, prefix) for block in blocks_of(prefix, part))
+            blocks += (prefixed(block, prefix) for block in blocks_of(prefix, part))
         return blocks
 
     def sheet(self) -> list[Block]:
@@ -136,7 +136,9 @@ def _within(written: Mapping[str, str], prefix: str) -> dict[str, str]:
     return {n.removeprefix(prefix): text for n, text in written.items() if n.startswith(prefix)}
 
 
-def _prefixed(block: Block, prefix: str) -> Block:
+def prefixed(block: Block, prefix: str) -> Block:
+    """The block with its answers named as in a paper."""
+
     def renamed(cell: Any) -> Any:
         return replace(cell, name=prefix + cell.name) if isinstance(cell, Question) else cell
 

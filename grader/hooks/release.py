@@ -24,7 +24,7 @@ from backprop_kit.grader.course.key import Key
 from backprop_kit.grader.course.programs import Program
 from backprop_kit.grader.course.work import read_work
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import _prefixed
+from backprop_kit.grader.exercises.paper import prefixed
 from backprop_kit.grader.hooks.notebook import SESSION, as_notebook, cells_run, sheet_html, shown
 from backprop_kit.grader.render.terminal import report_text
 
@@ -85,7 +85,7 @@ def prefix_of(assignment: Assignment, index: int) -> str:
 
 def named(blocks: Sequence[Block], prefix: str) -> list[Block]:
     """A problem's blocks, with its answers under the names that they have in the notebook."""
-    return [_prefixed(block, prefix) for block in blocks]
+    return [prefixed(block, prefix) for block in blocks]
 
 
 def _sheet(assignment: Assignment, index: int, seed: str, student: str) -> Sheet:

@@ -70,13 +70,13 @@
 })
 
 #let picture(svg, width, height, alt, caption) = align(center, block(breakable: false, {
-  let pixel = calc.min(0.6pt, 170mm / width, 190mm / height)
+  let pixel = calc.min(0.52pt, 170mm / width, 190mm / height)
   image(bytes(svg), format: "svg", alt: alt, width: width * pixel)
   if caption != "" { block(above: 0.6em, text(9.5pt, soft, caption)) }
 }))
 
 #let slot(name, width) = box(
-  width: width, height: 7.5mm, stroke: 0.5pt + soft, radius: 1.5pt,
+  width: width, height: 6.8mm, stroke: 0.5pt + soft, radius: 1.5pt,
   place(bottom + left, dy: 6.5pt, code(name)),
 )
 #let ruled = box(width: 100%, height: 7mm, stroke: (bottom: 0.3pt + rule))
@@ -87,7 +87,7 @@
 
 // A line for the working runs from each label to its box.
 #let steps(..asked) = grid(
-  columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 4.2mm,
+  columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 3.6mm,
   align: (horizon + right, bottom, bottom),
   ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, 30mm))).flatten(),
 )
