@@ -115,7 +115,7 @@ def mishaps(tools, folders):
 def main():
     given = options()
     if not (BIN / "nbgrader").exists():
-        raise SystemExit('This needs nbgrader: pip install "backprop-kit[nbgrader]"')
+        raise SystemExit('This needs nbgrader: pip install ".[nbgrader]"')
     with TemporaryDirectory(prefix="peers-") as scratch:
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         folders = (Path(scratch, str(n)) for n in count())

@@ -59,7 +59,9 @@ def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ModuleNotFoundError:
-        raise KitError("--scheduler needs Dask: pip install 'backprop-kit[cluster]'") from None
+        raise KitError(
+            '--scheduler needs Dask; in the kit\'s clone: pip install ".[cluster]"'
+        ) from None
     try:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:

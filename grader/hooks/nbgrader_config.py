@@ -34,7 +34,9 @@ def configured(course: Path) -> Iterator[Any]:
     try:
         from nbgrader.apps.baseapp import NbGrader
     except ImportError:
-        raise KitError('This needs nbgrader: pip install "backprop-kit[nbgrader]"') from None
+        raise KitError(
+            'This needs nbgrader; in the kit\'s clone: pip install ".[nbgrader]"'
+        ) from None
     finally:
         if skipped:
             del sys.modules[SLOW]

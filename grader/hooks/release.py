@@ -129,7 +129,7 @@ class Released:
         if witness(self._assignment, self._release.seed) != self._release.witness:
             raise KitError(
                 "This version of the kit draws other numbers than your instructor's. "
-                f"Run: pip install backprop-kit=={self._release.version}"
+                f"Install version {self._release.version} of backprop-kit, as your course describes."
             )
 
     def sheet(self, problem: int) -> Shown:
