@@ -129,7 +129,7 @@ class Released:
         if witness(self._assignment, self._release.seed) != self._release.witness:
             raise KitError(
                 "This version of the kit draws other numbers than your instructor's. "
-                f"Install version {self._release.version} of backprop-kit, as your course describes."
+                f"Install version {self._release.version} of backprop-kit."
             )
 
     def sheet(self, problem: int) -> Shown:
