@@ -1,5 +1,6 @@
+from backprop_kit.grader.code import handout_formulas as printed
 from backprop_kit.grader.code.starter import how_it_is_marked
-from backprop_kit.grader.core.blocks import Bullets, Heading, Listing, Paragraph
+from backprop_kit.grader.core.blocks import Bullets, Formulas, Heading, Listing, Paragraph, Table
 from backprop_kit.grader.core.voice import say
 
 TITLE = say("Backpropagation in NumPy")
@@ -31,11 +32,7 @@ BLOCKS = [
             "give numbers, not NaN or an error, even at u = ±1000."
         )
     ),
-    Listing(
-        "sigmoid   f(u) = 1 / (1 + exp(−u))     f′(u) = f(u) (1 − f(u))\n"
-        "tanh      f(u) = tanh(u)               f′(u) = 1 − f(u)²\n"
-        "linear    f(u) = u                     f′(u) = 1"
-    ),
+    Table(("f", printed.VALUE, printed.SLOPE), printed.ACTIVATIONS),
     Paragraph(
         say(
             "The function forward passes the patterns through the layers, and returns the net "
@@ -43,9 +40,7 @@ BLOCKS = [
             "and loss says how far they are from the targets."
         )
     ),
-    Listing(
-        "uᵢ(l) = Σⱼ wᵢⱼ(l) aⱼ(l−1) + bᵢ(l)\naᵢ(l) = f(uᵢ(l))\na(0) = x\nJ = 1/(2P) Σₚ Σᵢ (dᵢ − yᵢ)²"
-    ),
+    Formulas([*printed.RECALL, printed.LOSS]),
     Heading(say("Going back")),
     Paragraph(
         say(
@@ -53,9 +48,7 @@ BLOCKS = [
             "order of the layers. Each pattern has its own row of deltas, not divided by P."
         )
     ),
-    Listing(
-        "δᵢ(L) = f′(uᵢ(L)) (dᵢ − yᵢ)\nδᵢ(l) = f′(uᵢ(l)) Σₖ wₖᵢ(l+1) δₖ(l+1)",
-    ),
+    Formulas(printed.DELTAS),
     Paragraph(
         say(
             "The function gradients joins the patterns into the gradient of the loss. Mind the "
@@ -63,10 +56,7 @@ BLOCKS = [
             "weight and bias against its gradient, and returns the layers."
         )
     ),
-    Listing(
-        "∂J/∂wᵢⱼ(l) = −1/P Σₚ δᵢ(l) aⱼ(l−1)\n∂J/∂bᵢ(l) = −1/P Σₚ δᵢ(l)\n"
-        "w ← w − rate · ∂J/∂w\nb ← b − rate · ∂J/∂b"
-    ),
+    printed.BATCH_STEP,
     Bullets(
         [
             say("Find all the deltas before you change any weight."),

@@ -1,5 +1,6 @@
+from backprop_kit.grader.code import handout_formulas as printed
 from backprop_kit.grader.code.starter import how_it_is_marked
-from backprop_kit.grader.core.blocks import Heading, Listing, Paragraph
+from backprop_kit.grader.core.blocks import Heading, Paragraph
 from backprop_kit.grader.core.voice import say
 
 TITLE = say("The perceptron and ADALINE")
@@ -19,10 +20,7 @@ BLOCKS = [
             "pattern x with its target d, and returns the new weights and bias."
         )
     ),
-    Listing(
-        "u = Σⱼ wⱼ xⱼ + b\ny = 1 (u ≥ 0),  y = 0 (u < 0)\n"
-        "wⱼ ← wⱼ + rate (d − y) xⱼ\nb ← b + rate (d − y)"
-    ),
+    printed.ROSENBLATT,
     Paragraph(
         say(
             "An epoch presents the patterns in the order given, and changes the weights after "
@@ -47,8 +45,6 @@ BLOCKS = [
             "which runs all its epochs and measures the mean square error after each."
         )
     ),
-    Listing(
-        "wⱼ ← wⱼ + rate (d − u) xⱼ\nb ← b + rate (d − u)\nE = 1/P Σₚ (d − u)²",
-    ),
+    printed.ADALINE,
     *how_it_is_marked("code-perceptron"),
 ]

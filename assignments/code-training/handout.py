@@ -1,5 +1,6 @@
+from backprop_kit.grader.code import handout_formulas as printed
 from backprop_kit.grader.code.starter import how_it_is_marked
-from backprop_kit.grader.core.blocks import Heading, Listing, Paragraph
+from backprop_kit.grader.core.blocks import Formulas, Heading, Paragraph
 from backprop_kit.grader.core.voice import say
 
 TITLE = say("Training a network")
@@ -21,9 +22,7 @@ BLOCKS = [
             "mean_square_error, which has no ½ in it."
         )
     ),
-    Listing(
-        "uᵢ(l) = Σⱼ wᵢⱼ(l) aⱼ(l−1) + bᵢ(l)\naᵢ(l) = f(uᵢ(l))\na(0) = x\nE = 1/P Σₚ Σᵢ (dᵢ − yᵢ)²"
-    ),
+    Formulas([*printed.RECALL, printed.MEAN_SQUARE_ERROR]),
     Heading(say("Epochs")),
     Paragraph(
         say(
@@ -31,10 +30,7 @@ BLOCKS = [
             "the deltas, and only then change the weights. The next pattern meets the new weights."
         )
     ),
-    Listing(
-        "δᵢ(L) = f′(uᵢ(L)) (dᵢ − yᵢ)\nδᵢ(l) = f′(uᵢ(l)) Σₖ wₖᵢ(l+1) δₖ(l+1)\n"
-        "wᵢⱼ(l) ← wᵢⱼ(l) + rate δᵢ(l) aⱼ(l−1)\nbᵢ(l) ← bᵢ(l) + rate δᵢ(l)"
-    ),
+    Formulas([*printed.DELTAS, *printed.ONLINE_STEP]),
     Paragraph(
         say(
             "After each epoch, train measures the mean square error over all the patterns and "
@@ -60,6 +56,6 @@ BLOCKS = [
             "how far some claimed gradients are from these. Try it on your own gradients."
         )
     ),
-    Listing("J = E / 2\n∂J/∂w ≈ (J(w + h) − J(w − h)) / (2h)"),
+    printed.CENTRAL_DIFFERENCE,
     *how_it_is_marked("code-training"),
 ]

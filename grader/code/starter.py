@@ -4,8 +4,17 @@ import ast
 import json
 import re
 from collections.abc import Collection, Sequence
+from typing import cast
 
-from backprop_kit.grader.core.blocks import Block, Bullets, Heading, Listing, Paragraph
+from backprop_kit.grader.core.blocks import (
+    Block,
+    Bullets,
+    Formulas,
+    Heading,
+    Listing,
+    Paragraph,
+    Table,
+)
 from backprop_kit.grader.core.voice import Inline, Voice, say
 
 STUB = "    raise NotImplementedError  # replace this line with your code"
@@ -107,6 +116,12 @@ def markdown(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
             case Bullets(items, heading):
                 parts += [f"**{voice.text(heading)}**"] if heading else []
                 parts.append("\n".join(f"- {voice.text(item)}" for item in items))
+            case Formulas(lines):
+                parts.append("\n".join(["```text", *map(voice.text, lines), "```"]))
+            case Table(head, rows):
+                cells = ([voice.text(cast(Inline, cell)) for cell in row] for row in rows)
+                table = [map(voice.text, head), ["---"] * len(head), *cells]
+                parts.append("\n".join(f"| {' | '.join(row)} |" for row in table))
             case Listing(text):
                 parts.append(f"```text\n{text}\n```")
     return "\n\n".join(parts)
