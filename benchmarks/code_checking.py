@@ -4,13 +4,16 @@ python benchmarks/code_checking.py
 """
 
 import itertools
+import json
+import os
+import re
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import Cost, command
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker, protection
@@ -42,20 +45,30 @@ def in_a_class(samples: list[code_corpus.Sample]) -> str:
 
 
 def cold(sample: code_corpus.Sample) -> float:
-    command = Path(sys.executable).with_name("backprop-kit")
-    times = []
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, sample.filename).write_bytes(sample.data)
-        for _ in range(7):
-            start = time.perf_counter()
-            run = subprocess.run(
-                [command, "check", "code-backprop", sample.filename],
-                cwd=folder,
-                capture_output=True,
-            )
-            times.append(time.perf_counter() - start)
-            assert run.returncode == bool(sample.named), run.stderr
-    return statistics.median(times)
+        words, exits = ("check", "code-backprop", sample.filename), [bool(sample.named)]
+        return statistics.median(command(*words, cwd=folder, exits=exits).seconds for _ in range(7))
+
+
+def graded(samples: list[code_corpus.Sample]) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "in").mkdir()
+        for n, sample in enumerate(samples):
+            Path(folder, "in", f"s{n:03}{Path(sample.filename).suffix}").write_bytes(sample.data)
+        return command("grade", "code-backprop", "in", "--out", "out", cwd=folder)
+
+
+def with_plots(sample: code_corpus.Sample) -> code_corpus.Sample:
+    """As a notebook of 20 MB."""
+    plot = {"output_type": "display_data", "data": {"image/png": os.urandom(100_000).hex()}}
+    cell = {"cell_type": "code", "source": sample.data.decode(), "outputs": [plot] * 100}
+    return sample._replace(filename="plots.ipynb", data=json.dumps({"cells": [cell]}).encode())
+
+
+def looping(sample: code_corpus.Sample, function: str) -> code_corpus.Sample:
+    head = rf"def {function}\(.*\n".encode()
+    return sample._replace(data=re.sub(head, rb"\g<0>    while True: pass\n", sample.data))
 
 
 def main() -> None:
@@ -73,6 +86,18 @@ def main() -> None:
         ("two bugs", "slides-without-mean"),
     ]:
         print(f"  {label}: {cold(by_name[name]):.2f} s")
+    plain = by_name["plain"]
+    print(f"  with 20 MB of plots: {cold(with_plots(plain)):.2f} s")
+    print("The whole `grade` command (benchmarks/peers.py holds it against pytest)")
+    functions = itertools.cycle(["sigmoid", *load_code_assignment("code-backprop").functions])
+    stuck = [s if n % 10 else looping(plain, next(functions)) for n, s in enumerate(mixed[:80])]
+    for label, samples in [
+        (f"{STUDENTS} submissions", mixed),
+        ("80, of which 8 loop forever (the limit alone is 24 s of CPU)", stuck),
+        ("20 notebooks with 20 MB of plots each", [with_plots(plain)] * 20),
+    ]:
+        cost = graded(samples)
+        print(f"  {label}: {cost.seconds:.2f} s, {cost.cpu:.2f} s of CPU, {cost.megabytes} MB")
 
 
 if __name__ == "__main__":

@@ -26,9 +26,13 @@ def edited(source, *edits):
     return source
 
 
-def buggy(assignment="code-backprop"):
+def rewritten(assignment, table):
     folder, samples = CORPUS / assignment, []
-    for name, bug in tomllib.loads((folder / "bugs.toml").read_text("utf-8")).items():
-        source = edited((folder / bug["base"]).read_text("utf-8"), *bug["edits"])
-        samples.append(Sample(name, f"{name}.py", source.encode(), bug["named"]))
+    for name, entry in tomllib.loads((folder / table).read_text("utf-8")).items():
+        source = edited((folder / entry["base"]).read_text("utf-8"), *entry["edits"])
+        samples.append(Sample(name, f"{name}.py", source.encode(), entry.get("named", {})))
     return samples
+
+
+def buggy(assignment="code-backprop"):
+    return rewritten(assignment, "bugs.toml")

@@ -197,6 +197,8 @@ def network_bugs(home: dict[str, str]) -> list[Bug]:
         *(Bug("sign-flipped", within("slope", "deltas"), "slopes", lambda s, _: -s, _is(f))
           for f in kinds[:2]),
         Bug("wrong-slope", within("slope", "deltas"), "slopes", lambda s, _: 2 - s, _is("tanh")),
+        Bug("wrong-slope", within("slope", "deltas"), "slopes", lambda _, l: l.u, _is("linear")),
+        Bug("wrong-slope", within("slope", "deltas"), "slopes", lambda s, _: 0 * s, _is("linear")),
         Bug("mean-twice", DELTAS, "sent back", _per_pattern, _hidden),
         Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, ::-1] - l.a),
         Bug("wrong-neuron", DELTAS, "errors", lambda e, l: (e + l.a)[:, :1] - l.a),

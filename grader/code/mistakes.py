@@ -6,6 +6,11 @@ from backprop_kit.grader.core.voice import say
 # What a mistake amounts to once a caller builds on it, and does not make up for it.
 PASSED_ON = {"mean-in-deltas": "mean-twice"}
 
+LEFT_OVER = say(
+    "It is right when it is called first, but uses something left over from an earlier call. "
+    "Look for a global variable, or for a list as the default of an argument."
+)
+
 HINTS = on_paper.HINTS | {
     "mean-twice": say(
         "You divided by the number of patterns twice. If the deltas or the gradients are already "

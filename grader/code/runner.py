@@ -115,7 +115,7 @@ class Run:
         self._process: Process | None = None
         self._buffer = bytearray()
         self._used = False
-        self._hung: set[str] = set()  # the functions that a graded one may have hung in
+        self._hung: dict[str, Stop] = {}  # the functions in which time or memory may have run out
         self._sound: set[str] = set()  # those that another got through
 
     def __enter__(self) -> Self:
@@ -135,22 +135,35 @@ class Run:
                 if not fresh:
                     self._send(request)
                 for batch in waiting:
-                    answers.append(self._answer(batch))
+                    answers.append(outcomes := self._answer(batch))
                     self._used = True
-                    self._sound.update(self.loaded.functions[batch.function].reach)
+                    if not any(outcome.failure for outcome in outcomes):
+                        self._sound.update(self._reach(batch))
             except Stopped as stopped:
                 code = self.end(wait=stopped.stop.cause == "exit")
                 stop = Stop(stopped.stop.cause, code)
-                if stop.cause == "time":
-                    self._hung.update(self.loaded.functions[batches[len(answers)].function].reach)
                 # An earlier function may have left the memory or the disk full: try once afresh.
                 if stop.cause == "time" or not self._used:
-                    answers.append(stop)
+                    answers.append(self._blame(batches[len(answers)], stop))
         return answers
 
+    def _reach(self, batch: Batch) -> tuple[str, ...]:
+        return self.loaded.functions[batch.function].reach
+
+    def _doom(self, batch: Batch) -> Stop | None:
+        """How another function was stopped, perhaps in a helper that this one calls too."""
+        suspects = (name for name in self._reach(batch) if name not in self._sound)
+        return next(filter(None, map(self._hung.get, suspects)), None)
+
+    def _blame(self, batch: Batch, stop: Stop) -> Stop:
+        if stop.cause in ("time", "memory"):
+            stop = self._doom(batch) or stop
+            self._hung |= dict.fromkeys(self._reach(batch), stop)
+        return stop
+
     def _patience(self, batch: Batch) -> float:
-        """What calls a function that may have hung will most likely hang too, so it gets less."""
-        if (self._hung - self._sound).isdisjoint(self.loaded.functions[batch.function].reach):
+        """A shared helper must not cost the whole limit once for each of its callers."""
+        if not self._doom(batch):
             return self.seconds
         share = 3 if any(map(_LATE_IMPORT.search, self.cells)) else 30
         return min(self.seconds, max(self.seconds / share, SLOWEST * batch.usual))

@@ -11,6 +11,7 @@ from backprop_kit.grader.code.compare import Result
 from backprop_kit.grader.code.confine import SCRATCH_BYTES, SCRATCH_FILES
 from backprop_kit.grader.code.key import Task
 from backprop_kit.grader.code.marking import Finding, Marker
+from backprop_kit.grader.code.mistakes import LEFT_OVER
 from backprop_kit.grader.code.runner import Stop
 from backprop_kit.grader.code.wire import Failure
 from backprop_kit.grader.core.report import Mark
@@ -160,6 +161,8 @@ def _hints(finding: Finding) -> list[Inline]:
     if len(readings) > 1:
         sentences.append(say("More than one explanation fits these numbers."))
     ids = dict.fromkeys([id for reading in readings for id in reading] + finding.faults)
+    if "stale-value" in ids and finding.bugs is None:  # no model gave it: a fresh process did
+        hints = hints | {"stale-value": LEFT_OVER}
     sentences += [hints[id] for id in ids if id in hints]
     if "mutates-input" in ids:
         names = [finding.task.arguments[n] for n in finding.changed]

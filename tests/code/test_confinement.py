@@ -18,6 +18,11 @@ from backprop_kit.grader.code.checker import Checker, protection
 from backprop_kit.grader.core.errors import KitError
 
 
+def runs_unguarded(*lines, folder=None):
+    """The control for a guard that holds even where the kit can't confine: plain Python."""
+    return not subprocess.run([sys.executable, "-S", "-c", "\n".join(lines)], cwd=folder).returncode
+
+
 @pytest.fixture
 def guarded(confined, unconfined):
     def guarded(*lines, untouched=lambda: True):
@@ -90,9 +95,11 @@ def test_an_installed_kit_and_private_folders_are_left_out_of_the_libraries(tmp_
 
 def test_the_graders_environment_is_not_passed_on(toy, monkeypatch):
     monkeypatch.setenv("COURSE_SECRET", "42")
-    peek = "    import os\n    assert 'COURSE_SECRET' not in os.environ\n    return"
+    peek = "    import os\n    assert os.environ['COURSE_SECRET'] == '42'\n    return x * 2"
+    source = toy.solution.replace("    return x * 2", peek)
     with Checker(toy, trusted=True) as checker:
-        assert checker.check("a.py", toy.solution.replace("    return", peek).encode()).full
+        assert "KeyError" in checker.check("a.py", source.encode())["second"].message
+    assert runs_unguarded(source + "second(1)")
 
 
 def test_the_graders_process_files(guarded):
@@ -104,19 +111,29 @@ def test_the_scratch_folder_is_writable_and_emptied_between_students(confined):
     assert confined("import os", "assert os.listdir() == []").full
 
 
+def test_what_a_hung_child_wrote_is_gone_for_the_next(confined):
+    assert not confined("while True: open('a', 'w').close()").full
+    assert confined("import os", "assert os.listdir() == []").full
+
+
 def test_nothing_of_an_earlier_student_stays_in_memory(confined):
     assert confined("import numpy", "numpy.left_behind = 1").full
     assert confined("import numpy", "assert not hasattr(numpy, 'left_behind')").full
 
 
-def test_the_scratch_folder_is_capped(guarded, confined):
+def test_the_scratch_folder_is_capped(guarded, confined, tmp_path_factory):
     one_file = "with open('a', 'wb') as file: file.write(bytes(17 << 20))", "os.remove('a')"
     assert "too large" in confined("import os", *one_file)["second"].message
+    assert runs_unguarded("import os", *one_file, folder=tmp_path_factory.mktemp("control"))
     for fill in ("open(str(n), 'w').close()", "open(str(n % 3), 'ab').write(bytes(1 << 17))"):
         lines = "import time", f"for n in range(200): {fill}", "time.sleep(0.3)"
         report = confined(*lines)
         assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
         assert "wrote more than" in report["second"].message
+        folder = tmp_path_factory.mktemp("control")
+        assert runs_unguarded(*lines, folder=folder)
+        sizes = [path.stat().st_size for path in folder.iterdir()]
+        assert len(sizes) > confine.SCRATCH_FILES or sum(sizes) > confine.SCRATCH_BYTES
     guarded("open('a', 'wb').truncate(17 << 20)", "os.remove('a')")
 
 
@@ -184,6 +201,14 @@ def test_root_keeps_no_power_but_to_read(confined, toy):
     )
     assert int(fields["CapPrm"], 16) & ~(1 << 2) == 0
     assert fields["NoNewPrivs"] == "1"
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="only root has such powers")
+def test_root_cannot_write_past_a_files_mode(guarded, confined):
+    # In the scratch folder Landlock and seccomp allow this, so the capabilities alone decide.
+    lines = "os.close(os.open('locked', os.O_CREAT | os.O_WRONLY, 0o400))", "open('locked', 'a')"
+    assert "PermissionError" in guarded(*lines)
+    assert confined("import os", lines[0]).full
 
 
 def test_killing_the_grader_leaves_no_code_running(confined, toy):

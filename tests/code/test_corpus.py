@@ -10,22 +10,24 @@ from backprop_kit.grader.code.checker import Checker
 PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 
 
-def cases(samples):
-    return [pytest.param(a, s, id=f"{a}-{s.name}") for a in BUILT_IN for s in samples(a)]
+def cases(samples, more):
+    pairs = [(a, s) for a in BUILT_IN for s in samples(a)]
+    pairs += [("code-backprop", s) for s in code_corpus.rewritten("code-backprop", more)]
+    return [pytest.param(a, s, id=f"{a}-{s.name}") for a, s in pairs]
 
 
 def verdicts(report):
     return {mark.name: mark.verdict for mark in report.marks if mark.verdict != "correct"}
 
 
-@pytest.mark.parametrize(("assignment", "sample"), cases(code_corpus.right))
+@pytest.mark.parametrize(("assignment", "sample"), cases(code_corpus.right, "styles.toml"))
 def test_a_right_solution_gets_full_marks(checker_of, assignment, sample):
     report = checker_of(assignment).check(sample.filename, sample.data)
     assert {(mark.verdict, mark.mistakes) for mark in report.marks} == {("correct", ())}
     assert report.full
 
 
-@pytest.mark.parametrize(("assignment", "sample"), cases(code_corpus.buggy))
+@pytest.mark.parametrize(("assignment", "sample"), cases(code_corpus.buggy, "spellings.toml"))
 def test_a_bug_loses_marks_and_gets_its_name_and_no_other(checker_of, assignment, sample):
     report = checker_of(assignment).check(sample.filename, sample.data)
     assert all(report[function].score == 0 for function in sample.named)
@@ -57,6 +59,18 @@ def test_an_unknown_bug_is_called_so_and_still_followed_through(check):
     carried = dict.fromkeys(["deltas", "gradients", "train_step"], "carried")
     assert verdicts(report) == {"slope": "wrong", **carried}
     assert report.score == report.max - 1
+
+
+def test_what_is_kept_between_calls_is_told_from_a_fixed_shape(check):
+    kept = "SEEN = []\ndef loss(Y, D):\n    SEEN.append(((D - Y) ** 2).sum() / 2 / len(Y))\n"
+    mark = check(f"{PLAIN}{kept}    return sum(SEEN)\n")["loss"]
+    assert mark.mistakes == ("stale-value",)
+    assert "left over from an earlier call" in mark.message
+
+
+def test_a_result_that_is_too_large_is_no_overflow(check):
+    mark = check(PLAIN + "def slope(f, u):\n    return np.zeros((400, 400))\n")["slope"]
+    assert (mark.verdict, mark.mistakes) == ("error", ())
 
 
 def test_an_exception_shows_the_students_own_line(check):

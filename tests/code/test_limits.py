@@ -15,6 +15,7 @@ from backprop_kit.grader.code import confine, evidence
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.compare import Expected, Result, hold_no_work
 from backprop_kit.grader.code.probes import Probe
+from backprop_kit.grader.code.runner import Run
 from backprop_kit.grader.code.wire import Outcome, flatten, rebuild
 from backprop_kit.grader.core.errors import KitError
 
@@ -49,6 +50,37 @@ def test_an_accident_costs_one_function(request, mode, lines, words):
     report = request.getfixturevalue(mode)(*lines)
     assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
     assert words in report["second"].message
+
+
+def with_a_helper(toy, trouble, *callers):
+    source = f"import time\ndef helper():\n    {trouble}\n{toy.solution}"
+    for name in callers:
+        source = source.replace(f"def {name}(x):\n", f"def {name}(x):\n    helper()\n")
+    return source
+
+
+def test_a_helper_that_hangs_costs_the_whole_limit_once(toy, monkeypatch):
+    source, given, patience = with_a_helper(toy, "while 1: pass", *toy.functions), [], Run._patience
+    monkeypatch.setattr(Run, "_patience", lambda *a: given.append(patience(*a)) or given[-1])
+    with Checker(toy, trusted=True) as checker:
+        report = checker.check("a.py", source.encode())
+    assert all("ran out of time" in mark.message for mark in report.marks)
+    assert given[0] == toy.settings.seconds > sum(given[1:])
+
+
+def test_a_helper_that_has_once_returned_is_not_blamed_for_a_hang(toy):
+    source = with_a_helper(toy, "time.sleep(0.2)", "first", "third")
+    source = source.replace("    return x * 2", "    while True: helper()")
+    with Checker(toy, trusted=True) as checker:
+        report = checker.check("a.py", source.encode())
+    assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
+
+
+def test_the_callers_of_a_memory_hog_are_told_of_memory(toy):
+    source = with_a_helper(toy, "bytearray(400 << 20)", "first", "second", "third")
+    with Checker(toy, trusted=True) as checker:
+        report = checker.check("a.py", source.encode())
+    assert all("ran out of memory" in mark.message for mark in report.marks)
 
 
 def test_much_output_alone_costs_nothing(confined):

@@ -54,6 +54,17 @@ def test_cells_may_stand_in_any_order(checker_of):
     assert checker_of("code-backprop").check("a.ipynb", notebook(*constants, *pieces)).full
 
 
+@pytest.mark.parametrize("above", ["%%time\n", "%%capture\n", "%timeit 1\n"])
+def test_magics_that_run_their_cell(checker_of, above):
+    cells = [above + piece for piece in PLAIN.split("\n\n")]
+    assert checker_of("code-backprop").check("a.ipynb", notebook(*cells)).full
+
+
+def test_pylab_brings_numpy(checker_of):
+    cells = "%pylab inline", edited(PLAIN, ("import numpy as np", ""), ("np.tanh", "tanh"))
+    assert checker_of("code-backprop").check("a.ipynb", notebook(*cells)).full
+
+
 def test_the_last_definition_counts(check):
     wrong = "def loss(Y, D):\n    return 1.0\n"
     assert check(wrong + PLAIN).full
