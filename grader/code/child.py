@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import random
 import sys
 import warnings
 from collections.abc import Callable
@@ -50,9 +49,6 @@ def serve(incoming: int, outgoing: int) -> None:
             rest = rest[os.write(outgoing, rest) :]
 
     cells, graded, skip, batches = receive()
-    if any("random" in cell for cell in cells):  # the same file must earn the same marks
-        random.seed(0)
-        np.random.seed(0)
     standins.trim_numpy(cells)
     space, loaded = load(cells, graded, skip, send)
     send(loaded)

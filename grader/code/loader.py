@@ -126,6 +126,8 @@ def load(
     statements, failed = split(cells, graded)
     program = Program(statements, graded)
     _, needed = program.needs([*graded, "*"])
+    if any("rand" in name for s in needed for name in s.mentions):
+        _seed()
     module = sys.modules["submission"] = ModuleType("submission")
     space = vars(module)
     space.update(__file__="submission.py", __builtins__=builtins, display=print)
@@ -182,6 +184,16 @@ def load(
     unrun = [(s.cell, s.node.lineno) for s in idle if not isinstance(s.node, IMPORTS)]
     imported = tuple(name for name in SLOW_LIBRARIES if name in sys.modules)
     return space, Loaded({name: definition(name) for name in graded}, unrun, failed, imported)
+
+
+def _seed() -> None:
+    """The same file must earn the same marks. Once loaded, these modules slow every fork."""
+    import random
+
+    import numpy as np
+
+    random.seed(0)
+    np.random.seed(0)
 
 
 def _outdone(last: Statement, s: Statement, space: dict[str, Any]) -> bool:

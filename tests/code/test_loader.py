@@ -60,6 +60,16 @@ def test_magics_that_run_their_cell(checker_of, above):
     assert checker_of("code-backprop").check("a.ipynb", notebook(*cells)).full
 
 
+@pytest.mark.parametrize(
+    ("above", "draw"),
+    [("import random", "random.random()"), ("from numpy.random import normal", "normal()")],
+)
+def test_code_that_draws_numbers_gets_the_same_report_each_time(check, above, draw):
+    source = f"{above}\n{PLAIN}def loss(Y, D):\n    return {draw}\n"
+    assert check(source)["loss"].verdict == "wrong"
+    assert check(source) == check(source) == check(source)
+
+
 def test_pylab_brings_numpy(checker_of):
     cells = "%pylab inline", edited(PLAIN, ("import numpy as np", ""), ("np.tanh", "tanh"))
     assert checker_of("code-backprop").check("a.ipynb", notebook(*cells)).full
