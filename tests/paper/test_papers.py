@@ -107,7 +107,8 @@ def test_whatever_is_typed_stays_text(text):
 
 
 def test_issue_gives_each_student_a_paper_that_starts_on_a_fresh_sheet(kit):
-    assert issue(kit, "hand-backprop", NAMES).exit_code == 0
+    Path("short.toml").write_text('[[problems]]\nkind = "concept"\n')
+    assert issue(kit, "short.toml", NAMES).exit_code == 0
     papers = [pages(path) for path in sorted(Path("out/handouts").glob("*.pdf"))]
     assert len(papers) == 3 and all(len(paper) % 2 for paper in papers)
     printed = pages("out/papers.pdf")
