@@ -101,9 +101,8 @@ def enrolled(table: Table, lms: Lms) -> Iterator[tuple[Row, Student]]:
         whole = table.column("student")
         known_by = [column for column in known_by if column != whole]
     if lms == "moodle":
-        whole = whole or (
-            1 if maximum_column(table) != 3 else None
-        )  # blind marking hides the names
+        blind = maximum_column(table) == 3  # blind marking hides the names
+        whole = whole or (None if blind else 1)
         addresses = [c for c in range(2, len(table.header)) if "@" in table.rows[0].cells[c]]
         known_by = known_by or addresses[:1]
     for row in table.rows:

@@ -161,9 +161,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         judged = {mark.name: mark for mark in self.judge(written) if mark.name not in found.clashes}
         marks = [judged.get(name) or self._unanswered(name, found) for name in asked]
         notes = {stray: self._stray(stray, near) for stray, near in found.strays.items()}
-        if not self.asked(
-            ()
-        ):  # with nothing asked for, a misspelt name would otherwise pass unseen
+        if not self.asked(()):  # with no blank mark to show for it, a misspelling would pass unseen
             misspelt = [s for s, near in found.strays.items() if near and near not in asked]
             marks += [Mark(stray, "unreadable", message=notes.pop(stray)) for stray in misspelt]
         return Report.of(self.weighted(marks), notes.values())

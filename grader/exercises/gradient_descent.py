@@ -65,9 +65,7 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
     name = say("Gradient descent")
     options = DescentOptions
 
-    curve: Annotated[
-        tuple[float, ...], Meta(min_length=3, max_length=9)
-    ]  # J's coefficients, w⁰ first
+    curve: Annotated[tuple[float, ...], Meta(min_length=3, max_length=9)]  # from w⁰ up
     start: float
     rate: Rate
     large_rate: Rate
