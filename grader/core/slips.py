@@ -83,6 +83,11 @@ def _tie_passes(s: Site, right: Formula) -> list[Formula]:
     return [right * call("positive", call("abs", s.u)), right * call("abs", s.e) / 2]
 
 
+def _passed_on(s: Site, right: Formula) -> list[Formula]:
+    """At a threshold's u = 0, an output of 0 is the tie rule's mistake and not this one."""
+    return [s.u + call("not_positive", call("abs", s.u)) * right if s.f in THRESHOLDS else s.u]
+
+
 def _other_function(s: Site, family: tuple[Activation, ...]) -> list[Formula]:
     return [rules.activate(s, f, s.u) for f in family if s.f in family]
 
@@ -142,7 +147,7 @@ ENTRIES: list[tuple[str, str, Entry]] = [
     ("batch-update", "u", lambda s, r: [
         r.put({p.w.name: p.first_w for p in sources(s) if not s.again})]),
 
-    ("activation-skipped", "a", lambda s, r: [s.u]),
+    ("activation-skipped", "a", _passed_on),
     ("wrong-activation", "a", lambda s, r: _other_function(s, SMOOTH)),
     ("label-coding", "a", lambda s, r: _other_function(s, ("step", "sign"))),
     ("tie-rule", "a", lambda s, r: [

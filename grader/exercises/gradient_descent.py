@@ -13,6 +13,7 @@ from backprop_kit.grader.core.formula import Formula, Number, Symbol, equation, 
 from backprop_kit.grader.core.graph import Graph, Mistake, Slip, Step
 from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.core.screening import Screening
 from backprop_kit.grader.core.site import RATE
 from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.exercises.choices import choice_traps, mark_choice
@@ -251,6 +252,11 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
         return (
             choice_traps(self._choices[name][1]) if name in self._choices else super().traps(name)
         )
+
+    def screening(self) -> Screening:
+        found = super().screening()
+        found.shown.update(m.id for _, wrong in self._choices.values() for m in wrong.values())
+        return found
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if name in self._choices:

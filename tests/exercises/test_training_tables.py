@@ -58,3 +58,9 @@ def test_adalines_thresholded_error_is_named_once_and_carried():
     for step in ({"t1_a1_1": 0.45, "t1_e1": 0}, {"t1_u1_1": 0.45, "t1_a1_1": 1, "t1_e1": 0}):
         report = exercise.mark(step | {"t1_w1_1_1": 0.2})
         assert [m.mistakes for m in report.marks if not m.full] == [("thresholded-error",)]
+
+
+def test_the_other_output_at_a_tie_has_one_name():
+    exercise = table("perceptron", "step", [1, -1], [[1, 1], [0.5, 0]], [1, 1])
+    assert exercise.mark({"t1_a1_1": 0})["t1_a1_1"].mistakes == ("tie-rule",)
+    assert exercise.mark({"t2_a1_1": 0.5})["t2_a1_1"].mistakes == ("activation-skipped",)
