@@ -43,7 +43,7 @@ class MathML(Script):
             scripts = "".join(self._small(text) for text in (glyph.below, glyph.above) if text)
             # Without a mathematics font, a letter's tail would push its subscript down.
             written = f'<{tag}><mpadded depth="0">{written}</mpadded>{scripts}</{tag}>'
-        return self.row([written, f"<mtext>{glyph.after}</mtext>"]) if glyph.after else written
+        return self.row([written, self._small(glyph.after)]) if glyph.after else written
 
     def operator(self, sign: str) -> str:
         left, right = _GAPS.get(sign, ("0.25em", "0.25em"))
