@@ -18,3 +18,8 @@ class Convention(Struct, frozen=True):
     rule: Literal["error", "mistake"] = "error"  # the perceptron's
     update: Literal["online", "batch"] = "online"  # over several patterns
     batch: Literal["mean", "sum"] = "mean"  # how a batch joins its patterns' losses
+
+    @property
+    def bias_input(self) -> int:
+        """What source 0 feeds in: a threshold is a weight on the input −1."""
+        return -1 if self.bias == "threshold" else 1

@@ -110,7 +110,9 @@ class Graph:
             ]
         return self._slips[name]
 
-    def behind(self, names: Iterable[str], written: Collection[str], most: int) -> list[str]:
+    def behind(
+        self, names: Iterable[str], written: Collection[str] = (), most: int | None = None
+    ) -> list[str]:
         """The named steps and the unwritten steps that they rest on, in working order."""
         found = list(names)
         seen = set(found)
@@ -119,7 +121,7 @@ class Graph:
                 if parent in self.steps and parent not in written and parent not in seen:
                     seen.add(parent)
                     found.append(parent)
-            if len(found) >= most:
+            if most and len(found) >= most:
                 break
         return sorted(found[:most], key=self.order.__getitem__)
 

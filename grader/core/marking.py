@@ -47,28 +47,28 @@ def explain(mistakes: tuple[Mistake, ...]) -> Inline:
 
 
 def mark_trace(
-    graph: Graph, givens: Values, written: Mapping[str, str], digits: int | None, voice: Voice
+    graph: Graph, truth: Values, written: Mapping[str, str], digits: int | None, voice: Voice
 ) -> list[Mark]:
-    """A mark for each written answer, in working order. Fractions as givens keep steps exact."""
-    return list(_Marker(graph, givens, written, digits, voice).marks())
+    """A mark for each written answer, in working order. `truth` is what `Graph.work` gives."""
+    return list(_Marker(graph, truth, written, digits, voice).marks())
 
 
 class _Marker:
     def __init__(
         self,
         graph: Graph,
-        givens: Values,
+        truth: Values,
         written: Mapping[str, str],
         digits: int | None,
         voice: Voice,
     ) -> None:
         self.graph, self.written, self.digits, self.voice = graph, written, digits, voice
-        self.truth = graph.work(givens)
+        self.truth = truth
         self.readings = {n: r for n, text in written.items() if (r := read_number(text))}
         self.shortcuts = Shortcuts(graph, self.readings)
         # An unwritten step may have been rounded like the answer that rests on it, so there is a
         # set of spans for each precision in use.
-        fixed = {name: point(value) for name, value in givens.items()}
+        fixed = {name: point(value) for name, value in truth.items() if name not in graph.steps}
         self.spans = {self._digits(r): dict(fixed) for r in self.readings.values()}
 
     def _digits(self, reading: Reading) -> int:

@@ -28,7 +28,7 @@ def step_at(role: str, site: Site) -> Step:
 
 @lru_cache(maxsize=32)
 def network_graph(plan: Plan) -> Graph:
-    turns = list(range(1, plan.turns + 1)) or [0]
+    turns = plan.presentations
     rounds = [turns] if plan.batched else [[turn] for turn in turns]
     return Graph.of(step for patterns in rounds for step in _round(plan, patterns))
 

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.convention import Activation, Convention
-from backprop_kit.grader.core.formula import ONE, Formula, Index, Series, Symbol, total
+from backprop_kit.grader.core.formula import Formula, Index, Series, Symbol, lift, total
 
 RATE, MOMENTUM = Symbol("rate"), Symbol("momentum")
 
@@ -30,6 +30,11 @@ class Plan(Struct, frozen=True):
     @property
     def batched(self) -> bool:
         return self.turns > 0 and self.convention.update == "batch"
+
+    @property
+    def presentations(self) -> list[int]:
+        """The `turn` of each pattern."""
+        return list(range(1, self.turns + 1)) or [0]
 
     def neurons(self, l: int) -> range:
         return range(1, self.sizes[l] + 1)
@@ -127,9 +132,9 @@ class Site(Struct, frozen=True):
 
     @property
     def source(self) -> Formula:
-        """What the weight multiplies. A threshold is a weight on the input −1."""
+        """What the weight multiplies."""
         if self.j == 0:
-            return -ONE if self.convention.bias == "threshold" else ONE
+            return lift(self.convention.bias_input)
         return self.at(l=self.l - 1, i=self.j).a
 
     @property

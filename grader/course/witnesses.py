@@ -74,7 +74,7 @@ def _trained(plan: Plan, layers: Layers, X: Array, D: Array, steps: backprop.Pai
     """The reference's trace of the training that `plan` describes, under the marker's names."""
     c = plan.convention
     found: Named = {}
-    prefixes = [Site(plan, 1, turn=turn).prefix for turn in range(1, plan.turns + 1) or [0]]
+    prefixes = [Site(plan, 1, turn=turn).prefix for turn in plan.presentations]
     rounds = [slice(None)] if plan.batched else [slice(p, p + 1) for p in range(len(X))]
     for rows in rounds:
         x, d, turns = X[rows], D[rows], prefixes[rows]

@@ -74,7 +74,7 @@ def draw_layers(
 ) -> tuple[tuple[Layer, ...], Sequence[Row]]:
     """Layers whose units are lively on these inputs, and the outputs that they give."""
     layers = []
-    sign = -1 if plan.convention.bias == "threshold" else 1
+    sign = plan.convention.bias_input
     for l, (f, biased) in enumerate(zip(plan.activations, plan.biased, strict=True), 1):
         low, high = _LIVELY.get(f, (-2, 2))
         rows: list[Row] = []

@@ -78,7 +78,7 @@ class Networked(Traced, frozen=True, kw_only=True):
 
     @property
     def turns(self) -> list[int]:
-        return list(range(1, self.plan.turns + 1)) or [0]
+        return self.plan.presentations
 
     @cached_property
     def graph(self) -> Graph:

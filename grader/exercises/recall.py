@@ -120,7 +120,7 @@ def _logic(rng: Random, plan: Plan, xs: list[Row]) -> Iterator[Layer]:
         weights = [tuple(rng.choices([-2, -1, 1, 2], k=plan.sizes[l - 1])) for _ in plan.neurons(l)]
         sums = [{sum(w * a for w, a in zip(row, x, strict=True)) for x in xs} for row in weights]
         cuts = [rng.choice(sorted(levels)[:-1] or [0]) + 0.5 for levels in sums]
-        sign = 1 if plan.convention.bias == "threshold" else -1
+        sign = -plan.convention.bias_input
         bias = tuple(sign * cut for cut in cuts) if plan.biased[l - 1] else None
         yield (layer := Layer(f, tuple(weights), bias))
         xs = [recall_layer(layer, x, plan.convention) for x in xs]

@@ -87,7 +87,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             yield [self._sites(l, i) for i in self._plan.neurons(l)]
 
     def _sign(self, s: Site) -> int:
-        return -1 if not s.j and self.convention.bias == "threshold" else 1
+        return 1 if s.j else self.convention.bias_input
 
     def _net(self, written: Mapping[str, str]) -> Net:
         """The design as written, with 0 for each weight that was left out."""

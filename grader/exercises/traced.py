@@ -56,7 +56,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
         return self.graph.steps
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
-        return mark_trace(self.graph, self.givens, written, self.digits, self.voice)
+        return mark_trace(self.graph, self.truth, written, self.digits, self.voice)
 
     def shown(self, name: str, value: Any) -> Number:
         """A value as the solution prints it: givens and exact steps in full."""
@@ -82,13 +82,13 @@ class Traced(Exercise, frozen=True, kw_only=True):
     def workings(self) -> Iterable[str]:
         """The steps that a solution shows: those asked for, and the major ones that they need."""
         steps = self.graph.steps
-        needed = self.graph.behind(self.wanted, (), len(steps) + 1)
+        needed = self.graph.behind(self.wanted)
         return [name for name in needed if name in self.wanted or not steps[name].minor]
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         values = dict(self.givens)
         try:
-            for step in self.graph.behind([name], (), len(self.truth)):
+            for step in self.graph.behind([name]):
                 reading = read_number(written.get(step, ""))
                 values[step] = (
                     reading.value if reading else self.graph.steps[step].rule.value(values)
@@ -111,7 +111,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
     @cached_property
     def _allowances(self) -> dict[str, float]:
         """How far each step can end up from the truth if every step or term is rounded or cut."""
-        steps = [self.graph.steps[n] for n in self.graph.behind(self.wanted, (), len(self.truth))]
+        steps = [self.graph.steps[n] for n in self.graph.behind(self.wanted)]
         spans = {name: point(value) for name, value in self.givens.items()}
         for step in steps:
             spans[step.name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)

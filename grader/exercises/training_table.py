@@ -112,7 +112,7 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
         """The line u = 0 at the start and after each update that moves it."""
         low = min(min(x) for x, _ in self.patterns) - 1
         high = max(max(x) for x, _ in self.patterns) + 1
-        sign = -1 if self.convention.bias == "threshold" else 1
+        sign = self.convention.bias_input
         moves: dict[Row, int] = {}
         for n, turn in enumerate([self.turns[0], *self.turns]):
             sites = [Site(self.plan, 1, i, j, turn) for j in (1, 2, 0)]

@@ -133,6 +133,5 @@ def quiz_html(
         displayed=lambda formula: Markup(_formula(formula, voice)),
         picture=picture,
         slot=lambda question: Markup(slot(question)),
-        kind_of=lambda block: type(block).__name__,
     )
     return html, files

@@ -13,7 +13,7 @@ from jinja2 import (
 
 @cache
 def environment() -> Environment:
-    return Environment(
+    templates = Environment(
         loader=PackageLoader("backprop_kit.templates", ""),
         autoescape=select_autoescape(["html", "svg", "xml"]),
         undefined=StrictUndefined,
@@ -22,6 +22,8 @@ def environment() -> Environment:
         auto_reload=False,
         bytecode_cache=FileSystemBytecodeCache(),  # compiling takes longer than a page does
     )
+    templates.globals["kind_of"] = lambda block: type(block).__name__
+    return templates
 
 
 def fill(template: str, /, **values: object) -> str:

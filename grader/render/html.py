@@ -37,7 +37,6 @@ def _tools(voice: Voice) -> dict[str, object]:
         "plot_svg": partial(plot_svg, voice=voice),
         "questions_in": questions_in,
         "curves_plot": _curves_plot,
-        "kind_of": lambda block: type(block).__name__,
         "verdicts": VERDICTS,
     }
 

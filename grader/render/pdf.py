@@ -31,7 +31,6 @@ def _tools(voice: Voice) -> dict[str, object]:
     voiced |= {"laid_out": laid_out, "option_columns": option_columns}
     tools: dict[str, object] = {name: partial(tool, voice=voice) for name, tool in voiced.items()}
     tools |= {"language": voice.language, "say": say, "plain": voice.text, "quoted": quoted}
-    tools["kind_of"] = lambda block: type(block).__name__
     return tools | {"parts": environment().get_template("pdf/blocks.typ").make_module(tools)}
 
 
