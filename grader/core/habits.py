@@ -38,7 +38,10 @@ def shortened_throughout(steps: Sequence[Step], values: Values, digits: int) -> 
     for shorten in (partial(_shortened, digits, lift) for lift in (0.5, 0)):
         worked = dict(values)
         for step in steps:
-            worked[step.name] = _term_by_term(step.rule, worked, shorten)
+            try:
+                worked[step.name] = _term_by_term(step.rule, worked, shorten)
+            except (ArithmeticError, ValueError):  # as with the logarithm of an output cut to 0
+                worked[step.name] = math.nan
         yield worked
 
 

@@ -177,3 +177,11 @@ def test_a_relu_at_exactly_zero_has_no_slope():
 def test_a_factor_of_two_either_way(delta, loss):
     exercise = parse_exercise(SLIDES | {"digits": 4, "convention": {"loss": loss}}, "slides")
     assert exercise.mark({"delta2_1": delta})["delta2_1"].mistakes == ("factor-two",)
+
+
+def test_an_output_that_rounds_to_zero_leaves_the_loss_its_allowance():
+    layers = [{"activation": "softmax", "weights": [[6], [-6]]}]
+    table = {"x": [1], "d": [1, 0], "digits": 4, "convention": {"loss": "cross-entropy"}}
+    exercise = parse_exercise(SLIDES | table | {"layers": layers}, "sure")
+    assert exercise.solve()["a1_2"] == "0.0000"
+    assert exercise.allowance("J") == pytest.approx(1e-4)
