@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from backprop_kit.grader.core.answers import Answers, read_answers
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.catalogue import KINDS
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.hooks.notebook import check, rich
+from backprop_kit.grader.trace.answers import Answers, read_answers
 
 if TYPE_CHECKING:
-    from backprop_kit.grader.course.issuing import Issued
-    from backprop_kit.grader.course.results import Summary
+    from backprop_kit.grader.course.issuing.handouts import Issued
+    from backprop_kit.grader.course.reporting.results import Summary
 
 __all__ = [
     "KINDS",
@@ -60,14 +60,14 @@ def feedback_html(exercise: Exercise, answers: Answers) -> str:
     from backprop_kit.grader.render.html import feedback_page, marked
 
     problem = marked(exercise, exercise.mark(answers))
-    return feedback_page(exercise.heading, [problem], exercise.voice)
+    return feedback_page(exercise.heading, [problem], exercise.locale)
 
 
 def generate(
     kind: str, out: str | Path, *, seed: int, count: int = 1, format: str = "html", **options: Any
 ) -> list[Path]:
     """Write each variant's exercise file, sheet and worked solution, and give their paths."""
-    from backprop_kit.grader.course.generating import generate_variants
+    from backprop_kit.grader.course.issuing.practice_sets import generate_variants
 
     if format not in ("html", "pdf"):
         raise KitError(f"format: {format!r} is not known; choose from html, pdf")
@@ -76,12 +76,12 @@ def generate(
 
 def issue(assignment: str | Path, roster: str | Path, out: str | Path, **settings: Any) -> "Issued":
     """Write `out/handouts` and `out/key`. The settings are `secret` and `workers`."""
-    from backprop_kit.grader.course import issuing
     from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.issuing import handouts
     from backprop_kit.grader.course.roster import read_roster
 
     loaded = load_assignment(assignment)
-    return issuing.issue(loaded, read_roster(Path(roster), loaded.language), Path(out), **settings)
+    return handouts.issue(loaded, read_roster(Path(roster), loaded.language), Path(out), **settings)
 
 
 def grade(
@@ -92,15 +92,15 @@ def grade(
     **settings: Any,
 ) -> "Summary":
     """Grade a class into `out`. The settings are the command's options, such as `workers`."""
-    from backprop_kit.grader.course import grading
+    from backprop_kit.grader.course.grading import run
 
-    course = grading.open_course(issued, settings.pop("secret", ""))
+    course = run.open_course(issued, settings.pop("secret", ""))
     listed = Path(roster) if roster else None
-    return grading.grade(course, Path(submissions), Path(out), listed, grading.Settings(**settings))
+    return run.grade(course, Path(submissions), Path(out), listed, run.Settings(**settings))
 
 
 def verify(assignment: str | Path | None = None, variants: int = 50, seed: int = 0) -> list[str]:
     """Prove the formulas, or stress-test an assignment. Gives the faults, so none means success."""
-    from backprop_kit.grader.course.verifying import findings
+    from backprop_kit.grader.verify.run import findings
 
     return [fault for found in findings(assignment, variants, seed) for fault in found.faults]

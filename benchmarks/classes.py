@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 import psutil
 from timing import BIN
 
-from backprop_kit.grader.core.answers import write_answers
-from backprop_kit.grader.course.grading import open_course
-from backprop_kit.grader.course.simulation import program, traced_answers
+from backprop_kit.grader.course.grading.run import open_course
+from backprop_kit.grader.demo.students import program, traced_answers
+from backprop_kit.grader.trace.answers import write_answers
 
 MISTAKES = ["", "updated-weights", "", "slope-omitted", "", "sign-flipped"]
 BUGS = ["", "sum-not-mean", "", "wrong-slope", "", "sign-flipped"]

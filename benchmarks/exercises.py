@@ -9,9 +9,9 @@ from statistics import median
 
 from timing import command
 
-from backprop_kit.grader.core.answers import write_answers
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, to_toml
 from backprop_kit.grader.render.html import feedback_page, marked, sheet_page, solution_page
+from backprop_kit.grader.trace.answers import write_answers
 
 
 def milliseconds(job, items):
@@ -22,8 +22,10 @@ def milliseconds(job, items):
 
 def faulty(exercise):
     """The key, with a known wrong value in the first three boxes that have one."""
-    traps = [(q.name, t[0].text) for q in exercise.questions if (t := exercise.traps(q.name))]
-    return exercise.solve() | dict(traps[:3])
+    wrong_answers = [
+        (q.name, t[0].text) for q in exercise.questions if (t := exercise.wrong_answers(q.name))
+    ]
+    return exercise.solve() | dict(wrong_answers[:3])
 
 
 def row(title, kind, options, count=100):
@@ -32,7 +34,7 @@ def row(title, kind, options, count=100):
     marking, reports = milliseconds(lambda pair: pair[0].mark(pair[1]), sheets)
     pages, _ = milliseconds(lambda v: (sheet_page(v), solution_page(v)), variants)
     problems = [marked(*pair) for pair in zip(variants, reports, strict=True)]
-    feedback, _ = milliseconds(lambda p: feedback_page("", [p], variants[0].voice), problems)
+    feedback, _ = milliseconds(lambda p: feedback_page("", [p], variants[0].locale), problems)
     print(f"{title:26}{drawing:8.1f}{marking:8.2f}{pages:8.1f}{feedback:10.1f}")
 
 

@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from backprop_kit.grader.code.assignment import load_code_assignment
-from backprop_kit.grader.code.key import Key
+from backprop_kit.grader.code.expectations import Expectations
 
 NAME = "code-backprop"
 CODE = load_code_assignment(NAME)
@@ -95,7 +95,7 @@ def accidents(solution):
 
 def checks_module():
     """The kit's own calls, with their results worked out beforehand."""
-    key = Key(CODE, "peers")
+    key = Expectations(CODE, "peers")
     calls = {
         name: [(probe.args, key.solution[name](*probe.args)) for probe in task.probes]
         for name, task in key.tasks.items()

@@ -15,7 +15,8 @@ from xml.etree import ElementTree
 from peers_class import CODE, NAME, checks_module
 from timing import BIN
 
-from backprop_kit.grader.hooks.nbgrader_source import NOTEBOOK_METADATA, cell, notebook
+from backprop_kit.grader.files.notebooks import NOTEBOOK_METADATA, notebook
+from backprop_kit.grader.hooks.nbgrader.source import cell
 
 CORES = len(os.sched_getaffinity(0))
 QUICK = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}

@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from practice_server import running
 
 from backprop_kit.grader.exercises.catalogue import KINDS
-from backprop_kit.grader.practice.link import Link, problem_at
+from backprop_kit.grader.web.practice.link import Link, problem_at
 
 LEVELS = ("easy", "normal", "hard")
 STUDENTS = 100
@@ -26,7 +26,7 @@ def script(link):
     exercise, answers, bodies = problem_at(link), {}, []
     key = exercise.solve()
     for n, name in enumerate(question.name for question in exercise.questions):
-        wrong = [trap.text for trap in exercise.traps(name)[:1]] or ["0.1234"]
+        wrong = [wrong.text for wrong in exercise.wrong_answers(name)[:1]] or ["0.1234"]
         for text, hints in [(wrong[0], 2)] * (n % 3 == 0) + [(key[name], 0)]:
             answers[name] = text
             bodies.append(json.dumps({"step": name, "answers": answers, "hints": hints}))

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from backprop_kit.grader.practice.link import problem_at
+from backprop_kit.grader.web.practice.link import problem_at
 
 expect.set_options(timeout=20_000)
 

@@ -16,10 +16,10 @@ from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
 from backprop_kit.grader.course.assignment import load_assignment
-from backprop_kit.grader.course.simulation import program
-from backprop_kit.grader.hooks.nbgrader_config import configured
-from backprop_kit.grader.hooks.nbgrader_export import export_nbgrader
-from backprop_kit.grader.hooks.nbgrader_source import cell
+from backprop_kit.grader.demo.students import program
+from backprop_kit.grader.hooks.nbgrader.config import configured
+from backprop_kit.grader.hooks.nbgrader.export import export_nbgrader
+from backprop_kit.grader.hooks.nbgrader.source import cell
 from backprop_kit.grader.hooks.release import FILE_NAME, Release
 
 BIN = Path(sys.executable).parent

@@ -6,7 +6,7 @@ is 0 in any order of adding.
 
 import numpy as np
 
-from backprop_kit.grader.code.perceptron_model import GATE_INPUTS, model  # noqa: F401
+from backprop_kit.grader.code.diagnosis.perceptron_model import GATE_INPUTS, model  # noqa: F401
 from backprop_kit.grader.code.probes import Probe, numbers
 
 

@@ -1,7 +1,7 @@
 from backprop_kit.grader.code import handout_formulas as printed
 from backprop_kit.grader.code.starter import how_it_is_marked
-from backprop_kit.grader.core.blocks import Formulas, Heading, Paragraph
-from backprop_kit.grader.core.voice import say
+from backprop_kit.grader.text.blocks import Formulas, Heading, Paragraph
+from backprop_kit.grader.text.translation import say
 
 TITLE = say("Training a network")
 BLOCKS = [

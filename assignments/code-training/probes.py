@@ -7,10 +7,10 @@ import itertools
 
 import numpy as np
 
-from backprop_kit.grader.code import training_model
+from backprop_kit.grader.code.diagnosis import training_model
+from backprop_kit.grader.code.diagnosis.training_model import model  # noqa: F401
 from backprop_kit.grader.code.probes import Objection, Probe, network, numbers
-from backprop_kit.grader.code.training_model import model  # noqa: F401
-from backprop_kit.grader.core.voice import say
+from backprop_kit.grader.text.translation import say
 
 NETWORKS = [  # sizes, activations and patterns
     ((3, 4, 3, 2), ("tanh", "sigmoid", "sigmoid"), 2),

@@ -25,16 +25,16 @@ def check(
     from backprop_kit.grader.course.checking import check_work
     from backprop_kit.grader.render.terminal import report_text
 
-    report, title, voice, exercise = check_work(target, file, language)
+    report, title, locale, exercise = check_work(target, file, language)
     if exercise is None:
-        from backprop_kit.grader.code.sandbox import protection
+        from backprop_kit.grader.code.sandbox.processes import protection
 
         click.echo(protection(), err=True)
     if html:
-        from backprop_kit.grader.core.files import write_new
+        from backprop_kit.grader.files.saving import write_new
         from backprop_kit.grader.render.html import Marked, feedback_page
 
         problem = Marked(report, exercise.feedback(report) if exercise else ())
-        write_new({html: feedback_page(title, [problem], voice)})
-    click.echo(msgspec.json.encode(report).decode() if as_json else report_text(report, voice))
+        write_new({html: feedback_page(title, [problem], locale)})
+    click.echo(msgspec.json.encode(report).decode() if as_json else report_text(report, locale))
     context.exit(0 if report.full else 1)

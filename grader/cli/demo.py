@@ -4,14 +4,16 @@ from pathlib import Path
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 
 @click.command()
 @click.option("--out", type=Path, default=Path("backprop-kit-demo"), show_default=True)
-@click.option("--language", metavar="en|el|ru", help="Of the sheets and the feedback.")
-@click.option("--notation", metavar="slides|note|nielsen", help="Of the sheets and the feedback.")
-def demo(out: Path, **voice: str | None) -> None:
+@shared.language
+@shared.notation
+def demo(out: Path, **locale: str | None) -> None:
     """Issue, grade and report on a small simulated class."""
-    from backprop_kit.grader.course.demo import run
+    from backprop_kit.grader.demo.run import run
 
-    for text in run(out, **voice):
+    for text in run(out, **locale):
         click.echo(text)

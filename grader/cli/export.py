@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 # Each target's function is export_<target>, in this module of hooks/.
 MODULES = {
-    "nbgrader": "nbgrader_export",
-    "gradescope": "gradescope",
-    "moodle": "moodle",
-    "canvas": "canvas",
+    "nbgrader": "nbgrader.export",
+    "gradescope": "gradescope.export",
+    "moodle": "quiz.moodle",
+    "canvas": "quiz.canvas",
 }
 QUIZZES = ("moodle", "canvas")
 MAX_VARIANTS = 500
@@ -27,8 +29,8 @@ MAX_VARIANTS = 500
 )
 @click.option("--seed", help="For Moodle and Canvas: any word, to draw the same variants again.")
 @click.option("--unconfined", is_flag=True, help="For Gradescope: run code that it can't confine.")
-@click.option("--language", metavar="en|el|ru", help="In place of the assignment's own.")
-@click.option("--notation", metavar="slides|note|nielsen", help="In place of the assignment's own.")
+@shared.language
+@shared.notation
 def export(
     assignment: str,
     target: str,

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 MAX_COUNT = 100_000
 
 
@@ -16,8 +18,8 @@ MAX_COUNT = 100_000
 @click.option("--format", "form", type=click.Choice(["html", "pdf"], False), default="html")
 @click.option("--out", type=Path, default=Path(), help="The folder to write to.")
 @click.option("--level", metavar="easy|normal|hard")
-@click.option("--language", metavar="en|el|ru")
-@click.option("--notation", metavar="slides|note|nielsen")
+@shared.language
+@shared.notation
 @click.option(
     "--set",
     "settings",
@@ -37,7 +39,7 @@ def generate(
     """Write practice problems, each with its sheet and worked solution."""
     from random import randrange
 
-    from backprop_kit.grader.course.generating import generate_variants
+    from backprop_kit.grader.course.issuing.practice_sets import generate_variants
 
     first = randrange(10**6) if seed is None else seed
     options = _options([*(f"{key}={value}" for key, value in common.items() if value), *settings])

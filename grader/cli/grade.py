@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 
 @click.command()
 @click.argument("issued", metavar="DIR|ASSIGNMENT")
@@ -15,9 +17,7 @@ import click
 )
 @click.option("--column", default="", help="This assignment's heading in a Canvas gradebook.")
 @click.option("--solutions", is_flag=True, help="Show the worked solution in the feedback.")
-@click.option(
-    "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
-)
+@shared.workers
 @click.option(
     "--scheduler", default="", metavar="ADDRESS", help="Spread the work over a Dask cluster."
 )
@@ -27,10 +27,8 @@ import click
 @click.option(
     "--unconfined", is_flag=True, help="Run students' code even where it can't be confined."
 )
-@click.option("--language", metavar="en|el|ru", help="For an assignment that was not issued.")
-@click.option(
-    "--notation", metavar="slides|note|nielsen", help="For an assignment that was not issued."
-)
+@shared.language
+@shared.notation
 def grade(
     issued: str, submissions: Path, out: Path, roster: Path | None, secret: str, **options: Any
 ) -> None:
@@ -39,27 +37,28 @@ def grade(
     DIR is the folder that `issue` wrote. A code assignment needs none: give its name.
     SUBMISSIONS may be an nbgrader course, whose gradebook is then filled in too.
     """
-    from backprop_kit.grader.course import console, grading
-    from backprop_kit.grader.hooks.nbgrader_config import is_course
+    from backprop_kit.grader.course.grading import run
+    from backprop_kit.grader.course.reporting import console
+    from backprop_kit.grader.hooks.nbgrader.config import is_course
 
     language, notation = options.pop("language"), options.pop("notation")
     if is_course(submissions):
-        from backprop_kit.grader.hooks.nbgrader_grade import grade_course
+        from backprop_kit.grader.hooks.nbgrader.fast_path import grade_course
 
         if secret or language or notation:
             raise click.UsageError(
                 "an nbgrader course holds its own --secret, --language and --notation"
             )
         with console.progress_bar("Grading") as progress:
-            settings = grading.Settings(progress=progress, **options)
+            settings = run.Settings(progress=progress, **options)
             summary, lines = grade_course(issued, submissions, out, roster, settings)
         click.echo("\n".join([console.counts(summary), *lines]))
         return
-    course = grading.open_course(issued, secret, language, notation)
+    course = run.open_course(issued, secret, language, notation)
     if course.key.assignment.code:
-        click.echo(grading.protection(options["scheduler"]))
+        click.echo(run.protection(options["scheduler"]))
     with console.progress_bar("Grading") as progress:
-        summary = grading.grade(
-            course, submissions, out, roster, grading.Settings(progress=progress, **options)
+        summary = run.grade(
+            course, submissions, out, roster, run.Settings(progress=progress, **options)
         )
     click.echo(console.after_grading(summary, out))

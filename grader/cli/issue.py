@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from backprop_kit.grader.cli import shared
 from backprop_kit.grader.core.errors import KitError
 
 
@@ -14,9 +15,7 @@ from backprop_kit.grader.core.errors import KitError
 @click.option(
     "--secret", default="", help="Draw from this text, to repeat an issue; random by default."
 )
-@click.option(
-    "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
-)
+@shared.workers
 @click.option(
     "--format",
     "form",
@@ -24,8 +23,8 @@ from backprop_kit.grader.core.errors import KitError
     default="html",
     help="pdf adds a paper for each student, one file for the printer, and a marker's key.",
 )
-@click.option("--language", metavar="en|el|ru", help="In place of the assignment's own.")
-@click.option("--notation", metavar="slides|note|nielsen", help="In place of the assignment's own.")
+@shared.language
+@shared.notation
 def issue(
     assignment: str,
     roster: Path,
@@ -33,27 +32,28 @@ def issue(
     secret: str,
     workers: int | None,
     form: str,
-    **voice: str | None,
+    **locale: str | None,
 ) -> None:
     """Give each student on a roster a variant of their own.
 
     Run it again with a longer roster to add late joiners: nobody else's variant changes.
     """
-    from backprop_kit.grader.course import console, issuing
     from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.issuing import handouts
+    from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.course.roster import read_roster
 
-    loaded = load_assignment(assignment, **voice)
+    loaded = load_assignment(assignment, **locale)
     if form == "pdf" and not loaded.hand:
         raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
     students = read_roster(roster, loaded.language)
     with console.progress_bar("Issuing") as progress:
-        issued = issuing.issue(
+        issued = handouts.issue(
             loaded, students, out, secret=secret, workers=workers, progress=progress
         )
     click.echo(console.after_issuing(issued, out))
     if form == "pdf":
-        from backprop_kit.grader.course.printing import print_papers
+        from backprop_kit.grader.course.issuing.papers import print_papers
 
         with console.progress_bar("Typesetting") as progress:
             papers, keys = print_papers(out, progress)

@@ -21,6 +21,6 @@ import click
 @click.option("--hosted", is_flag=True, help="Leave out the checker, as behind a reverse proxy.")
 def practice(port: int, no_browser: bool, host: str, hosted: bool) -> None:
     """Practise in the browser, with each step marked as you go."""
-    from backprop_kit.grader.practice.serving import serve
+    from backprop_kit.grader.web.practice.serving import serve
 
     serve(host, port, hosted, not no_browser, click.echo)

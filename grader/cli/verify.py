@@ -18,7 +18,7 @@ def verify(assignment: str | None, variants: int, seed: int) -> None:
 
     Exits with 1 if anything fails.
     """
-    from backprop_kit.grader.course.verifying import findings
+    from backprop_kit.grader.verify.run import findings
 
     failed = False
     for finding in findings(assignment, variants, seed):

@@ -13,11 +13,11 @@ from msgspec import Meta, Struct
 
 from backprop_kit import assignments
 from backprop_kit.grader.code import starter
-from backprop_kit.grader.core.blocks import Block
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.files import read_text
-from backprop_kit.grader.core.records import choose, read_toml, to_record
-from backprop_kit.grader.core.voice import Inline, Voice
+from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.records import choose, read_toml, to_record
+from backprop_kit.grader.text.blocks import Block
+from backprop_kit.grader.text.translation import Inline, Locale
 
 BUILT_IN = ("code-perceptron", "code-backprop", "code-training")
 SETTINGS = "assignment.toml"
@@ -35,7 +35,7 @@ class Function(Struct, frozen=True):
     backwards: bool = False  # its layers are worked from the last to the first
 
 
-class Edit(Struct, frozen=True):
+class MistakeTable(Struct, frozen=True):
     """A mistake, as a piece of the solution and what a student writes in its place."""
 
     id: str
@@ -45,11 +45,11 @@ class Edit(Struct, frozen=True):
     hint: str = ""  # the kit's own, if it knows the id
 
 
-class Settings(Struct, frozen=True):
+class CodeAssignmentFile(Struct, frozen=True):
     kind: Literal["code"]
     title: str
     functions: Annotated[tuple[Function, ...], Meta(min_length=1)]
-    mistakes: tuple[Edit, ...] = ()
+    mistakes: tuple[MistakeTable, ...] = ()
     seconds: Annotated[float, Meta(gt=0, le=3600)] = 3  # for all the calls of one function
     memory_mib: Annotated[int, Meta(ge=64)] = 1024
 
@@ -58,7 +58,7 @@ class Settings(Struct, frozen=True):
 class CodeAssignment:
     name: str
     path: Path  # of its settings
-    settings: Settings
+    settings: CodeAssignmentFile
     solution: str
 
     @property
@@ -133,13 +133,13 @@ class CodeAssignment:
     def starter(self) -> str:
         return "\n\n\n".join(source for _, source in self.starter_cells()) + "\n"
 
-    def introduction(self, voice: Voice | None = None) -> str:
+    def introduction(self, locale: Locale | None = None) -> str:
         """The title and the handout as Markdown."""
-        return starter.markdown(self.heading(), self.handout(), voice or Voice())
+        return starter.markdown(self.heading(), self.handout(), locale or Locale())
 
-    def starter_notebook(self, voice: Voice | None = None) -> str:
+    def starter_notebook(self, locale: Locale | None = None) -> str:
         """The text of an .ipynb file: the handout, then a cell for each piece of the starter."""
-        return starter.notebook(self.introduction(voice), self.starter_cells())
+        return starter.notebook(self.introduction(locale), self.starter_cells())
 
 
 def _settings_path(name_or_path: str | Path) -> Path:
@@ -156,8 +156,7 @@ def is_code_assignment(name_or_path: str | Path) -> bool:
     path = _settings_path(name_or_path)
     if path.suffix.lower() != ".toml" or not path.is_file():
         return False
-    table = {key.lower(): value for key, value in read_toml(path).items()}
-    return str(table.get("kind")).strip().lower() == "code"
+    return str(read_toml(path).get("kind")).strip().lower() == "code"
 
 
 def load_code_assignment(name_or_path: str | Path) -> CodeAssignment:
@@ -168,7 +167,7 @@ def load_code_assignment(name_or_path: str | Path) -> CodeAssignment:
         except ValueError as error:
             raise KitError(f"{error}, or give a folder that holds an {SETTINGS}") from None
     path = path.resolve()
-    settings = to_record(read_toml(path), Settings, str(path))
+    settings = to_record(read_toml(path), CodeAssignmentFile, str(path))
     for needed in FILES[:2]:
         if not (path.parent / needed).is_file():
             raise KitError(f"{path}: there is no {needed} beside it; a code assignment needs one")
@@ -180,7 +179,7 @@ def load_code_assignment(name_or_path: str | Path) -> CodeAssignment:
     return CodeAssignment(name, path, settings, solution)
 
 
-def _check(settings: Settings, solution: str, path: Path) -> None:
+def _check(settings: CodeAssignmentFile, solution: str, path: Path) -> None:
     try:
         nodes = ast.parse(solution).body
     except SyntaxError as error:

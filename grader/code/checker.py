@@ -3,10 +3,10 @@
 from typing import Self
 
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.cells import code_cells
-from backprop_kit.grader.code.sandbox import Sandbox, protection
+from backprop_kit.grader.code.loading.cells import code_cells
+from backprop_kit.grader.code.sandbox.processes import Sandbox, protection
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.core.voice import Voice
+from backprop_kit.grader.text.translation import Locale
 
 __all__ = ["Checker", "protection"]
 
@@ -24,10 +24,10 @@ class Checker:
         self,
         assignment: CodeAssignment,
         seed: str = "",
-        voice: Voice | None = None,
+        locale: Locale | None = None,
         trusted: bool = False,
     ) -> None:
-        self.assignment, self.voice = assignment, voice or Voice()
+        self.assignment, self.locale = assignment, locale or Locale()
         self._sandbox = Sandbox(assignment.settings.memory_mib << 20, [assignment.folder], trusted)
         try:  # imported only now, so that the server loads its NumPy while this process does
             from backprop_kit.grader.code.examiner import Examiner
@@ -48,5 +48,5 @@ class Checker:
 
     def check(self, filename: str, data: bytes) -> Report:
         """A mark for each function of a .py or .ipynb file. KitError if it can't be read."""
-        cells = code_cells(filename, data, self.voice.language)
-        return self._examiner.report(cells, self._sandbox, self.voice)
+        cells = code_cells(filename, data, self.locale.language)
+        return self._examiner.report(cells, self._sandbox, self.locale)

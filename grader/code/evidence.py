@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.cells import Cell
-from backprop_kit.grader.code.compare import (
+from backprop_kit.grader.code.comparing import (
     Expected,
     Misplaced,
     Path,
@@ -16,9 +15,10 @@ from backprop_kit.grader.code.compare import (
     fit,
     parts,
 )
-from backprop_kit.grader.code.key import Task
-from backprop_kit.grader.code.wire import Failure, Loaded
-from backprop_kit.grader.core.voice import Inline, listed, say
+from backprop_kit.grader.code.expectations import Task
+from backprop_kit.grader.code.loading.cells import CodeCell
+from backprop_kit.grader.code.messages import Failure, Loaded
+from backprop_kit.grader.text.translation import Inline, listed, say
 
 MOST_LISTED = 8
 MOST_SHOWN = 200  # numbers of one array
@@ -31,14 +31,14 @@ def tame(text: str, longest: int = 300) -> str:
     return text if len(text) <= longest else text[:longest] + "…"
 
 
-def place(cells: Sequence[Cell], cell: int, line: int) -> Inline:
+def place(cells: Sequence[CodeCell], cell: int, line: int) -> Inline:
     number = cells[cell].number if 0 <= cell < len(cells) else 0
     if number:
         return say("cell {cell}, line {line}", cell=str(number), line=str(line))
     return say("line {line}", line=str(line))
 
 
-def own_line(cells: Sequence[Cell], cell: int, line: int) -> Inline:
+def own_line(cells: Sequence[CodeCell], cell: int, line: int) -> Inline:
     """A line of the submission with its place, or nothing if there is no such line."""
     lines = cells[cell].source.split("\n") if 0 <= cell < len(cells) else []
     if not 0 < line <= len(lines):
@@ -51,7 +51,7 @@ def exception(failure: Failure) -> str:
     return tame(f"{failure.kind[:60]}: {text}" if text else failure.kind)
 
 
-def notes(cells: Sequence[Cell], loaded: Loaded) -> list[Inline]:
+def notes(cells: Sequence[CodeCell], loaded: Loaded) -> list[Inline]:
     """What the loader left out."""
     found: list[Inline] = []
     if loaded.unrun:

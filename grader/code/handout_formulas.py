@@ -1,6 +1,5 @@
 """The formulas that the built-in handouts print, in the letters of the starters."""
 
-from backprop_kit.grader.core.blocks import Formulas
 from backprop_kit.grader.core.formula import (
     Formula,
     Number,
@@ -10,7 +9,8 @@ from backprop_kit.grader.core.formula import (
     equation,
     lift,
 )
-from backprop_kit.grader.core.notation import Glyph
+from backprop_kit.grader.text.blocks import Formulas
+from backprop_kit.grader.text.notation import Glyph
 
 b, d, E, h, J, P, u, w, x, y = map(Glyph, "bdEhJPuwxy")
 rate = Glyph("rate")

@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.bugs import Bugs
-from backprop_kit.grader.code.compare import Result, hold_no_work, like
-from backprop_kit.grader.code.diagnosis import Diagnoser, is_fixed_shape
-from backprop_kit.grader.code.key import Key, Task
-from backprop_kit.grader.code.mistakes import PASSED_ON
+from backprop_kit.grader.code.comparing import Result, hold_no_work, like
+from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
+from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
+from backprop_kit.grader.code.expectations import Expectations, Task
+from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection, Probe
-from backprop_kit.grader.code.runner import Batch, Run, Stop, Stopped
-from backprop_kit.grader.code.wire import Outcome
+from backprop_kit.grader.code.sandbox.runner import Batch, Run, Stop, Stopped
 from backprop_kit.grader.core.report import Verdict
+from backprop_kit.grader.mistakes.in_code import PASSED_ON
 
 MOST_HELPER_CALLS = 3000  # in following one function through
 
 
 @dataclass
-class Finding:
+class FunctionVerdict:
     """What was found of one function, before it is put into words."""
 
     task: Task
@@ -31,8 +31,8 @@ class Finding:
     stop: Stop | None = None
     wrong: list[int] = field(default_factory=list)  # the probes that it fails
     changed: list[int] = field(default_factory=list)  # the arguments that it should have left
-    faulty_helpers: list["Finding"] = field(default_factory=list)
-    bugs: Bugs | None = ()  # all that give its results, with its helpers'; None if not known
+    faulty_helpers: list["FunctionVerdict"] = field(default_factory=list)
+    bugs: WrongCodes | None = ()  # all that give its results, with its helpers'; None if not known
     readings: list[tuple[str, ...]] = field(default_factory=list)  # any one explains its numbers
     faults: list[str] = field(default_factory=list)  # mistakes beside those
     objection: Objection | None = None
@@ -51,10 +51,10 @@ class Finding:
         return self.returns and not hold_no_work(self.ordinary)
 
 
-class Marker:
-    def __init__(self, key: Key, diagnosers: Mapping[str, Diagnoser], run: Run) -> None:
+class FunctionMarker:
+    def __init__(self, key: Expectations, diagnosers: Mapping[str, Diagnoser], run: Run) -> None:
         self.key, self.diagnosers, self.run = key, diagnosers, run
-        self.findings: dict[str, Finding] = {}
+        self.findings: dict[str, FunctionVerdict] = {}
         self._allowance = 0
 
     def ask(self, batch: Batch) -> list[Result] | None:
@@ -65,13 +65,13 @@ class Marker:
             return None
         return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
 
-    def mark(self) -> dict[str, Finding]:
+    def mark(self) -> dict[str, FunctionVerdict]:
         tasks = list(self.key.tasks.values())
         answers = self.run.ask([task.batch for task in tasks])
         self.findings = {t.name: self._compare(t, a) for t, a in zip(tasks, answers, strict=True)}
         uses = {name: set(found.uses) for name, found in self.run.loaded.functions.items()}
         # What a function uses includes all that its helpers use, so this puts helpers first.
-        done: list[Finding] = []
+        done: list[FunctionVerdict] = []
         for name in sorted(
             uses, key=lambda name: (len(uses[name]), len(self.key.tasks[name].helpers))
         ):
@@ -88,14 +88,14 @@ class Marker:
                 helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
         return self.findings
 
-    def _compare(self, task: Task, answer: list[Outcome] | Stop) -> Finding:
+    def _compare(self, task: Task, answer: list[CallResult] | Stop) -> FunctionVerdict:
         state = self.run.loaded.functions[task.name].state
         if state != "written":
-            return Finding(task, "error" if state == "broken" else "blank", bugs=None)
+            return FunctionVerdict(task, "error" if state == "broken" else "blank", bugs=None)
         if isinstance(answer, Stop):
-            return Finding(task, "error", stop=answer, bugs=None)
+            return FunctionVerdict(task, "error", stop=answer, bugs=None)
         results = [Result(outcome) for outcome in answer]
-        finding = Finding(task, results=results)
+        finding = FunctionVerdict(task, results=results)
         changed = {n for outcome in answer for n in outcome.changed}
         finding.changed = sorted(changed.intersection(range(len(task.arguments))) - {task.in_place})
         if task.judge and not any(result.failure for result in results):
@@ -111,7 +111,7 @@ class Marker:
             finding.verdict = "wrong"
         return finding
 
-    def _explain(self, finding: Finding, uses: set[str]) -> None:
+    def _explain(self, finding: FunctionVerdict, uses: set[str]) -> None:
         task, results, helpers = finding.task, finding.results, finding.faulty_helpers
         diagnoser = self.diagnosers[task.name]
         wrong = [n for n in finding.wrong if not task.probes[n].extreme]
@@ -140,7 +140,9 @@ class Marker:
         if wrong and not follows and all(h.bugs is not None and h.returns for h in helpers):
             self._name(finding, wrong, inherited, uses)
 
-    def _name(self, finding: Finding, wrong: list[int], inherited: Bugs, uses: set[str]) -> None:
+    def _name(
+        self, finding: FunctionVerdict, wrong: list[int], inherited: WrongCodes, uses: set[str]
+    ) -> None:
         task, results = finding.task, finding.results
         # An earlier step that no pair of bugs explained is most likely in this function too.
         earlier = (self.findings[name] for name in task.helpers)
@@ -180,7 +182,7 @@ class Marker:
         pairs = zip(wrong, results or (), strict=False)
         return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
 
-    def _follows(self, finding: Finding, wrong: list[int]) -> bool:
+    def _follows(self, finding: FunctionVerdict, wrong: list[int]) -> bool:
         """Whether the solution gives the same results when it calls the student's own helpers."""
         names = [h.task.name for h in finding.faulty_helpers if h.wrong or h.changed]
         # A right helper may hide a faulty one from the student's code, but not from the solution's.

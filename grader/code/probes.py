@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from backprop_kit.grader.core.voice import Inline
+from backprop_kit.grader.text.translation import Inline
 
 Array = NDArray[np.float64]
 

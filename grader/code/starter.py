@@ -1,12 +1,12 @@
 """Strip a solution to its starter, and write that as a notebook under its handout."""
 
 import ast
-import json
 import re
 from collections.abc import Collection, Sequence
 from typing import cast
 
-from backprop_kit.grader.core.blocks import (
+from backprop_kit.grader.files.notebooks import new_cell, notebook_text
+from backprop_kit.grader.text.blocks import (
     Block,
     Bullets,
     Formulas,
@@ -15,7 +15,7 @@ from backprop_kit.grader.core.blocks import (
     Paragraph,
     Table,
 )
-from backprop_kit.grader.core.voice import Inline, Voice, say
+from backprop_kit.grader.text.translation import Inline, Locale, say
 
 STUB = "    raise NotImplementedError  # replace this line with your code"
 
@@ -105,22 +105,22 @@ def _chunks(text: str) -> list[str]:
     return re.split(r"\n\s*\n", re.sub(r"(?m)^#+ .*", r"\n\g<0>\n", text))
 
 
-def markdown(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
-    parts = [f"# {voice.text(title)}"]
+def markdown(title: Inline, blocks: Sequence[Block], locale: Locale) -> str:
+    parts = [f"# {locale.text(title)}"]
     for block in blocks:
         match block:
             case Heading(text):
-                parts.append(f"## {voice.text(text)}")
+                parts.append(f"## {locale.text(text)}")
             case Paragraph(text):
-                parts.append(voice.text(text))
+                parts.append(locale.text(text))
             case Bullets(items, heading):
-                parts += [f"**{voice.text(heading)}**"] if heading else []
-                parts.append("\n".join(f"- {voice.text(item)}" for item in items))
+                parts += [f"**{locale.text(heading)}**"] if heading else []
+                parts.append("\n".join(f"- {locale.text(item)}" for item in items))
             case Formulas(lines):
-                parts.append("\n".join(["```text", *map(voice.text, lines), "```"]))
+                parts.append("\n".join(["```text", *map(locale.text, lines), "```"]))
             case Table(head, rows):
-                cells = ([voice.text(cast(Inline, cell)) for cell in row] for row in rows)
-                table = [map(voice.text, head), ["---"] * len(head), *cells]
+                cells = ([locale.text(cast(Inline, cell)) for cell in row] for row in rows)
+                table = [map(locale.text, head), ["---"] * len(head), *cells]
                 parts.append("\n".join(f"| {' | '.join(row)} |" for row in table))
             case Listing(text):
                 parts.append(f"```text\n{text}\n```")
@@ -128,14 +128,5 @@ def markdown(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
 
 
 def notebook(introduction: str, pieces: Sequence[tuple[str, str]]) -> str:
-    unrun: dict[str, object] = {"cell_type": "code", "execution_count": None, "outputs": []}
-    cells: list[dict[str, object]] = [{"cell_type": "markdown", "source": introduction}]
-    cells += [{**unrun, "source": source} for _, source in pieces]
-    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    whole = {
-        "cells": [{"id": f"cell-{n}", "metadata": {}, **cell} for n, cell in enumerate(cells)],
-        "metadata": {"kernelspec": kernel, "language_info": {"name": "python"}},
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
-    return json.dumps(whole, indent=1, ensure_ascii=False) + "\n"
+    code = (new_cell("code", source) for _, source in pieces)
+    return notebook_text([new_cell("markdown", introduction), *code])

@@ -1,1 +1,1 @@
-"""Formulas, rules, mistakes and the marking of a trace."""
+"""The mathematics: formulas, the textbook's rules, conventions, numbers and the report."""

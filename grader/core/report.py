@@ -5,19 +5,7 @@ from typing import Literal, Self
 
 from msgspec import Struct
 
-from backprop_kit.grader.core.voice import Phrase, say
-
 Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error"]
-# Each verdict has a sign and a word, so that none is told by colour alone.
-VERDICTS: dict[Verdict, tuple[str, Phrase]] = {
-    "correct": ("✓", say("correct")),
-    "carried": ("↪", say("carried")),
-    "rounded": ("≈", say("rounded")),
-    "wrong": ("✗", say("wrong")),
-    "blank": ("–", say("blank")),
-    "unreadable": ("?", say("unreadable")),
-    "error": ("!", say("failed")),
-}
 
 
 class Mark(Struct, frozen=True):
@@ -33,6 +21,9 @@ class Mark(Struct, frozen=True):
     read: str = ""  # what the marker took it to mean
     detail: str = ""  # evidence to show in a fixed-width font
     curves: dict[str, list[float]] = {}  # training curves to plot, by label
+    # Where there are several mistakes: whether all were made, or any one would explain the answer.
+    mistakes_are: Literal["one-of", "all-of"] = "one-of"
+    doubt: str = ""  # why a person has to look before this mark goes on a record
 
     @property
     def full(self) -> bool:
@@ -56,6 +47,11 @@ class Report(Struct, frozen=True):
     @property
     def full(self) -> bool:
         return self.score >= self.max
+
+    @property
+    def doubt(self) -> str:
+        """Why a person has to look at this work; empty if the marks can stand."""
+        return " ".join(dict.fromkeys(mark.doubt for mark in self.marks if mark.doubt))
 
     def __getitem__(self, name: str) -> Mark:
         return {mark.name: mark for mark in self.marks}[name]

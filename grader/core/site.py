@@ -41,7 +41,8 @@ class Plan(Struct, frozen=True):
 
     def sources(self, l: int) -> list[int]:
         """What feeds layer l. Source 0 is the bias."""
-        return [*self.neurons(l - 1), *[0] * self.biased[l - 1]]
+        neurons = list(self.neurons(l - 1))
+        return [*neurons, 0] if self.biased[l - 1] else neurons
 
 
 class Site(Struct, frozen=True):
@@ -81,7 +82,7 @@ class Site(Struct, frozen=True):
 
     @property
     def prefix(self) -> str:
-        return (f"t{self.turn}_" if self.turn else "") + "next_" * self.again
+        return (f"t{self.turn}_" if self.turn else "") + ("next_" if self.again else "")
 
     def _of_neuron(self, stem: str, letter: str = "") -> Symbol:
         name = f"{self.prefix}{stem}{self.l}_{self.i}"

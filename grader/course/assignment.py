@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.code.assignment import is_code_assignment, load_code_assignment
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.notation import PRESETS, Notation, Preset
-from backprop_kit.grader.core.records import choose, read_toml, to_record
-from backprop_kit.grader.core.voice import LANGUAGES, Inline, Language, Voice, say
-from backprop_kit.grader.course.programs import Program
+from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.exercise import Exercise, Level
 from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
+from backprop_kit.grader.files.records import choose, lower_keys, read_toml, to_record
+from backprop_kit.grader.text.notation import PRESETS, Notation, Preset
+from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
 
 FILE_NAME = "assignment.toml"
 USUAL_POINTS = 10
@@ -28,7 +28,7 @@ BUILT_IN_TITLES = (
 )
 
 
-class Written(Struct, frozen=True):
+class ProblemTable(Struct, frozen=True):
     """A problem as the file gives it, with one of `kind`, `exercise` and `code`."""
 
     kind: str = ""
@@ -41,7 +41,7 @@ class Written(Struct, frozen=True):
 
 
 class AssignmentFile(Struct, frozen=True):
-    problems: Annotated[list[Written], Meta(min_length=1, max_length=MAX_PROBLEMS)]
+    problems: Annotated[list[ProblemTable], Meta(min_length=1, max_length=MAX_PROBLEMS)]
     title: str = ""
     language: Language = "en"
     notation: Preset | Notation = "slides"
@@ -56,7 +56,7 @@ class HandProblem(Struct, frozen=True):
 
 
 class CodeProblem(Struct, frozen=True):
-    program: Program
+    program: PortableCode
     points: float
     title: str
 
@@ -72,8 +72,8 @@ class Assignment(Struct, frozen=True):
     code: list[CodeProblem]
 
     @property
-    def voice(self) -> Voice:
-        return Voice(self.language, self.notation)
+    def locale(self) -> Locale:
+        return Locale(self.language, self.notation)
 
     @property
     def points(self) -> dict[str, float]:
@@ -92,13 +92,13 @@ class Assignment(Struct, frozen=True):
     def draw(self, index: int, secret: str, student: str, attempt: int = 0) -> Exercise:
         """One of `hand`, for one student. Without the secret, nobody can draw it again."""
         problem = self.hand[index]
-        voice = {"language": self.language, "notation": to_builtins(self.notation)}
+        locale = {"language": self.language, "notation": to_builtins(self.notation)}
         try:
             if problem.fixed is None:
                 seed = derived(secret, f"variant {index} {attempt} {student}")
-                exercise = catalogue.draw(problem.kind, seed, problem.options | voice)
+                exercise = catalogue.draw(problem.kind, seed, problem.options | locale)
             else:
-                exercise = catalogue.parse_exercise(problem.fixed | voice, "exercise")
+                exercise = catalogue.parse_exercise(problem.fixed | locale, "exercise")
         except KitError as error:
             raise KitError(f"{self.name}: problem p{index + 1}: {error}") from None
         ask = exercise.ask or tuple(question.name for question in exercise.questions)
@@ -147,21 +147,21 @@ def load_assignment(
         table = shared | {"problems": [{"exercise": path.name}]}
     written = to_record(table, AssignmentFile, str(path))
     try:
-        voice = Voice(
+        locale = Locale(
             choose(language, LANGUAGES, "language") if language else written.language,
             choose(notation, PRESETS, "notation") if notation else written.notation,
         )
     except ValueError as error:
         raise KitError(str(error)) from None
     problems = [
-        _problem(problem, path.parent, voice, f"{path}: problems[{n}]")
+        _problem(problem, path.parent, locale, f"{path}: problems[{n}]")
         for n, problem in enumerate(written.problems, 1)
     ]
     hand = [problem for problem in problems if isinstance(problem, HandProblem)]
     code = [problem for problem in problems if isinstance(problem, CodeProblem)]
     title = code[0].title if is_code_assignment(path) else written.title or name
-    title = next((voice.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
-    return Assignment(name, title, voice.language, voice.notation, hand, code)
+    title = next((locale.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
+    return Assignment(name, title, locale.language, locale.notation, hand, code)
 
 
 def _locate(name: str, beside: Path) -> Path:
@@ -174,7 +174,9 @@ def _locate(name: str, beside: Path) -> Path:
         raise KitError(f"{error}, or give the path of an assignment file") from None
 
 
-def _problem(written: Written, beside: Path, voice: Voice, where: str) -> HandProblem | CodeProblem:
+def _problem(
+    written: ProblemTable, beside: Path, locale: Locale, where: str
+) -> HandProblem | CodeProblem:
     if sum(map(bool, (written.kind, written.exercise, written.code))) != 1:
         raise KitError(f'{where}: give one of kind, exercise and code, as in kind = "backprop"')
     if not written.kind and (written.level or written.options):
@@ -182,14 +184,16 @@ def _problem(written: Written, beside: Path, voice: Voice, where: str) -> HandPr
     if written.code:
         code = load_code_assignment(_locate(written.code, beside))
         points = written.points or sum(code.points.values())
-        return CodeProblem(Program.of(code), points, written.title or voice.text(code.heading()))
+        return CodeProblem(
+            PortableCode.of(code), points, written.title or locale.text(code.heading())
+        )
     if written.exercise:
         exercise = catalogue.load_exercise(beside / written.exercise)
         if isinstance(exercise, Paper):
             raise KitError(f"{where}: {written.exercise} is a whole paper; give one exercise file")
         points = written.points or exercise.points or USUAL_POINTS
         return HandProblem(exercise.kind, points, written.title, fixed=catalogue.to_table(exercise))
-    options = {key.lower(): value for key, value in written.options.items()}
+    options = lower_keys(written.options)
     if options.keys() & {"language", "notation"}:
         raise KitError(
             f"{where}: set language and notation at the top of the file, for all problems"

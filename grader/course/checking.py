@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from backprop_kit.grader.core.answers import plain_name, read_answers
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.files import read_text
-from backprop_kit.grader.core.records import read_toml
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.core.voice import Inline, Language, Voice
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.records import read_toml
+from backprop_kit.grader.text.translation import Inline, Language, Locale
+from backprop_kit.grader.trace.answers import plain_name, read_answers
 
 _ASSIGNMENT_KEYS = {"problems", "functions"}
 
@@ -18,14 +18,14 @@ _ASSIGNMENT_KEYS = {"problems", "functions"}
 class Checked(NamedTuple):
     report: Report
     title: Inline
-    voice: Voice
+    locale: Locale
     exercise: Exercise | None = None  # None for code
 
 
 def check_work(target: str | Path, file: Path, language: Language | None = None) -> Checked:
     """`target` is an exercise file, or an assignment's name or path."""
     if Path(target).is_file():
-        table = {key.lower(): value for key, value in read_toml(Path(target)).items()}
+        table = read_toml(Path(target))
         kind = str(table.get("kind", "")).lower()
         if kind != "code" and (kind or not _ASSIGNMENT_KEYS & table.keys()):
             spoken = table | {"language": language} if language else table
@@ -37,8 +37,8 @@ def check_work(target: str | Path, file: Path, language: Language | None = None)
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
     if file.suffix.lower() in (".py", ".ipynb"):
-        from backprop_kit.grader.course.archive import Upload
-        from backprop_kit.grader.course.work import read_work
+        from backprop_kit.grader.course.collecting.work import read_work
+        from backprop_kit.grader.files.archives import Upload
 
         names = set(map(plain_name, exercise.names()))
         work = read_work(Upload(file.name, file.read_bytes()), names, exercise.language)
@@ -48,7 +48,7 @@ def _check_answers(exercise: Exercise, file: Path) -> Checked:
     else:
         answers = read_answers(read_text(file, exercise.language))
     try:
-        return Checked(exercise.mark(answers), exercise.heading, exercise.voice, exercise)
+        return Checked(exercise.mark(answers), exercise.heading, exercise.locale, exercise)
     except KitError as error:
         raise KitError(f"{file}: {error}") from None
 
@@ -67,10 +67,10 @@ def _check_assignment(target: str | Path, file: Path, language: Language | None)
         return _check_answers(exercise, file)
     data, reports = file.read_bytes(), []
     for problem in assignment.code:
-        with problem.program.checking("", assignment.voice, trusted=True) as (_, check):
+        with problem.program.checking("", assignment.locale, trusted=True) as (_, check):
             reports.append(check(str(file), data))
     # Of several code problems, a file is checked for those that it attempts.
     tried = [r for r in reports if any(mark.verdict != "blank" for mark in r.marks)] or reports
     marks, notes = [m for r in tried for m in r.marks], [n for r in tried for n in r.notes]
     title = assignment.title if assignment.hand or reports[1:] else assignment.code[0].title
-    return Checked(Report.of(marks, dict.fromkeys(notes)), title, assignment.voice)
+    return Checked(Report.of(marks, dict.fromkeys(notes)), title, assignment.locale)

@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from backprop_kit.grader.code.sandbox import protection
+from backprop_kit.grader.code.sandbox.processes import protection
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.parallel import Pool
+from backprop_kit.grader.course.workers import Workers
 
 SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS = 10, 60
 
@@ -26,7 +26,7 @@ def protections(address: str) -> str:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Pool]:
+def connected(address: str) -> Iterator[Workers]:
     client = _client(address)
     from distributed import KilledWorker
     from distributed.comm.core import CommClosedError
@@ -48,7 +48,7 @@ def connected(address: str) -> Iterator[Pool]:
 
     try:
         with client:
-            yield Pool(client.get_executor(pure=False), room, (KilledWorker,))
+            yield Workers(client.get_executor(pure=False), room, (KilledWorker,))
     except (CancelledError, CommClosedError):
         raise KitError(
             f"--scheduler {address}: the connection was lost. Run again to go on."

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from backprop_kit.grader.course.roster import Lms, Student
-from backprop_kit.grader.course.saving import file_name
-from backprop_kit.grader.course.tables import words
+from backprop_kit.grader.files.saving import file_name
+from backprop_kit.grader.files.tables import words
 
 LONGEST_RUN = 6  # words in a name or an address
 # Met among other words, these may as well be the number of a problem or of a version.

@@ -8,7 +8,7 @@ from msgspec import Struct
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.roster import Student
-from backprop_kit.grader.course.saving import file_name, save
+from backprop_kit.grader.files.saving import file_name, save
 
 FORMAT = 1
 RECORD, EXPORT = "issue.json", "lms-export.csv"

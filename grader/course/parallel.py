@@ -1,25 +1,20 @@
 """Doing a job for each student on every core, or on a Dask cluster, with few in memory at once."""
 
-import multiprocessing
-import os
-import signal
-import sys
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
-    BrokenExecutor,
-    Executor,
     Future,
-    ProcessPoolExecutor,
     wait,
 )
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
 from multiprocessing.util import Finalize
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from backprop_kit.grader.course.workers import Workers, cores, local
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -28,12 +23,6 @@ Progress = Callable[[int, int], None]  # how many are done, of how many
 BATCH_JOBS, BATCH_BYTES = 8, 2 << 20
 
 _here = threading.local()  # a Dask worker has several threads, and each needs a tool of its own
-
-
-class Pool(NamedTuple):
-    executor: Executor
-    room: Callable[[], int]  # how many batches to keep under way
-    deaths: tuple[type[BaseException], ...]  # how it tells that a worker died
 
 
 def spread(
@@ -48,7 +37,7 @@ def spread(
     `make` is pickled and called once in each worker, and gives the tool that does a job. If the
     tool has a `close`, that is called when the worker ends.
     """
-    start = partial(_cluster, scheduler) if scheduler else partial(_local, workers or _cores())
+    start = partial(_cluster, scheduler) if scheduler else partial(local, workers or cores())
     work = partial(_do, uuid.uuid4().hex, make)
     batches = _batches(jobs, weight)
     for first in batches:  # once, unless a worker dies; and no pool is started for nothing
@@ -64,7 +53,7 @@ def spread(
 
 
 def _drain(
-    pool: Pool,
+    pool: Workers,
     work: Callable[[list[Job]], list[Done]],
     batches: Iterator[list[Job]],
     lost: list[Job],
@@ -109,34 +98,7 @@ def _do(run: str, make: Callable[[], Callable[[Any], Any]], batch: list[Any]) ->
     return [_here.tool(job) for job in batch]
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else min(os.cpu_count() or 1, 60)
-
-
-@contextmanager
-def _local(workers: int) -> Iterator[Pool]:
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    executor = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
-    try:
-        yield Pool(executor, lambda: 2 * workers, (BrokenExecutor,))
-    finally:
-        executor.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """End with the run, however it ends: a worker left behind would hold the folder's lock."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def _cluster(address: str) -> AbstractContextManager[Pool]:
+def _cluster(address: str) -> AbstractContextManager[Workers]:
     from backprop_kit.grader.course.cluster import connected
 
     return connected(address)

@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.archive import read_file
-from backprop_kit.grader.course.tables import Row, Table, read_table
+from backprop_kit.grader.files.archives import read_file
+from backprop_kit.grader.files.tables import DataTable, Row, read_table
 
 Lms = Literal["", "canvas", "moodle"]
 
@@ -52,7 +52,7 @@ class Student(Struct, frozen=True, omit_defaults=True):
 class Roster(Struct, frozen=True):
     students: list[Student]
     lms: Lms
-    table: Table
+    table: DataTable
 
 
 def read_roster(path: Path, language: str = "en") -> Roster:
@@ -90,7 +90,7 @@ def read_roster(path: Path, language: str = "en") -> Roster:
     return Roster(list(seen.values()), lms, table)
 
 
-def enrolled(table: Table, lms: Lms) -> Iterator[tuple[Row, Student]]:
+def enrolled(table: DataTable, lms: Lms) -> Iterator[tuple[Row, Student]]:
     """Each row that stands for a person."""
     known_by = [c for c in dict.fromkeys(map(table.column, IDS)) if c is not None]
     whole, parts = table.column(*NAMES), (table.column(*FIRST_NAMES), table.column(*LAST_NAMES))
@@ -120,7 +120,7 @@ def enrolled(table: Table, lms: Lms) -> Iterator[tuple[Row, Student]]:
         yield row, Student(ids[0], name, aliases, lms, lms_id)
 
 
-def maximum_column(table: Table) -> int | None:
+def maximum_column(table: DataTable) -> int | None:
     """Moodle's "Maximum grade" in any language: the last column that is one number throughout."""
     for column in range(len(table.header) - 3, 2, -1):
         values = {row.cells[column] for row in table.rows}
@@ -145,7 +145,7 @@ def _id(cell: str) -> str:
     return cell.partition(".")[0] if re.fullmatch(r"\d+\.0+", cell) else cell
 
 
-def _lms_of(table: Table) -> Lms:
+def _lms_of(table: DataTable) -> Lms:
     person = table.column("student", "LastName")
     if None not in (person, table.column("id"), table.column("section")):
         # Canvas's Student column holds names, where one's own list has ids.
@@ -162,7 +162,7 @@ def _lms_of(table: Table) -> Lms:
     return "moodle" if table.column("identifier") == 0 or maximum_column(table) else ""
 
 
-def _rank(table: Table) -> int:
+def _rank(table: DataTable) -> int:
     if table.column("student") is not None:
         return 3
     return 2 if table.column(*IDS) is not None else int(_lms_of(table) == "moodle")

@@ -1,1 +1,1 @@
-"""One module for each kind of exercise."""
+"""The kinds of exercise, each in one module or one folder."""

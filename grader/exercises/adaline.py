@@ -3,11 +3,15 @@
 from random import Random
 from typing import Self
 
-from backprop_kit.grader.core.voice import say
-from backprop_kit.grader.exercises.drawing import TENTHS, signed
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Level
-from backprop_kit.grader.exercises.networked import Layer
-from backprop_kit.grader.exercises.training_table import TableOptions, TrainingTable, draw_points
+from backprop_kit.grader.exercises.network.drawing import TENTHS, signed
+from backprop_kit.grader.exercises.network.exercise import Layer
+from backprop_kit.grader.exercises.network.training_table import (
+    TableOptions,
+    TrainingTable,
+    draw_points,
+)
+from backprop_kit.grader.text.translation import say
 
 # Rows, outputs, and the values of an input.
 LEVELS: dict[Level, tuple[int, int, tuple[float, ...]]] = {
@@ -20,6 +24,7 @@ LEVELS: dict[Level, tuple[int, int, tuple[float, ...]]] = {
 class Adaline(TrainingTable, frozen=True, kw_only=True):
     kind = "adaline"
     name = say("ADALINE")
+    about = say("Train a linear neuron on its squared error.")
     options = TableOptions
     learning = "adaline"
     rule_name = say("the LMS rule")
@@ -49,6 +54,6 @@ class Adaline(TrainingTable, frozen=True, kw_only=True):
             ).checked()
             tame = all(abs(exercise.truth[name]) < 5 for name in exercise.wanted)
             lively = tame and len(set(labels)) > 1 and exercise.is_lively(exercise.wanted, 4)
-            if lively and not exercise.screening().unclear:
+            if lively and not exercise.screening().unclear():
                 return exercise
         raise ValueError("no variant is fair and stays small; raise digits, or lower rate or rows")

@@ -11,21 +11,26 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from backprop_kit.grader.core import rules
-from backprop_kit.grader.core.blocks import Block, Bullets, Formulas, Heading, Paragraph
 from backprop_kit.grader.core.convention import THRESHOLDS, Activation
 from backprop_kit.grader.core.formula import Formula, Symbol, equation
-from backprop_kit.grader.core.graph import Step
-from backprop_kit.grader.core.mistakes import MISTAKES
-from backprop_kit.grader.core.notation import Glyph
-from backprop_kit.grader.core.records import choose
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.core.screening import MARGIN
 from backprop_kit.grader.core.site import MOMENTUM, RATE, Plan, Site
-from backprop_kit.grader.core.voice import Inline, say
-from backprop_kit.grader.exercises import network_sheet as parts
-from backprop_kit.grader.exercises.drawing import ShapeOptions, draw_inputs, draw_layers, signed
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Level
-from backprop_kit.grader.exercises.networked import Layer, Networked, Row
+from backprop_kit.grader.exercises.network import sheet as parts
+from backprop_kit.grader.exercises.network.drawing import (
+    ShapeOptions,
+    draw_inputs,
+    draw_layers,
+    signed,
+)
+from backprop_kit.grader.exercises.network.exercise import Layer, Networked, Numbers
+from backprop_kit.grader.files.records import choose
+from backprop_kit.grader.mistakes.catalogue import MISTAKES
+from backprop_kit.grader.text.blocks import Block, Bullets, Formulas, Heading, Paragraph
+from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.graph import Step
+from backprop_kit.grader.trace.screening import MARGIN
 
 LEVELS: dict[Level, tuple[str, tuple[Activation, ...]]] = {
     "easy": ("2-2-1", ("sigmoid", "sigmoid")),
@@ -51,10 +56,15 @@ class BackpropOptions(ShapeOptions, frozen=True, kw_only=True):
     second_recall: bool | None = None
     targets: tuple[str, ...] | None = None  # the mistakes that must show; all of them by default
 
+    def named_mistakes(self) -> set[str]:
+        return {choose(id, MISTAKES, "targets") for id in self.targets or ()}
+
 
 class Backprop(Networked, frozen=True, kw_only=True):
     kind = "backprop"
     name = say("Backpropagation")
+    about = say("Trace a whole step: recall, deltas and new weights.")
+    skills = PHASES
     options = BackpropOptions
     learning = "backprop"
 
@@ -90,8 +100,8 @@ class Backprop(Networked, frozen=True, kw_only=True):
         again = again if options.second_recall is None else options.second_recall
         first = cls._candidate(rng, options, plan, 1).checked()
         ask = tuple(first.usual_steps(again))
-        wanted = MISTAKES if options.targets is None else options.targets
-        targets = {choose(id, MISTAKES, "targets") for id in wanted}
+        named = options.named_mistakes()
+        targets = set(MISTAKES) if options.targets is None else named
         trouble: Counter[str] = Counter()
         for _ in range(max(min(MAX_DRAWS, _SCREENED_STEPS // len(ask)), 30)):
             exercise = cls._candidate(rng, options, plan, rng.choice([0.6, 0.7, 0.8, 0.9]))
@@ -106,7 +116,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
                 else exercise._is_promising(ask)
             ):
                 exercise = replace(exercise, ask=ask)
-                if not (unclear := exercise.screening().unclear & targets):
+                if not (unclear := exercise.screening().unclear(named) & targets):
                     return exercise
                 trouble.update(sorted(unclear))
         hidden = trouble.most_common(1)[0][0] if trouble else "the updates"
@@ -149,13 +159,15 @@ class Backprop(Networked, frozen=True, kw_only=True):
         def phase(step: Step) -> tuple[int, str, int]:
             topic = parts.topic_of(step)
             deep = topic.startswith("hidden") and self.plan.depth > 2
-            return step.turn, topic, parts.site_of(step).l * deep
+            return step.turn, topic, parts.site_of(step).l if deep else 0
 
         steps = (self.graph.steps[name] for name in names)
         for n, ((turn, topic, l), group) in enumerate(groupby(steps, phase), 1):
             title: Inline = PHASES[topic]
             if l:
-                title = say("{phase}, layer {n}", phase=title, n=l + self.voice.letters.input_layer)
+                title = say(
+                    "{phase}, layer {n}", phase=title, n=l + self.locale.letters.input_layer
+                )
             if turn:
                 title = say("{phase}, pattern {n}", phase=title, n=turn)
             yield (f"{n}. ", title), list(group)
@@ -193,7 +205,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
         convention, s = self.convention, Site(self.plan, self.plan.depth, "i", turn=self.turns[0])
         loss = say("The loss of a pattern is {loss}.", loss=parts.general("J", s))
         yield loss, " ", say("The error is {error}.", error=parts.general("e", s))
-        letters = self.voice.letters
+        letters = self.locale.letters
         derivative = Glyph(f"∂{letters.J}") / Glyph(f"∂{letters.u}")
         definition = equation(Symbol("delta"), rules.signed(s, -derivative))
         yield say("A neuron's delta is {definition}.", definition=definition)
@@ -217,9 +229,9 @@ class Backprop(Networked, frozen=True, kw_only=True):
         printed: set[Formula] = set()
         for title, steps in self.phases(names):
             yield Heading(title)
-            lines = [line for line in parts.general_rules(steps * formulas) if line not in printed]
+            lines = [line for line in parts.general_rules(steps) if line not in printed]
             printed.update(lines)
-            if lines:
+            if lines and formulas:
                 yield Formulas(lines)
             yield parts.boxes(steps)
 
@@ -259,7 +271,7 @@ def _digits_needed(plan: Plan, options: BackpropOptions) -> int:
     return min(4 + large + slow + max(plan.depth - 2, 0) + (max(plan.sizes) > 6), 12)
 
 
-def _targets(rng: Random, plan: Plan, y: Row) -> Row:
+def _targets(rng: Random, plan: Plan, y: Numbers) -> Numbers:
     """Targets far enough from the outputs to give deltas of some size."""
     f = plan.activations[-1]
     if f == "softmax":

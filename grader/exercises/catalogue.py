@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from random import Random
 from typing import Any
 
@@ -11,22 +11,24 @@ import msgspec
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.records import choose, read_toml, to_record
 from backprop_kit.grader.exercises.exercise import Exercise, Options
+from backprop_kit.grader.files.records import choose, lower_keys, read_toml, to_record
 
-# Each kind is the class of the same name in the module of the same name, imported when needed.
-KINDS = (
-    "backprop",
-    "recall",
-    "perceptron",
-    "adaline",
-    "threshold-design",
-    "gradient-descent",
-    "error-criteria",
-    "derive",
-    "find-the-mistake",
-    "concept",
-)
+# Where each kind's class is, in the order of a course. It is imported when it is first needed.
+_HOMES = {
+    "perceptron": "perceptron:Perceptron",
+    "adaline": "adaline:Adaline",
+    "threshold-design": "threshold_design.kind:ThresholdDesign",
+    "recall": "recall:Recall",
+    "gradient-descent": "gradient_descent.kind:GradientDescent",
+    "backprop": "backprop:Backprop",
+    "find-the-mistake": "find_the_mistake:FindTheMistake",
+    "derive": "derive.kind:Derive",
+    "error-criteria": "error_criteria.kind:ErrorCriteria",
+    "concept": "concept.kind:Concept",
+    "paper": "paper:Paper",
+}
+KINDS = tuple(kind for kind in _HOMES if kind != "paper")  # a paper is put together, not drawn
 FORMAT = 1
 
 
@@ -35,8 +37,7 @@ def kind_called(kind: object, where: str = "", among: tuple[str, ...] = KINDS) -
         name = choose(kind, among, "kind")
     except ValueError as error:
         raise KitError(f"{where}: {error}" if where else str(error)) from None
-    module = import_module(f"{__package__}.{name.replace('-', '_')}")
-    found: type[Exercise] = getattr(module, name.title().replace("-", ""))
+    found: type[Exercise] = resolve_name(f"{__package__}.{_HOMES[name]}")
     return found
 
 
@@ -60,12 +61,12 @@ def draw(
 
 
 def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:
-    fields = {key.lower(): value for key, value in table.items()}
+    fields = lower_keys(table)
     if "kind" not in fields:
         raise KitError(f'{where}: kind is missing; add a line such as kind = "backprop"')
     if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise KitError(f"{where}: format {version} is not known here; upgrade backprop-kit")
-    cls = kind_called(fields.pop("kind"), where, (*KINDS, "paper"))
+    cls = kind_called(fields.pop("kind"), where, tuple(_HOMES))
     try:
         return to_record(fields, cls, where).checked()
     except (ValueError, KitError) as error:

@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping
 
-from backprop_kit.grader.core.answers import plain_name
-from backprop_kit.grader.core.blocks import Question
-from backprop_kit.grader.core.graph import Mistake
 from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark
-from backprop_kit.grader.core.voice import Voice, listed, say
-from backprop_kit.grader.exercises.exercise import Trap
+from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
+from backprop_kit.grader.text.blocks import Question
+from backprop_kit.grader.text.translation import Locale, listed, say
+from backprop_kit.grader.trace.answers import plain_name
 
 YES_OR_NO = (("yes", say("yes")), ("no", say("no")))
 
 
-def read_choice(question: Question, text: str, voice: Voice) -> str | None:
+def read_choice(question: Question, text: str, locale: Locale) -> str | None:
     """The key that `text` gives, by itself or by the option's own words."""
     reading = read_number(text)  # a spreadsheet turns the key 2 into 2.0
     typed = plain_name(spell(reading.value) if reading else text)
     for key, _ in question.choices:
         if typed == plain_name(key) and not (reading and reading.value < 0):
             return key
-    labels = {key: voice.text(label) for key, label in question.choices}
+    labels = {key: locale.text(label) for key, label in question.choices}
     new = "+" in text or "⁺" in text
     words = [
         k
@@ -31,21 +30,21 @@ def read_choice(question: Question, text: str, voice: Voice) -> str | None:
 
 
 def mark_choice(
-    question: Question, text: str, voice: Voice, right: str, wrong: Mapping[str, Mistake]
+    question: Question, text: str, locale: Locale, right: str, wrong: Mapping[str, Mistake]
 ) -> Mark:
     """`wrong` says what lies behind each wrong option."""
-    key = read_choice(question, text, voice)
+    key = read_choice(question, text, locale)
     if key is None:
         keys = listed([key for key, _ in question.choices])
         message = say("This is not one of the options. Write one of: {keys}.", keys=keys)
-        return Mark(question.name, "unreadable", message=voice.text(message), written=text)
+        return Mark(question.name, "unreadable", message=locale.text(message), written=text)
     if key == right:
         return Mark(question.name, "correct", score=1, written=text, read=key)
     mistake = wrong.get(key)
-    hint = voice.text(mistake.hint if mistake else say("This is not the right option."))
+    hint = locale.text(mistake.hint if mistake else say("This is not the right option."))
     ids = (mistake.id,) if mistake else ()
     return Mark(question.name, "wrong", ids, message=hint, written=text, read=key)
 
 
-def choice_traps(wrong: Mapping[str, Mistake]) -> list[Trap]:
-    return [Trap(mistake, key) for key, mistake in wrong.items()]
+def wrong_choices(wrong: Mapping[str, Mistake]) -> list[WrongAnswer]:
+    return [WrongAnswer(mistake, key) for key, mistake in wrong.items()]

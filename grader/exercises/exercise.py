@@ -1,6 +1,6 @@
 """What every kind of exercise can do."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from itertools import takewhile
@@ -10,15 +10,15 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from msgspec import Meta, Struct, convert, json, to_builtins
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.answers import Answers, Sorted, sort_answers
-from backprop_kit.grader.core.blocks import Block, Heading, Question, questions_in
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.graph import Mistake
-from backprop_kit.grader.core.notation import Notation, Preset
-from backprop_kit.grader.core.records import choose
 from backprop_kit.grader.core.report import Mark, Report
-from backprop_kit.grader.core.screening import Screening
-from backprop_kit.grader.core.voice import Inline, Language, Phrase, Voice, listed, say
+from backprop_kit.grader.files.records import choose
+from backprop_kit.grader.mistakes.mistake import WrongAnswer
+from backprop_kit.grader.text.blocks import Block, Heading, Question, questions_in
+from backprop_kit.grader.text.notation import Notation, Preset
+from backprop_kit.grader.text.translation import Inline, Language, Locale, Phrase, listed, say
+from backprop_kit.grader.trace.answers import Answers, Sorted, sort_answers
+from backprop_kit.grader.trace.screening import Screening
 
 Level = Literal["easy", "normal", "hard"]
 Digits = Annotated[int, Meta(ge=1, le=12)]
@@ -34,11 +34,10 @@ class Options(Struct, frozen=True, kw_only=True):
     digits: Digits | None = None
 
 
-class Trap(NamedTuple):
-    """A wrong answer, as it would be typed, and the mistake that leads to it."""
-
-    mistake: Mistake
-    text: str
+class Unrounded(NamedTuple):
+    value: float
+    decimals: int  # that it is to be given to
+    wrong_values: Callable[[], list[float]]  # all that mistakes give, however near to the value
 
 
 class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True):
@@ -46,6 +45,8 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
 
     kind: ClassVar[str]
     name: ClassVar[Phrase]
+    about: ClassVar[Inline] = ""  # a line for the list of what there is to practise
+    skills: ClassVar[Mapping[str, Phrase]] = {}  # the titles of its questions' topics
     options: ClassVar[type[Options]] = Options
 
     title: str = ""
@@ -85,7 +86,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """The blocks whose boxes a page fills with the student's marked answers."""
         return self.sheet()
 
-    def traps(self, name: str) -> list[Trap]:
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
         """The known wrong answers to a question, the commonest first."""
         return []
 
@@ -97,9 +98,25 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """How far honest rounding can move a numeric answer, for markers without follow-through."""
         return 0.0
 
+    def unrounded(self, name: str) -> Unrounded:
+        """What lies behind an answer that has an allowance."""
+        raise NotImplementedError
+
+    def rounds(self) -> bool:
+        """Whether `digits` changes any answer."""
+        return False
+
+    def quiz_obstacle(self) -> str:
+        """Why a quiz, which holds each answer against a fixed value, cannot ask this; or ""."""
+        return ""
+
+    def independent_questions(self) -> list[Self]:
+        """An exercise for each question, if they can be asked in any order and any choice."""
+        return []
+
     def screening(self) -> Screening:
         """Which mistakes this variant reveals, hides and confuses."""
-        shown = {trap.mistake.id for q in self.questions for trap in self.traps(q.name)}
+        shown = {wrong.mistake.id for q in self.questions for wrong in self.wrong_answers(q.name)}
         return Screening(shown, set(), set(), set())
 
     def names(self) -> Collection[str]:
@@ -110,8 +127,8 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """Raise ValueError, with the key and the mend, if the file's parts don't fit together."""
 
     @cached_property
-    def voice(self) -> Voice:
-        return Voice(self.language, self.notation)
+    def locale(self) -> Locale:
+        return Locale(self.language, self.notation)
 
     @cached_property
     def code(self) -> str:
@@ -174,11 +191,11 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
                 name=name,
                 values=values,
             )
-            return Mark(name, "unreadable", message=self.voice.text(message))
+            return Mark(name, "unreadable", message=self.locale.text(message))
         for stray, near in found.strays.items():
             if near == name:
                 return Mark(name, "blank", message=self._stray(stray, near))
-        return Mark(name, "blank", message=self.voice.text(say("Not answered.")))
+        return Mark(name, "blank", message=self.locale.text(say("Not answered.")))
 
     def _stray(self, stray: str, near: str) -> str:
         if near:
@@ -187,7 +204,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
             )
         else:
             text = say("There is no answer called {name}, so it was not marked.", name=stray)
-        return self.voice.text(text)
+        return self.locale.text(text)
 
 
 def _starts_answers(block: Block) -> bool:

@@ -7,7 +7,14 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.blocks import (
+from backprop_kit.grader.core.numbers import spell
+from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.exercises.backprop import Backprop, BackpropOptions
+from backprop_kit.grader.exercises.choices import mark_choice, read_choice, wrong_choices
+from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Exercise, Unrounded
+from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
+from backprop_kit.grader.mistakes.wrong_rules import unscreened
+from backprop_kit.grader.text.blocks import (
     Block,
     Boxes,
     Formulas,
@@ -16,14 +23,8 @@ from backprop_kit.grader.core.blocks import (
     Question,
     Table,
 )
-from backprop_kit.grader.core.graph import Mistake
-from backprop_kit.grader.core.numbers import spell
-from backprop_kit.grader.core.report import Mark
-from backprop_kit.grader.core.screening import wrong_values
-from backprop_kit.grader.core.voice import Inline, say
-from backprop_kit.grader.exercises.backprop import Backprop, BackpropOptions
-from backprop_kit.grader.exercises.choices import choice_traps, mark_choice, read_choice
-from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Exercise, Trap
+from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.screening import wrong_values
 
 # The least that the planted value is out by, in units of its last digit.
 GAPS = {"easy": 200, "normal": 5, "hard": 5}
@@ -40,6 +41,8 @@ TOO_LATE = Mistake(
 class FindTheMistake(Exercise, frozen=True, kw_only=True):
     kind = "find-the-mistake"
     name = say("Find the mistake")
+    about = say("Read someone else's trace, and find where it goes wrong.")
+    skills = {"spot": say("Finding the step"), "mend": say("Mending it")}
     options = BackpropOptions
 
     trace: Backprop
@@ -47,8 +50,8 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
 
     @cached_property
     def _trace(self) -> Backprop:
-        voiced = replace(self.trace, language=self.language, notation=self.notation)
-        return replace(voiced, ask=tuple(self.figures))
+        localised = replace(self.trace, language=self.language, notation=self.notation)
+        return replace(localised, ask=tuple(self.figures))
 
     @cached_property
     def _shown(self) -> dict[str, str]:
@@ -73,11 +76,13 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
     def draw(cls, rng: Random, options: BackpropOptions) -> Self:
         trace = Backprop.draw(rng, options)
         least = GAPS[options.level] * 10.0**-trace.decimals
+        passed_over = unscreened(options.named_mistakes())
         places: dict[str, list[tuple[str, float]]] = {}
         for name in trace.wanted:
-            for suspect, value in wrong_values(trace.graph, trace.truth, name, trace.wanted):
-                if least <= abs(value - trace.truth[name]) <= 2:
-                    places.setdefault(suspect.mistake.id, []).append((name, value))
+            for working, value in wrong_values(trace.graph, trace.truth, name, trace.wanted):
+                gap = abs(value - trace.truth[name])
+                if least <= gap <= 2 and working.mistake.id not in passed_over:
+                    places.setdefault(working.mistake.id, []).append((name, value))
         for _ in range(MAX_DRAWS if places else 0):
             mistake = rng.choice(list(places))
             planted, value = rng.choice(places[mistake])
@@ -88,7 +93,8 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
                     values[name] = round(result, trace.decimals) if name in trace.wanted else result
                 figures = {name: values[name] for name in trace.wanted}
                 exercise = cls(trace=replace(trace, ask=None), figures=figures)
-                if (exercise._planted.name, exercise._planted.mistakes) == (planted, (mistake,)):
+                found = exercise._planted
+                if found.name == planted and set(found.mistakes) - passed_over == {mistake}:
                     return exercise
             except (ArithmeticError, ValueError):
                 continue  # the planted value cannot be worked on from, or does not show
@@ -115,7 +121,12 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
             Question(
                 "step", say("Which is the first wrong step?"), "choice", choices, topic="spot"
             ),
-            Question("value", say("What is the right value of that step?"), topic="mend"),
+            Question(
+                "value",
+                say("What is the right value of that step?"),
+                topic="mend",
+                if_alone=say("Find the first wrong step."),
+            ),
         ]
         figures = Paragraph(say("These are the student's figures."))
         return [Paragraph(task), *trace.problem(), figures, *tables, Boxes(questions)]
@@ -142,22 +153,22 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         name, choice, marks = self._planted.name, self.questions[0], []
         if "step" in written:
             marks.append(
-                mark_choice(choice, written["step"], self.voice, name, self._wrong_steps())
+                mark_choice(choice, written["step"], self.locale, name, self._wrong_steps())
             )
         if "value" in written:
             mended = self._trace.judge(self._shown | {name: written["value"]})
             mark = replace(next(mark for mark in mended if mark.name == name), name="value")
-            found = read_choice(choice, written.get("step", ""), self.voice) == name
+            found = read_choice(choice, written.get("step", ""), self.locale) == name
             if mark.verdict == "wrong" and not found:  # the usual hint would give the step away
                 message = say("This is not the right value of the first wrong step.")
-                mark = replace(mark, mistakes=(), message=self.voice.text(message))
+                mark = replace(mark, mistakes=(), message=self.locale.text(message))
             marks.append(mark)
         return marks
 
-    def traps(self, name: str) -> list[Trap]:
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
         if name == "step":
-            return choice_traps(self._wrong_steps())
-        return self._trace.traps(self._planted.name)
+            return wrong_choices(self._wrong_steps())
+        return self._trace.wrong_answers(self._planted.name)
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if name == "value":
@@ -168,3 +179,13 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
 
     def allowance(self, name: str) -> float:
         return self._trace.allowance(self._planted.name) if name == "value" else 0.0
+
+    def unrounded(self, name: str) -> Unrounded:
+        step = self._trace.unrounded(self._planted.name)
+        shown = self.figures[self._planted.name]
+        return step._replace(wrong_values=lambda: [*step.wrong_values(), shown])
+
+    def quiz_obstacle(self) -> str:
+        if self.trace.digits:
+            return ""
+        return "its trace does not say how many decimals to give; set trace.digits"

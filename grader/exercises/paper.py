@@ -8,11 +8,12 @@ from typing import Any, Self
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.blocks import Block, Boxes, Heading, Question, Table
 from backprop_kit.grader.core.report import Mark, Report
-from backprop_kit.grader.core.voice import Inline, say
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
-from backprop_kit.grader.exercises.exercise import Exercise, Trap
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.mistakes.mistake import WrongAnswer
+from backprop_kit.grader.text.blocks import Block, Boxes, Heading, Question, Table
+from backprop_kit.grader.text.translation import Inline, say
 
 MAX_PROBLEMS = 50
 
@@ -39,9 +40,9 @@ class Paper(Exercise, frozen=True, kw_only=True):
     @cached_property
     def parts(self) -> dict[str, Exercise]:
         """The problems, by the prefix of their answers' names."""
-        voice = {"language": self.language, "notation": to_builtins(self.notation)}
+        locale = {"language": self.language, "notation": to_builtins(self.notation)}
         return {
-            prefix: parse_exercise(table | voice, f"problems[{prefix[1:-1]}]")
+            prefix: parse_exercise(table | locale, f"problems[{prefix[1:-1]}]")
             for prefix, table in zip(self._prefixes, self.problems, strict=True)
         }
 
@@ -119,9 +120,9 @@ class Paper(Exercise, frozen=True, kw_only=True):
             for mark in part.weighted([m for m in marks if m.name.startswith(prefix)])
         ]
 
-    def traps(self, name: str) -> list[Trap]:
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
         part, rest = self._find(name)
-        return part.traps(rest)
+        return part.wrong_answers(rest)
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         part, rest = self._find(name)

@@ -5,10 +5,14 @@ from typing import Literal, Self
 
 from backprop_kit.grader.core.convention import THRESHOLDS
 from backprop_kit.grader.core.site import Site
-from backprop_kit.grader.core.voice import say
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Level
-from backprop_kit.grader.exercises.networked import Layer, Row
-from backprop_kit.grader.exercises.training_table import TableOptions, TrainingTable, draw_points
+from backprop_kit.grader.exercises.network.exercise import Layer, Numbers
+from backprop_kit.grader.exercises.network.training_table import (
+    TableOptions,
+    TrainingTable,
+    draw_points,
+)
+from backprop_kit.grader.text.translation import say
 
 # Rows, outputs, and the values of an input.
 LEVELS: dict[Level, tuple[int, int, tuple[float, ...]]] = {
@@ -25,6 +29,7 @@ class PerceptronOptions(TableOptions, frozen=True, kw_only=True):
 class Perceptron(TrainingTable, frozen=True, kw_only=True):
     kind = "perceptron"
     name = say("The perceptron")
+    about = say("Train a threshold neuron, one pattern at a time.")
     options = PerceptronOptions
     learning = "perceptron"
     rule_name = say("Rosenblatt's rule")
@@ -84,7 +89,7 @@ class Perceptron(TrainingTable, frozen=True, kw_only=True):
         return wanted <= self.screening().shown
 
 
-def _separable_labels(rng: Random, points: list[Row], low: int) -> list[float]:
+def _separable_labels(rng: Random, points: list[Numbers], low: int) -> list[float]:
     """Labels of both kinds that some line separates."""
     direction = [rng.gauss(0, 1) for _ in points[0]]
     heights = [sum(w * x for w, x in zip(direction, point, strict=True)) for point in points]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from backprop_kit.grader.core.blocks import Point
+from backprop_kit.grader.text.blocks import Point
 
 Polygon = Sequence[Point]
 _ON_THE_LINE = 1e-9

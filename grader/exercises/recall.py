@@ -5,20 +5,20 @@ from itertools import groupby, product
 from random import Random
 from typing import Self
 
-from backprop_kit.grader.core.blocks import Block, Bullets, Formulas, Heading, Paragraph
 from backprop_kit.grader.core.convention import THRESHOLDS, Activation
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.site import Plan
-from backprop_kit.grader.core.voice import say
-from backprop_kit.grader.exercises import network_sheet as parts
-from backprop_kit.grader.exercises.drawing import (
+from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Level
+from backprop_kit.grader.exercises.network import sheet as parts
+from backprop_kit.grader.exercises.network.drawing import (
     ShapeOptions,
     draw_inputs,
     draw_layers,
     recall_layer,
 )
-from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Level
-from backprop_kit.grader.exercises.networked import Layer, Networked, Row, check_size
+from backprop_kit.grader.exercises.network.exercise import Layer, Networked, Numbers, check_size
+from backprop_kit.grader.text.blocks import Block, Bullets, Formulas, Heading, Paragraph
+from backprop_kit.grader.text.translation import say
 
 LEVELS: dict[Level, tuple[str, tuple[Activation, ...]]] = {
     "easy": ("2-2-1", ("step", "step")),
@@ -35,6 +35,8 @@ class RecallOptions(ShapeOptions, frozen=True, kw_only=True):
 class Recall(Networked, frozen=True, kw_only=True):
     kind = "recall"
     name = say("Recall")
+    about = say("Carry an input forward through the layers.")
+    skills = {"recall": say("Recall")}
     options = RecallOptions
     learning = "none"
 
@@ -59,7 +61,7 @@ class Recall(Networked, frozen=True, kw_only=True):
             )
         biased = (options.biases is not False,) * len(activations)
         plan = Plan(sizes, activations, biased, options.chosen_convention(), "none")
-        rows: list[Row] = list(product((0, 1), repeat=sizes[0])) if table else []
+        rows: list[Numbers] = list(product((0, 1), repeat=sizes[0])) if table else []
         check_size(sizes, len(rows), "shape")
         for _ in range(MAX_DRAWS // 10):
             xs = rows or draw_inputs(rng, sizes[0], 1)
@@ -70,7 +72,7 @@ class Recall(Networked, frozen=True, kw_only=True):
                 layers=tuple(_logic(rng, plan, xs)) if table else draw_layers(rng, plan, xs)[0],
                 formulas=options.formulas,
             )
-            if exercise._is_telling() if table else not exercise.screening().unclear:
+            if exercise._is_telling() if table else not exercise.screening().unclear():
                 return exercise
         raise ValueError("no variant is fair; raise digits, turn biases on, or change shape")
 
@@ -96,12 +98,15 @@ class Recall(Networked, frozen=True, kw_only=True):
         steps = [self.graph.steps[name] for name in names]
         formulas = self.formulas and not report
         if self.plan.turns:
-            blocks += [Formulas(parts.general_rules(steps))] * formulas
+            if formulas:
+                blocks.append(Formulas(parts.general_rules(steps)))
             return [*blocks, parts.turn_table(self, [step.name for step in steps], [])]
         for l, group in groupby(steps, lambda step: parts.site_of(step).l):
             layer = list(group)
-            blocks.append(Heading(parts.layer_title(self.plan, l, self.voice)))
-            blocks += *[Formulas(parts.general_rules(layer))] * formulas, parts.boxes(layer)
+            blocks.append(Heading(parts.layer_title(self.plan, l, self.locale)))
+            if formulas:
+                blocks.append(Formulas(parts.general_rules(layer)))
+            blocks.append(parts.boxes(layer))
         return blocks
 
     def sheet(self) -> list[Block]:
@@ -114,7 +119,7 @@ class Recall(Networked, frozen=True, kw_only=True):
         return parts.worked_by_turn(self)
 
 
-def _logic(rng: Random, plan: Plan, xs: list[Row]) -> Iterator[Layer]:
+def _logic(rng: Random, plan: Plan, xs: list[Numbers]) -> Iterator[Layer]:
     """Layers of threshold units that each cut between two of their patterns, as in XOR's."""
     for l, f in enumerate(plan.activations, 1):
         weights = [tuple(rng.choices([-2, -1, 1, 2], k=plan.sizes[l - 1])) for _ in plan.neurons(l)]

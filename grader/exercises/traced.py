@@ -4,17 +4,20 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from backprop_kit.grader.core.formula import Formula, Number, equation
-from backprop_kit.grader.core.graph import Graph
-from backprop_kit.grader.core.habits import shortened_throughout
-from backprop_kit.grader.core.marking import mark_trace
-from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark, Report
-from backprop_kit.grader.core.screening import Screening, screen, wrong_values
-from backprop_kit.grader.core.spans import maybe_rounded, point, reach
-from backprop_kit.grader.core.voice import Inline, say
-from backprop_kit.grader.exercises.exercise import Exercise, Trap
+from backprop_kit.grader.exercises.exercise import Exercise, Unrounded
+from backprop_kit.grader.mistakes.catalogue import MISTAKES
+from backprop_kit.grader.mistakes.mistake import WrongAnswer
+from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.marking import mark_trace
+from backprop_kit.grader.trace.rounding import shortened_throughout
+from backprop_kit.grader.trace.screening import Screening, screen, wrong_values
+from backprop_kit.grader.trace.spans import maybe_rounded, point, reach
 
 DIGITS_SHOWN = 6  # where the exercise asks for no precision
 _COMMONEST_FIRST = {id: rank for rank, id in enumerate(MISTAKES)}
@@ -56,7 +59,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
         return self.graph.steps
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
-        return mark_trace(self.graph, self.truth, written, self.digits, self.voice)
+        return mark_trace(self.graph, self.truth, written, self.digits, self.locale)
 
     def shown(self, name: str, value: Any) -> Number:
         """A value as the solution prints it: givens and exact steps in full."""
@@ -99,14 +102,14 @@ class Traced(Exercise, frozen=True, kw_only=True):
         symbol = self.graph.steps[name].symbol
         return [equation(symbol, rule), equation(symbol, self.with_numbers(rule, values))]
 
-    def traps(self, name: str) -> list[Trap]:
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
         margin = self.allowance(name) + 2 * 10.0**-self.decimals
         found = {
-            Trap(suspect.mistake, self.typed(name, value)): None
-            for suspect, value in wrong_values(self.graph, self.truth, name, self.wanted)
+            WrongAnswer(working.mistake, self.typed(name, value)): None
+            for working, value in wrong_values(self.graph, self.truth, name, self.wanted)
             if abs(value - self.truth[name]) > margin
         }
-        return sorted(found, key=lambda trap: _COMMONEST_FIRST.get(trap.mistake.id, -1))
+        return sorted(found, key=lambda wrong: _COMMONEST_FIRST.get(wrong.mistake.id, -1))
 
     @cached_property
     def _allowances(self) -> dict[str, float]:
@@ -130,12 +133,21 @@ class Traced(Exercise, frozen=True, kw_only=True):
     def allowance(self, name: str) -> float:
         return self._allowances.get(name, 0.0)
 
+    def unrounded(self, name: str) -> Unrounded:
+        def wrong() -> list[float]:
+            return [float(v) for _, v in wrong_values(self.graph, self.truth, name, self.wanted)]
+
+        return Unrounded(self.truth[name], self.decimals, wrong)
+
+    def rounds(self) -> bool:
+        return any(map(self.allowance, self.wanted))
+
     def is_lively(self, ask: Collection[str], units: int) -> bool:
         """Next to no answer can be had by writing 0, a half or the weight as it was."""
         margin, idle = units * 10.0**-self.decimals, 0
         for name in ask:
             step, value = self.graph.steps[name], self.truth[name]
-            guesses = [0, 0.5] + [self.truth[step.parents[0]]] * (step.role == "new_w")
+            guesses = [0, 0.5, self.truth[step.parents[0]]] if step.role == "new_w" else [0, 0.5]
             idle += any(abs(value - guess) < margin for guess in guesses)
         return idle <= len(ask) // 25
 
@@ -149,11 +161,15 @@ class Traced(Exercise, frozen=True, kw_only=True):
         """What the sheet says about rounding."""
         if self.digits is None:
             exact = not any(isinstance(self.truth[name], float) for name in self.wanted)
-            return [say("Give exact values.")] * exact
-        return [
-            say(
-                "Give {digits} decimals. You may go on from rounded values, and a mistake costs "
-                "only the step at which you make it.",
-                digits=self.digits,
-            )
-        ]
+            return [say("Give exact values.")] if exact else []
+        promise = say(
+            "Give {digits} decimals. You may go on from rounded values, and a mistake costs "
+            "only the step at which you make it.",
+            digits=self.digits,
+        )
+        in_a_quiz = say(
+            "Give {digits} decimals. You may go on from rounded values, but each answer is "
+            "marked by itself, against the true value.",
+            digits=self.digits,
+        )
+        return [replace(promise, in_a_quiz=in_a_quiz)]

@@ -10,21 +10,21 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool, List
 from traitlets.utils.importstring import import_item
 
-from backprop_kit.grader.course.assessing import Assessor
-from backprop_kit.grader.hooks.nbgrader_autograded import Autograder, from_dict
-from backprop_kit.grader.hooks.nbgrader_book import Book
+from backprop_kit.grader.course.grading.student import StudentGrader
+from backprop_kit.grader.hooks.nbgrader.autograded import Autograder, from_dict
+from backprop_kit.grader.hooks.nbgrader.gradebook import Book
 
 Passed = tuple[Any, Any]  # a notebook, and nbconvert's resources
 
 
-class Run:
+class Command:
     """What lasts for one command. nbgrader makes its preprocessors anew for each notebook."""
 
     def __init__(self, converter: Any) -> None:
         self._folders, self._config = converter.coursedir, converter.config
         self._stack = ExitStack()
         self._books: dict[str, Book] = {}
-        self._graders: dict[tuple[str, str], tuple[Autograder, Assessor, list[str]]] = {}
+        self._graders: dict[tuple[str, str], tuple[Autograder, StudentGrader, list[str]]] = {}
         self.close = weakref.finalize(converter, self._stack.close)
 
     def book(self, assignment: str) -> Book:
@@ -35,7 +35,7 @@ class Run:
 
     def grader(
         self, assignment: str, notebook: str, trusted: bool
-    ) -> tuple[Autograder, Assessor, list[str]]:
+    ) -> tuple[Autograder, StudentGrader, list[str]]:
         """With the marker, and everyone whose variant a student could have worked on."""
         if (assignment, notebook) not in self._graders:
             book = self.book(assignment)
@@ -47,10 +47,10 @@ class Run:
         return self._graders[assignment, notebook]
 
 
-_runs = weakref.WeakKeyDictionary[Any, Run]()
+_runs = weakref.WeakKeyDictionary[Any, Command]()
 
 
-class Step(NbGraderPreprocessor):  # type: ignore[misc]
+class StandIn(NbGraderPreprocessor):  # type: ignore[misc]
     """Stands in for a whole list of nbgrader's preprocessors."""
 
     usual = List[Any](help="The steps for other notebooks; by default, nbgrader's.").tag(
@@ -63,7 +63,7 @@ class Step(NbGraderPreprocessor):  # type: ignore[misc]
         if converter not in _runs:
             while _runs:  # formgrader lives on, and may be slow to collect an earlier command
                 _runs.popitem()[1].close()
-            _runs[converter] = Run(converter)
+            _runs[converter] = Command(converter)
         if about["notebook"] in _runs[converter].book(about["assignment"]).marked:
             return self.own(_runs[converter], nb, resources)
         for step in self.usual or self.stands_for[0].default():
@@ -72,17 +72,17 @@ class Step(NbGraderPreprocessor):  # type: ignore[misc]
             nb, resources = step(nb, resources)
         return nb, resources
 
-    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+    def own(self, run: Command, nb: Any, resources: Any) -> Passed:
         return nb, resources
 
 
-class KitGrade(Step):
+class KitGrade(StandIn):
     """Mends the notebook, marks it through the confined runner, and enters the scores."""
 
     stands_for = (Autograde.sanitize_preprocessors,)
     unconfined = Bool(False, help="Run code even where it can't be confined.").tag(config=True)
 
-    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+    def own(self, run: Command, nb: Any, resources: Any) -> Passed:
         about = resources["nbgrader"]
         student = about["student"]
         grader, assess, students = run.grader(
@@ -96,18 +96,18 @@ class KitGrade(Step):
         return from_dict(done.notebook), resources
 
 
-class KitSkip(Step):
+class KitSkip(StandIn):
     """KitGrade has left nothing to execute."""
 
     stands_for = (Autograde.autograde_preprocessors,)
 
 
-class KitFeedback(Step):
+class KitFeedback(StandIn):
     """Reads a student's grades in one go, where nbgrader connects anew and asks for each."""
 
     stands_for = (GenerateFeedback.preprocessors,)
 
-    def own(self, run: Run, nb: Any, resources: Any) -> Passed:
+    def own(self, run: Command, nb: Any, resources: Any) -> Passed:
         about = resources["nbgrader"]
         cells, totals = run.book(about["assignment"]).standing(about["notebook"], about["student"])
         for role in (cell.metadata.get("nbgrader", {}) for cell in nb.cells):

@@ -1,6 +1,5 @@
 """In a notebook: sheets and reports that display as HTML, and checking one's work in one call."""
 
-import json
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -10,15 +9,16 @@ from typing import Any, TypeVar
 
 from msgspec.structs import asdict
 
-from backprop_kit.grader.core.answers import Answers
-from backprop_kit.grader.core.blocks import Block
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.core.voice import Language, Voice
 from backprop_kit.grader.course.checking import Checked, check_work
 from backprop_kit.grader.exercises.catalogue import to_toml
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.files.notebooks import code_notebook
 from backprop_kit.grader.render.terminal import report_text
+from backprop_kit.grader.text.blocks import Block
+from backprop_kit.grader.text.translation import Language, Locale
+from backprop_kit.grader.trace.answers import Answers
 
 Kind = TypeVar("Kind", bound=Exercise)
 SESSION = "notebook.ipynb"
@@ -30,12 +30,12 @@ class RichReport(Report, frozen=True, dict=True):
     def _repr_html_(self) -> str:
         from backprop_kit.grader.render.html import fragment
 
-        _, _, voice, exercise = self.__dict__.get("checked", Checked(self, "", Voice()))
-        return str(fragment(exercise.feedback(self) if exercise else (), voice, self))
+        _, _, locale, exercise = self.__dict__.get("checked", Checked(self, "", Locale()))
+        return str(fragment(exercise.feedback(self) if exercise else (), locale, self))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         checked = self.__dict__.get("checked")
-        printer.text(report_text(self, checked.voice if checked else Voice()))
+        printer.text(report_text(self, checked.locale if checked else Locale()))
 
 
 def shown(checked: Checked) -> Report:
@@ -56,10 +56,10 @@ def rich(exercise: Kind) -> Kind:
 def _rich_kind(kind: Any) -> Any:
     class Rich(kind):  # type: ignore[misc]
         def _repr_html_(self) -> str:
-            return sheet_html(self.sheet(), self.voice)
+            return sheet_html(self.sheet(), self.locale)
 
         def mark(self, answers: Answers) -> Report:
-            return shown(Checked(super().mark(answers), self.heading, self.voice, self))
+            return shown(Checked(super().mark(answers), self.heading, self.locale, self))
 
         def __reduce__(self) -> Any:
             return rich, (kind(**asdict(self)),)
@@ -68,12 +68,12 @@ def _rich_kind(kind: Any) -> Any:
     return Rich
 
 
-def sheet_html(blocks: Sequence[Block], voice: Voice) -> str:
+def sheet_html(blocks: Sequence[Block], locale: Locale) -> str:
     """A notebook does not save what is typed into an output, so the boxes take no input."""
     from backprop_kit.grader.render.html import fragment
 
     frame = '<fieldset disabled style="border: 0; margin: 0; padding: 0; min-width: 0">'
-    return f"{frame}{fragment(blocks, voice)!s}</fieldset>"
+    return f"{frame}{fragment(blocks, locale)!s}</fieldset>"
 
 
 def check(
@@ -88,7 +88,7 @@ def check(
     with TemporaryDirectory(prefix="backprop-kit-") as scratch:
         if work is None:
             file = Path(scratch, SESSION)
-            file.write_bytes(as_notebook(cells_run()))
+            file.write_bytes(code_notebook(cells_run()))
         elif isinstance(work, Mapping):
             file = Path(scratch, "answers.txt")
             file.write_bytes("".join(f"{n} = {value}\n" for n, value in work.items()).encode())
@@ -106,7 +106,3 @@ def cells_run() -> list[str]:
     if shell is None:
         raise KitError("This is not a notebook, so give the file or the answers to check as well.")
     return list(shell.history_manager.input_hist_raw[1:])
-
-
-def as_notebook(sources: Sequence[str]) -> bytes:
-    return json.dumps({"cells": [{"cell_type": "code", "source": s} for s in sources]}).encode()

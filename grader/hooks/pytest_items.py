@@ -8,34 +8,35 @@ from typing import Any
 import pytest
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.report import VERDICTS, Mark, Report
-from backprop_kit.grader.core.voice import Language, Voice
+from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.checking import check_work
-from backprop_kit.grader.course.programs import Program
+from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.render.terminal import diagnosis
+from backprop_kit.grader.text.translation import Language, Locale
+from backprop_kit.grader.text.verdicts import VERDICTS
 
 
-class Work(pytest.File):
+class WorkFile(pytest.File):
     """A file of answers or code that was named on the command line."""
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            report, _, voice, _ = check_work(self.config.getoption("backprop_kit"), self.path)
+            report, _, locale, _ = check_work(self.config.getoption("backprop_kit"), self.path)
         except (KitError, OSError) as error:
             raise self.CollectError(str(error)) from None
         for mark in report.marks:
-            item = Marked.from_parent(self, name=mark.name)
-            item.mark, item.voice, item.notes = mark, voice, report.notes
+            item = MarkItem.from_parent(self, name=mark.name)
+            item.mark, item.locale, item.notes = mark, locale, report.notes
             yield item
 
 
-class Marked(pytest.Item):
+class MarkItem(pytest.Item):
     mark: Mark
-    voice: Voice
+    locale: Locale
     notes: Sequence[str]
 
     def runtest(self) -> None:
-        _conclude(self, self.mark, self.notes, self.voice)
+        _conclude(self, self.mark, self.notes, self.locale)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -48,14 +49,14 @@ def one_for_each_function(
     examples: dict[str, str] | None = None,
 ) -> Callable[..., None]:
     """A parametrised test, which needs no plugin. Of the files that exist, the best one counts."""
-    program, voice = Program(name, examples or {}), Voice(language)
+    program, locale = PortableCode(name, examples or {}), Locale(language)
     with program.opened() as code:
         functions = code.functions
 
     @cache
     def checked() -> Report | str:
         reports, faults = [], []
-        with program.checking("", voice, trusted=True) as (_, check):
+        with program.checking("", locale, trusted=True) as (_, check):
             for file in filter(Path.is_file, files):
                 try:
                     reports.append(check(file.name, file.read_bytes()))
@@ -70,13 +71,13 @@ def one_for_each_function(
     def test(function: str, request: Any) -> None:
         if isinstance(report := checked(), str):
             pytest.fail(report, pytrace=False)
-        _conclude(request.node, report[function], report.notes, voice)
+        _conclude(request.node, report[function], report.notes, locale)
 
     return test  # type: ignore[no-any-return]
 
 
-def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], voice: Voice) -> None:
+def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], locale: Locale) -> None:
     item.user_properties += [("verdict", mark.verdict), ("score", mark.score), ("max", mark.max)]
     if not mark.full:
-        verdict = voice.text(VERDICTS[mark.verdict][1])
+        verdict = locale.text(VERDICTS[mark.verdict][1])
         pytest.fail("\n".join([f"{verdict}: {diagnosis(mark)}", *notes]), pytrace=False)

@@ -24,6 +24,6 @@ def pytest_collect_file(
     others = yield
     if not parent.config.getoption("backprop_kit") or not parent.session.isinitpath(file_path):
         return others
-    from backprop_kit.grader.hooks.pytest_items import Work
+    from backprop_kit.grader.hooks.pytest_items import WorkFile
 
-    return [Work.from_parent(parent, path=file_path)]
+    return [WorkFile.from_parent(parent, path=file_path)]

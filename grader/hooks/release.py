@@ -11,22 +11,23 @@ from markupsafe import escape
 from msgspec import DecodeError, Struct, json
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.answers import plain_name
-from backprop_kit.grader.core.blocks import Block
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.core.voice import Inline, say
-from backprop_kit.grader.course.archive import Upload
 from backprop_kit.grader.course.assignment import Assignment, derived
 from backprop_kit.grader.course.checking import Checked
+from backprop_kit.grader.course.collecting.work import read_work
 from backprop_kit.grader.course.key import Key
-from backprop_kit.grader.course.programs import Program
-from backprop_kit.grader.course.work import read_work
+from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import prefixed
-from backprop_kit.grader.hooks.notebook import SESSION, as_notebook, cells_run, sheet_html, shown
+from backprop_kit.grader.files.archives import Upload
+from backprop_kit.grader.files.notebooks import code_notebook
+from backprop_kit.grader.hooks.notebook import SESSION, cells_run, sheet_html, shown
 from backprop_kit.grader.render.terminal import report_text
+from backprop_kit.grader.text.blocks import Block
+from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.answers import plain_name
 
 FILE_NAME = "backprop-kit.json"
 SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
@@ -47,14 +48,14 @@ class Release(Struct, frozen=True):
     witness: list[str]
     version: str
     printed: dict[int, Sheet]  # problems that are the same for all, whose files may hold answers
-    programs: list[Program | None]
+    programs: list[PortableCode | None]
 
     @classmethod
     def of(cls, key: Key) -> "Release":
         assignment, seed = key.assignment, variant_seed(key)
         fixed = [n for n, problem in enumerate(assignment.hand) if problem.fixed is not None]
         hand = [replace(p, fixed={}) if n in fixed else p for n, p in enumerate(assignment.hand)]
-        code = [replace(p, program=Program(p.program.name)) for p in assignment.code]
+        code = [replace(p, program=PortableCode(p.program.name)) for p in assignment.code]
         return cls(
             replace(assignment, hand=hand, code=code),
             seed,
@@ -92,7 +93,7 @@ def _sheet(assignment: Assignment, index: int, seed: str, student: str) -> Sheet
     problem: Exercise = assignment.draw(index, seed, plain_id(student))
     prefix, asked = prefix_of(assignment, index), problem.asked(())
     forms = {prefix + q.name: str(q.form) for q in problem.questions if q.name in asked}
-    return Sheet(sheet_html(named(problem.sheet(), prefix), problem.voice), forms)
+    return Sheet(sheet_html(named(problem.sheet(), prefix), problem.locale), forms)
 
 
 class Shown(Struct, frozen=True):
@@ -150,22 +151,22 @@ class Released:
         """Diagnose a function, or see that a problem's answers are there and can be read."""
         purpose = os.environ.get("NBGRADER_EXECUTION")
         if purpose == "autograde":  # a course whose config lacks the kit's preprocessors
-            from backprop_kit.grader.hooks.nbgrader_marking import marked_in_kernel
+            from backprop_kit.grader.hooks.nbgrader.marking import marked_in_kernel
 
             return marked_in_kernel(problem, function)
-        work = as_notebook([OWN_LINES.sub("", source) for source in cells_run()])
+        work = code_notebook([OWN_LINES.sub("", source) for source in cells_run()])
         found = self._function(problem, function, work) if function else self._filled(problem, work)
         if isinstance(found, str):
             print(found)
         elif purpose == "validate" and not found.full:
-            raise NotYet(report_text(found, self._assignment.voice))
+            raise NotYet(report_text(found, self._assignment.locale))
         elif purpose != "validate":
-            return shown(Checked(found, "", self._assignment.voice))
+            return shown(Checked(found, "", self._assignment.locale))
         return None
 
     def _function(self, problem: int, name: str, work: bytes) -> Report | str:
         if program := self._release.programs[problem - 1 - len(self._assignment.hand)]:
-            with program.checking("", self._assignment.voice, trusted=True) as (code, check):
+            with program.checking("", self._assignment.locale, trusted=True) as (code, check):
                 if name in code.functions:
                     return Report.of([check(SESSION, work)[name]])
         return self._text(say("This function is checked only after you hand it in."))
@@ -192,4 +193,4 @@ class Released:
         )
 
     def _text(self, inline: Inline) -> str:
-        return self._assignment.voice.text(inline)
+        return self._assignment.locale.text(inline)

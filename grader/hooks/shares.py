@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import isclose
 
 from backprop_kit.grader.course.assignment import Assignment
-from backprop_kit.grader.course.outcome import Outcome, Part
+from backprop_kit.grader.course.grading.outcome import Outcome, Part
 
 
 def functions_of(assignment: Assignment) -> list[dict[str, float]]:

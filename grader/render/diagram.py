@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from backprop_kit.grader.core.blocks import Network, Place, Point
 from backprop_kit.grader.core.formula import equation
 from backprop_kit.grader.core.site import Plan, Site
-from backprop_kit.grader.core.voice import Inline, Voice, say
-from backprop_kit.grader.exercises.network_sheet import layer_title
+from backprop_kit.grader.exercises.network.sheet import layer_title
 from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.svg import svg_text
+from backprop_kit.grader.text.blocks import Network, Place, Point
+from backprop_kit.grader.text.translation import Inline, Locale, say
 
 _COLUMN, _LEFT, _RIGHT = 250, 70, 115
 _MOST_NAMED, _MOST_LABELLED = 4, 12  # connections into a layer
@@ -27,7 +27,7 @@ class Edge(NamedTuple):
     name: Markup | None  # None where there is no room even for the value
 
 
-class Unit(NamedTuple):
+class Node(NamedTuple):
     place: Place
     at: Point
     name: Markup
@@ -37,25 +37,25 @@ class Layout(NamedTuple):
     width: float
     height: float
     radius: float
-    units: list[Unit]
+    units: list[Node]
     edges: list[Edge]
     captions: list[tuple[float, Markup]]
 
 
-def network_svg(network: Network, voice: Voice) -> Markup:
+def network_svg(network: Network, locale: Locale) -> Markup:
     """Each unit and connection is a group with a `data-place`, such as 1_2 or 1_2_1."""
     plan = network.plan
     targets = {
-        (plan.depth, i): svg_text(equation(Site(plan, plan.depth, i).d, d), voice)
+        (plan.depth, i): svg_text(equation(Site(plan, plan.depth, i).d, d), locale)
         for i, d in enumerate(network.targets, 1)
     }
     title = say("Diagram of a {shape} network", shape="-".join(map(str, plan.sizes)))
     drawn = fill(
         "network.svg",
-        layout=_layout(plan, voice),
+        layout=_layout(plan, locale),
         depth=plan.depth,
-        title=voice.text(title),
-        labels={place: svg_text(label, voice) for place, label in network.labels.items()},
+        title=locale.text(title),
+        labels={place: svg_text(label, locale) for place, label in network.labels.items()},
         targets=targets,
         flagged=set(network.flagged),
         shades={place: _shade(share) for place, share in network.shades.items()},
@@ -72,7 +72,7 @@ def _shade(share: float) -> str:
 
 
 @lru_cache(maxsize=32)
-def _layout(plan: Plan, voice: Voice) -> Layout:
+def _layout(plan: Plan, locale: Locale) -> Layout:
     tallest = max(plan.sizes)
     roomy = tallest <= 4
     radius, row = (27, 140 if tallest < 3 or any(plan.biased) else 112) if roomy else (13, 38)
@@ -82,13 +82,13 @@ def _layout(plan: Plan, voice: Voice) -> Layout:
         return _LEFT + l * _COLUMN, top + (i - 1 + (tallest - plan.sizes[l]) / 2) * row
 
     def text(inline: Inline) -> Markup:
-        return svg_text(inline, voice)
+        return svg_text(inline, locale)
 
     units, edges = [], []
     for l, size in enumerate(plan.sizes):
         for i in plan.neurons(l):
             x, y = centre(l, i)
-            units.append(Unit((l, i), (x, y), text(Site(plan, l, i).a if roomy else i)))
+            units.append(Node((l, i), (x, y), text(Site(plan, l, i).a if roomy else i)))
             count = size * plan.sizes[l - 1]
             for j in plan.sources(l) if l else []:
                 named = count <= _MOST_NAMED
@@ -105,7 +105,7 @@ def _layout(plan: Plan, voice: Voice) -> Layout:
                     edges.append(Edge((l, i, j), stem, (x, y - radius), stem, 0, name))
     captions = [(float(_LEFT), text(say("Inputs")))]
     for l in range(1, plan.depth + 1):
-        captions.append((_LEFT + l * _COLUMN, text(layer_title(plan, l, voice))))
+        captions.append((_LEFT + l * _COLUMN, text(layer_title(plan, l, locale))))
     width, height = _LEFT + plan.depth * _COLUMN + _RIGHT, top + (tallest - 1) * row + radius + 52
     return Layout(width, height, radius, units, edges, captions)
 

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from backprop_kit.grader.core.blocks import Block, Heading, Line, Plot, questions_in
-from backprop_kit.grader.core.report import VERDICTS, Mark, Report
-from backprop_kit.grader.core.voice import Inline, Voice, say
+from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.environment import environment, fill
 from backprop_kit.grader.render.mathml import html, sides
 from backprop_kit.grader.render.plot import plot_svg
+from backprop_kit.grader.text.blocks import Block, Heading, Line, Plot, questions_in
+from backprop_kit.grader.text.translation import Inline, Locale, say
+from backprop_kit.grader.text.verdicts import VERDICTS
 
 
 class Marked(NamedTuple):
@@ -25,16 +26,16 @@ class Marked(NamedTuple):
 
 
 @cache
-def _tools(voice: Voice) -> dict[str, object]:
+def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
     return {
-        "language": voice.language,
+        "language": locale.language,
         "say": say,
-        "show": partial(html, voice=voice),
-        "plain": voice.text,
-        "sides": partial(sides, voice=voice),
-        "network_svg": partial(network_svg, voice=voice),
-        "plot_svg": partial(plot_svg, voice=voice),
+        "show": partial(html, locale=locale),
+        "plain": locale.text,
+        "sides": partial(sides, locale=locale),
+        "network_svg": partial(network_svg, locale=locale),
+        "plot_svg": partial(plot_svg, locale=locale),
         "questions_in": questions_in,
         "curves_plot": _curves_plot,
         "verdicts": VERDICTS,
@@ -42,20 +43,20 @@ def _tools(voice: Voice) -> dict[str, object]:
 
 
 @cache
-def _macros(voice: Voice) -> object:
-    return environment().get_template("blocks.html").make_module(_tools(voice))
+def _macros(locale: Locale) -> object:
+    return environment().get_template("blocks.html").make_module(_tools(locale))
 
 
-def page(template: str, voice: Voice, /, **values: object) -> str:
+def page(template: str, locale: Locale, /, **values: object) -> str:
     """Fill a template, which may extend base.html and call blocks.html's macros as `parts`."""
-    return fill(template, **_tools(voice), parts=_macros(voice), **values)
+    return fill(template, **_tools(locale), parts=_macros(locale), **values)
 
 
 def sheet_page(exercise: Exercise, student: str = "", name: str = "") -> str:
     """`student` is the id that the saved answer file is named after."""
     return page(
         "sheet.html",
-        exercise.voice,
+        exercise.locale,
         title=exercise.heading,
         blocks=exercise.sheet(),
         code=exercise.code,
@@ -67,22 +68,22 @@ def sheet_page(exercise: Exercise, student: str = "", name: str = "") -> str:
 def solution_page(exercise: Exercise) -> str:
     return page(
         "solution.html",
-        exercise.voice,
+        exercise.locale,
         title=exercise.heading,
         blocks=exercise.worked_solution(),
         code=exercise.code,
     )
 
 
-def text_page(title: Inline, blocks: Sequence[Block], voice: Voice) -> str:
+def text_page(title: Inline, blocks: Sequence[Block], locale: Locale) -> str:
     """A page that is only read, such as a code assignment's handout."""
-    return page("text.html", voice, title=title, blocks=blocks)
+    return page("text.html", locale, title=title, blocks=blocks)
 
 
 def feedback_page(
     title: Inline,
     problems: Sequence[Marked],
-    voice: Voice,
+    locale: Locale,
     *,
     name: str = "",
     remarks: Sequence[Inline] = (),
@@ -95,7 +96,7 @@ def feedback_page(
         total = sum(report.score for report in reports), sum(report.max for report in reports)
     return page(
         "feedback.html",
-        voice,
+        locale,
         title=title,
         name=name,
         total=total,
@@ -109,10 +110,10 @@ def marked(exercise: Exercise, report: Report) -> Marked:
     return Marked(report, exercise.feedback(report))
 
 
-def fragment(blocks: Sequence[Block], voice: Voice, report: Report | None = None) -> Markup:
+def fragment(blocks: Sequence[Block], locale: Locale, report: Report | None = None) -> Markup:
     """Blocks, marked if there is a report, with styles that touch nothing else on the host page."""
     problem = _laid_out(Marked(report, blocks)) if report else None
-    return Markup(page("fragment.html", voice, blocks=blocks, problem=problem))
+    return Markup(page("fragment.html", locale, blocks=blocks, problem=problem))
 
 
 def _laid_out(problem: Marked) -> Mapping[str, object]:

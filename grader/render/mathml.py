@@ -7,9 +7,9 @@ from itertools import groupby
 from markupsafe import Markup, escape
 
 from backprop_kit.grader.core.formula import Chain, Formula, Sum
-from backprop_kit.grader.core.notation import Glyph
-from backprop_kit.grader.core.typeset import Script
-from backprop_kit.grader.core.voice import Inline, Voice
+from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.translation import Inline, Locale
+from backprop_kit.grader.text.typesetting import Script
 
 _GAPS = {"·": ("0.12em", "0.12em"), ",": ("0", "0.2em"), ";": ("0", "0.2em")}
 
@@ -39,7 +39,7 @@ class MathML(Script):
     def glyph(self, glyph: Glyph) -> str:
         written = f"<mi>{escape(glyph.base)}</mi>"
         if glyph.below or glyph.above:
-            tag = "m" + "sub" * bool(glyph.below) + "sup" * bool(glyph.above)
+            tag = "msubsup" if glyph.below and glyph.above else "msub" if glyph.below else "msup"
             scripts = "".join(self._small(text) for text in (glyph.below, glyph.above) if text)
             # Without a mathematics font, a letter's tail would push its subscript down.
             written = f'<{tag}><mpadded depth="0">{written}</mpadded>{scripts}</{tag}>'
@@ -73,25 +73,25 @@ class MathML(Script):
 MATHML = MathML()
 
 
-def html(inline: Inline, voice: Voice) -> Markup:
+def html(inline: Inline, locale: Locale) -> Markup:
     if isinstance(inline, Formula):
-        return _formula(inline, voice)
-    return Markup(voice.text(inline, MATHML))
+        return _formula(inline, locale)
+    return Markup(locale.text(inline, MATHML))
 
 
 @lru_cache(maxsize=2**12)
-def _formula(formula: Formula, voice: Voice) -> Markup:
-    return Markup(voice.text(formula, MATHML))
+def _formula(formula: Formula, locale: Locale) -> Markup:
+    return Markup(locale.text(formula, MATHML))
 
 
 @lru_cache(maxsize=2**8)
-def sides(formula: Formula, voice: Voice) -> list[list[Markup]]:
+def sides(formula: Formula, locale: Locale) -> list[list[Markup]]:
     """A displayed formula in pieces that a line may break between: its sides, and their terms."""
-    typesetter = voice.typesetter(MATHML)
+    typesetter = locale.typesetter(MATHML)
     relation = MATHML.operator(formula.relation) if isinstance(formula, Chain) else ""
     broken = []
     for n, side in enumerate(formula.parts if isinstance(formula, Chain) else [formula]):
         first, *rest = side.parts if isinstance(side, Sum) else [side]
-        terms = [relation * (n > 0) + typesetter.write(first), *map(typesetter.term, rest)]
+        terms = [(relation if n else "") + typesetter.write(first), *map(typesetter.term, rest)]
         broken.append([Markup(MATHML.maths(term)) for term in terms])
     return broken

@@ -9,13 +9,13 @@ from typing import TypeVar
 
 import typst
 
-from backprop_kit.grader.core.blocks import Block
-from backprop_kit.grader.core.voice import Inline, Voice, listed, say
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.environment import environment, fill
 from backprop_kit.grader.render.pdf_layout import laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.typst_script import content, quoted, sides
+from backprop_kit.grader.text.blocks import Block
+from backprop_kit.grader.text.translation import Inline, Locale, listed, say
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -25,12 +25,14 @@ _thread = threading.local()
 
 
 @cache
-def _tools(voice: Voice) -> dict[str, object]:
+def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
-    voiced: dict[str, Callable[..., object]] = {"show": content, "sides": sides, "drawn": drawn}
-    voiced |= {"laid_out": laid_out, "option_columns": option_columns}
-    tools: dict[str, object] = {name: partial(tool, voice=voice) for name, tool in voiced.items()}
-    tools |= {"language": voice.language, "say": say, "plain": voice.text, "quoted": quoted}
+    localised: dict[str, Callable[..., object]] = {"show": content, "sides": sides, "drawn": drawn}
+    localised |= {"laid_out": laid_out, "option_columns": option_columns}
+    tools: dict[str, object] = {
+        name: partial(tool, locale=locale) for name, tool in localised.items()
+    }
+    tools |= {"language": locale.language, "say": say, "plain": locale.text, "quoted": quoted}
     return tools | {"parts": environment().get_template("pdf/blocks.typ").make_module(tools)}
 
 
@@ -40,11 +42,11 @@ def _fonts() -> typst.Fonts:
     return typst.Fonts()
 
 
-def typeset(template: str, voice: Voice, /, **values: object) -> bytes:
+def typeset(template: str, locale: Locale, /, **values: object) -> bytes:
     if not hasattr(_thread, "compiler"):
         root = str(files("backprop_kit.templates") / "pdf")
         _thread.compiler = typst.Compiler(root=root, font_paths=_fonts())
-    source = fill(f"pdf/{template}", **_tools(voice), **values)
+    source = fill(f"pdf/{template}", **_tools(locale), **values)
     # All that `eval` makes has one place in the source, so Typst recognises a paragraph that the
     # last paper had too, and does not set it again. That halves the time.
     main = f'#eval({quoted(source)}, mode: "markup")'
@@ -71,7 +73,7 @@ def _booklet(
     foot: list[Inline] = [*filter(None, sitter or [exercise.heading]), variant]
     return typeset(
         "booklet.typ",
-        exercise.voice,
+        exercise.locale,
         title=exercise.heading,
         kicker=kicker,
         byline=variant,

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
-from backprop_kit.grader.core.blocks import Question
 from backprop_kit.grader.core.formula import Formula
-from backprop_kit.grader.core.mistakes import MISTAKES
 from backprop_kit.grader.core.numbers import spell
-from backprop_kit.grader.core.typeset import PLAIN
-from backprop_kit.grader.core.voice import Inline, Voice, listed, say
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.render.pdf import typeset
+from backprop_kit.grader.text.blocks import Question
+from backprop_kit.grader.text.translation import Inline, Locale, listed, say
+from backprop_kit.grader.text.typesetting import PLAIN
 
 MOST_WRONG = 3  # values beside one answer
 _FEW_OPTIONS = 4  # more that share a mistake are given as a range
@@ -20,7 +20,7 @@ _FEW_OPTIONS = 4  # more that share a mistake are given as a range
 Meanings = dict[tuple[str, str], Inline]  # what to tell a student, by id and, if it words it, kind
 
 
-class Row(NamedTuple):
+class KeyRow(NamedTuple):
     name: str
     label: Inline
     answer: Inline
@@ -29,10 +29,10 @@ class Row(NamedTuple):
     form: str
 
 
-class Part(NamedTuple):
+class KeySection(NamedTuple):
     title: Inline
     remark: Inline
-    rows: list[Row]
+    rows: list[KeyRow]
 
 
 def key_pdf(
@@ -44,7 +44,7 @@ def key_pdf(
     byline = say("Variant {code}", code=variant.code)
     pdf = typeset(
         "key.typ",
-        variant.voice,
+        variant.locale,
         title=variant.heading,
         kicker=say("Marker's key"),
         byline=byline,
@@ -55,12 +55,12 @@ def key_pdf(
     return pdf, meanings
 
 
-def meanings_pdf(title: str, meanings: Meanings, voice: Voice) -> bytes:
+def meanings_pdf(title: str, meanings: Meanings, locale: Locale) -> bytes:
     """The key's first page, which serves every variant."""
     kicker = say("Marker's key")
     return typeset(
         "meanings.typ",
-        voice,
+        locale,
         title=title,
         kicker=kicker,
         byline="",
@@ -70,7 +70,7 @@ def meanings_pdf(title: str, meanings: Meanings, voice: Voice) -> bytes:
     )
 
 
-def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> Part:
+def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:
     answers, questions = exercise.solve(), exercise.questions
     title = say("Problem {n}. {title}", n=n, title=exercise.heading) if prefix else ""
     points = exercise.points or len(questions)
@@ -83,37 +83,41 @@ def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> Part:
     else:
         remark = say("Points for each answer: {each}", each=round(points / len(questions), 2))
     rows = [_row(exercise, q, prefix, answers[q.name], meanings) for q in questions]
-    return Part(title, remark, rows)
+    return KeySection(title, remark, rows)
 
 
-def _row(exercise: Exercise, question: Question, prefix: str, right: str, legend: Meanings) -> Row:
-    name, voice = prefix + question.name, exercise.voice
+def _row(
+    exercise: Exercise, question: Question, prefix: str, right: str, legend: Meanings
+) -> KeyRow:
+    name, locale = prefix + question.name, exercise.locale
     label = question.label if isinstance(question.label, Formula) else ""
-    traps = exercise.traps(question.name) if question.topic != "design" else []
+    wrong_answers = exercise.wrong_answers(question.name) if question.topic != "design" else []
     if question.form == "choice":
         keys: dict[str, list[Inline]] = {}
-        for trap in traps:
-            keys.setdefault(voice.text(trap.mistake.hint), []).append(_option(question, trap.text))
-        wrong: list[tuple[Inline, Inline]] = [
+        for wrong in wrong_answers:
+            keys.setdefault(locale.text(wrong.mistake.hint), []).append(
+                _option(question, wrong.text)
+            )
+        listing: list[tuple[Inline, Inline]] = [
             (listed(same, " / ") if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1]), hint)
             for hint, same in keys.items()
         ]
-        return Row(name, label, _option(question, right), "", wrong, question.form)
+        return KeyRow(name, label, _option(question, right), "", listing, question.form)
     values: dict[str, dict[str, None]] = {}
-    for trap in traps:
-        if trap.text in values or len(values) < MOST_WRONG:
-            values.setdefault(trap.text, {})[trap.mistake.id] = None
-            id, hint = trap.mistake.id, trap.mistake.hint
-            usual = MISTAKES.get(id, trap.mistake) is trap.mistake
+    for wrong in wrong_answers:
+        if wrong.text in values or len(values) < MOST_WRONG:
+            values.setdefault(wrong.text, {})[wrong.mistake.id] = None
+            id, hint = wrong.mistake.id, wrong.mistake.hint
+            usual = MISTAKES.get(id, wrong.mistake) is wrong.mistake
             legend[id, "" if usual else exercise.kind] = (
                 hint if usual else (exercise.name, ": ", hint)
             )
     # An exact step's wrong value may be a fraction with no end.
     most = max(len(right.partition(".")[2]), 5)
     cut = partial(re.sub, rf"(\.\d{{{most}}})\d+", r"\1…")
-    wrong = [(_printed(cut(text), voice), "/".join(ids)) for text, ids in values.items()]
-    allowance = _allowance(exercise.allowance(question.name), right, voice)
-    return Row(name, label, _printed(right, voice), allowance, wrong, question.form)
+    listing = [(_printed(cut(text), locale), "/".join(ids)) for text, ids in values.items()]
+    allowance = _allowance(exercise.allowance(question.name), right, locale)
+    return KeyRow(name, label, _printed(right, locale), allowance, listing, question.form)
 
 
 def _option(question: Question, key: str) -> Inline:
@@ -121,11 +125,11 @@ def _option(question: Question, key: str) -> Inline:
     return key if key.isdigit() else dict(question.choices)[key]
 
 
-def _printed(typed: str, voice: Voice) -> str:
-    return typed.replace("-", "−").replace(".", voice.typesetter(PLAIN).point)
+def _printed(typed: str, locale: Locale) -> str:
+    return typed.replace("-", "−").replace(".", locale.typesetter(PLAIN).point)
 
 
-def _allowance(allowance: float, right: str, voice: Voice) -> str:
+def _allowance(allowance: float, right: str, locale: Locale) -> str:
     """To the nearest unit: the answer is rounded too, and so is what the student writes."""
     decimals = len(right.partition(".")[2])
-    return "±" + _printed(spell(allowance, decimals), voice) if allowance else ""
+    return "±" + _printed(spell(allowance, decimals), locale) if allowance else ""

@@ -4,10 +4,10 @@ import re
 from html import unescape
 from typing import NamedTuple
 
-from backprop_kit.grader.core.blocks import Network, Plot
-from backprop_kit.grader.core.voice import Voice
 from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.plot import plot_svg
+from backprop_kit.grader.text.blocks import Network, Plot
+from backprop_kit.grader.text.translation import Locale
 
 
 class Picture(NamedTuple):
@@ -17,7 +17,7 @@ class Picture(NamedTuple):
     alt: str
 
 
-def drawn(block: Network | Plot, voice: Voice) -> Picture:
-    svg = str(network_svg(block, voice) if isinstance(block, Network) else plot_svg(block, voice))
+def drawn(block: Network | Plot, locale: Locale) -> Picture:
+    svg = str(network_svg(block, locale) if isinstance(block, Network) else plot_svg(block, locale))
     root = dict(re.findall(r'([\w-]+)="([^"]*)"', svg[: svg.index(">")]))
     return Picture(svg, float(root["width"]), float(root["height"]), unescape(root["aria-label"]))

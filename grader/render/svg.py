@@ -2,9 +2,9 @@
 
 from markupsafe import Markup, escape
 
-from backprop_kit.grader.core.notation import Glyph
-from backprop_kit.grader.core.typeset import Script
-from backprop_kit.grader.core.voice import Inline, Voice
+from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.translation import Inline, Locale
+from backprop_kit.grader.text.typesetting import Script
 
 
 class SvgText(Script):
@@ -30,5 +30,5 @@ class SvgText(Script):
 SVG_TEXT = SvgText()
 
 
-def svg_text(inline: Inline, voice: Voice) -> Markup:
-    return Markup(voice.text(inline, SVG_TEXT))
+def svg_text(inline: Inline, locale: Locale) -> Markup:
+    return Markup(locale.text(inline, SVG_TEXT))

@@ -4,8 +4,9 @@ import re
 import textwrap
 
 from backprop_kit.grader.core.numbers import read_number
-from backprop_kit.grader.core.report import VERDICTS, Mark, Report
-from backprop_kit.grader.core.voice import Voice, say
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.text.translation import Locale, say
+from backprop_kit.grader.text.verdicts import VERDICTS
 
 # A student's text must not drive a terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -19,21 +20,21 @@ def diagnosis(mark: Mark) -> str:
     return _CONTROLS.sub("?", "\n".join([*paragraphs, mark.detail]).rstrip())
 
 
-def report_text(report: Report, voice: Voice) -> str:
+def report_text(report: Report, locale: Locale) -> str:
     lines = []
     answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
     remarks = [diagnosis(mark) for mark in report.marks]
     column = max(map(len, answers), default=0)
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
-        lines.append(f"{sign} {answer:{column}}  {voice.text(word)}")
+        lines.append(f"{sign} {answer:{column}}  {locale.text(word)}")
         if mark.read and mark.read != mark.written and not read_number(mark.written):
-            lines.append("    " + voice.text(say("Read as {formula}", formula=mark.read)))
+            lines.append("    " + locale.text(say("Read as {formula}", formula=mark.read)))
         # A remark that fits a run of answers is made once, after the last of them.
         repeated = remarks[n] in remarks[n + 1 : n + 2]
         if (not mark.full or mark.detail) and not repeated:
             lines.append(textwrap.indent(remarks[n], "    "))
     score = say("Score: {score} of {most}", score=round(report.score, 2), most=round(report.max, 2))
     return _CONTROLS.sub(
-        "?", "\n".join([*filter(None, lines), "", *report.notes, voice.text(score)])
+        "?", "\n".join([*filter(None, lines), "", *report.notes, locale.text(score)])
     )

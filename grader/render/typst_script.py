@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from backprop_kit.grader.core.formula import Chain, Formula
-from backprop_kit.grader.core.notation import Glyph
-from backprop_kit.grader.core.typeset import Script
-from backprop_kit.grader.core.voice import Inline, Voice
+from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.translation import Inline, Locale
+from backprop_kit.grader.text.typesetting import Script
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _SIGNS = {"·": "dot.op", "+": "+", "−": "-", ",": "apart(comma)", ";": "apart(semi)"}
@@ -47,8 +47,8 @@ class Typst(Script):
         is_word = len(base) > 1 and base.isascii()
         written = (f"italic({quoted(base)})" if is_word else _letters(base)) + "'" * len(prime)
         if glyph.below or glyph.above:
-            below = f", br: {_letters(glyph.below)}" * bool(glyph.below)
-            above = f", tr: {_letters(glyph.above)}" * bool(glyph.above)
+            below = f", br: {_letters(glyph.below)}" if glyph.below else ""
+            above = f", tr: {_letters(glyph.above)}" if glyph.above else ""
             written = f"attach({written}{below}{above})"
         return f"{written} {_letters(glyph.after)}" if glyph.after else written
 
@@ -80,22 +80,22 @@ class Typst(Script):
 TYPST = Typst()
 
 
-def content(inline: Inline, voice: Voice) -> str:
+def content(inline: Inline, locale: Locale) -> str:
     """A Typst value that shows the text."""
     if isinstance(inline, Formula):
-        return _formula(inline, voice)
-    return quoted(inline) if isinstance(inline, str) else f"[{voice.text(inline, TYPST)}]"
+        return _formula(inline, locale)
+    return quoted(inline) if isinstance(inline, str) else f"[{locale.text(inline, TYPST)}]"
 
 
 @lru_cache(maxsize=2**12)
-def _formula(formula: Formula, voice: Voice) -> str:
-    return voice.text(formula, TYPST)
+def _formula(formula: Formula, locale: Locale) -> str:
+    return locale.text(formula, TYPST)
 
 
 @lru_cache(maxsize=2**8)
-def sides(formula: Formula, voice: Voice) -> str:
+def sides(formula: Formula, locale: Locale) -> str:
     """A displayed formula as an array of its sides, each but the first led by the relation."""
-    write = voice.typesetter(TYPST).write
+    write = locale.typesetter(TYPST).write
     first, *rest = formula.parts if isinstance(formula, Chain) else [formula]
     relation = TYPST.operator(formula.relation) if isinstance(formula, Chain) else ""
     written = [write(first), *(relation + write(side) for side in rest)]

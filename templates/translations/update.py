@@ -8,7 +8,7 @@ from pathlib import Path
 from babel.messages.catalog import Catalog
 from babel.messages.pofile import write_po
 
-from backprop_kit.grader.core.voice import LANGUAGES, translations
+from backprop_kit.grader.text.translation import LANGUAGES, translations
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

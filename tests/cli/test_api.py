@@ -22,11 +22,14 @@ def test_the_documented_example():
 def test_the_documented_new_kind():
     from functools import cached_property
 
-    from backprop_kit.grader.core import blocks, formula, graph, mistakes, voice
+    from backprop_kit.grader.core import formula
     from backprop_kit.grader.exercises import exercise, traced
+    from backprop_kit.grader.mistakes import catalogue, mistake
+    from backprop_kit.grader.text import blocks, translation
+    from backprop_kit.grader.trace import graph
 
     names = {"cached_property": cached_property}
-    for module in (blocks, formula, graph, mistakes, voice, exercise, traced):
+    for module in (blocks, formula, graph, catalogue, mistake, translation, exercise, traced):
         names |= vars(module)
     exec(examples("architecture.md")[-1], names)
     decay = names["WeightDecay"](w=2.0, decay=0.1, digits=2)

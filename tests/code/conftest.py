@@ -3,9 +3,9 @@ from functools import cache
 
 import pytest
 
-from backprop_kit.grader.code import confine
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.code.sandbox import confinement
 
 TOY_SOLUTION = """
 def first(x):
@@ -60,7 +60,7 @@ def attempts(checker):
 
 @pytest.fixture(scope="session")
 def confined(toy):
-    if not confine.landlock_version():
+    if not confinement.landlock_version():
         pytest.skip("this system can't confine")
     with Checker(toy) as checker:
         yield attempts(checker)
@@ -69,7 +69,7 @@ def confined(toy):
 @pytest.fixture(scope="session")
 def unconfined(toy):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(confine, "landlock_version", lambda: 0)
+        patch.setattr(confinement, "landlock_version", lambda: 0)
         checker = Checker(toy, trusted=True)
     with checker:
         yield attempts(checker)

@@ -16,8 +16,8 @@ from backprop_kit.grader.code.assignment import (
 )
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.starter import STUB, strip
-from backprop_kit.grader.core.blocks import Bullets, Heading, Paragraph
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.text.blocks import Bullets, Heading, Paragraph
 
 DOCS = Path(__file__).parents[2] / "docs" / "code-assignments.md"
 
@@ -121,7 +121,9 @@ def test_a_misspelt_name_gets_the_nearest():
 
 def test_reading_an_assignment_or_a_file_does_not_import_numpy():
     script = (
-        "import sys\nfrom backprop_kit.grader.code import assignment, cells, sandbox\n"
+        "import sys\nfrom backprop_kit.grader.code import assignment\n"
+        "from backprop_kit.grader.code.loading import cells\n"
+        "from backprop_kit.grader.code.sandbox import processes\n"
         "assignment.load_code_assignment('code-training').starter_notebook()\n"
         "sys.exit('numpy' in sys.modules)"
     )

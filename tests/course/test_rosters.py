@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.roster import read_roster
-from backprop_kit.grader.course.saving import file_name, save_csv, unguarded
+from backprop_kit.grader.files.saving import file_name, save_csv, unguarded
 
 PEOPLE = [("00042", "Ελένη Παππά"), ("00107", "Иванов, Пётр")]
 

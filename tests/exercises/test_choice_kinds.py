@@ -3,7 +3,7 @@ from collections import Counter
 from published import PUBLISHED
 
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
-from backprop_kit.grader.exercises.concept_bank import BANK
+from backprop_kit.grader.exercises.concept.bank import BANK
 
 OWN = {
     "text": "Is {this} <b>text</b>?",

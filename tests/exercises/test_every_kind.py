@@ -5,10 +5,10 @@ import tomllib
 import pytest
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.answers import read_answers, write_answers
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_exercise, to_toml
 from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.trace.answers import read_answers, write_answers
 
 LEVELS = ["easy", "normal", "hard"]
 SETTINGS = [(kind, {"level": level}) for kind in KINDS for level in LEVELS] + [
@@ -44,12 +44,14 @@ def test_a_variant_survives_its_file_and_its_solution_gets_full_marks(kind, opti
 def test_each_known_wrong_answer_is_caught_and_named(kind, options):
     exercise = draw(kind, 1, options)
     key = exercise.solve()
-    traps = [(q.name, trap) for q in exercise.questions for trap in exercise.traps(q.name)]
-    assert traps
-    for name, trap in traps[:: len(traps) // 60 + 1]:
-        mark = exercise.mark(key | {name: trap.text})[name]
+    wrong_answers = [
+        (q.name, wrong) for q in exercise.questions for wrong in exercise.wrong_answers(q.name)
+    ]
+    assert wrong_answers
+    for name, wrong in wrong_answers[:: len(wrong_answers) // 60 + 1]:
+        mark = exercise.mark(key | {name: wrong.text})[name]
         assert mark.score == 0
-        assert trap.mistake.id in mark.mistakes, (name, trap)
+        assert wrong.mistake.id in mark.mistakes, (name, wrong)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -77,10 +79,10 @@ def test_a_paper_marks_each_problem_to_its_points():
 def test_one_setting_changes_the_notation_everywhere():
     def everything(notation):
         exercise = draw("backprop", 1, {"notation": notation})
-        trap = next(t for t in exercise.traps("w2_1_1") if t.mistake.id == "rate-omitted")
+        wrong = next(t for t in exercise.wrong_answers("w2_1_1") if t.mistake.id == "rate-omitted")
         lines = [exercise.worked("w2_1_1"), *exercise.hints("w2_1_1", {})]
-        message = exercise.mark({"w2_1_1": trap.text})["w2_1_1"].message
-        return [message, *map(exercise.voice.text, lines[:2])]
+        message = exercise.mark({"w2_1_1": wrong.text})["w2_1_1"].message
+        return [message, *map(exercise.locale.text, lines[:2])]
 
     assert all("β" in text for text in everything("slides"))
     assert all("η" in text and "β" not in text for text in everything("nielsen"))

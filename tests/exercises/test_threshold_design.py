@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
-from backprop_kit.grader.exercises.threshold_nets import clash, single_unit
+from backprop_kit.grader.exercises.threshold_design.step_networks import clash, single_unit
 
 XOR = parse_exercise({"kind": "threshold-design", "form": "boolean", "tables": [[0, 1, 1, 0]]}, "x")
 TRIANGLE = parse_exercise(

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import msgspec
 import pytest
 
-from backprop_kit.grader.core.answers import write_answers
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.voice import Voice
-from backprop_kit.grader.course.programs import Program
-from backprop_kit.grader.course.simulation import program, traced_answers
+from backprop_kit.grader.course.portable_code import PortableCode
+from backprop_kit.grader.demo.students import program, traced_answers
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, to_toml
 from backprop_kit.grader.hooks.notebook import check, rich
+from backprop_kit.grader.text.translation import Locale
+from backprop_kit.grader.trace.answers import write_answers
 
 SLIDES = Path(__file__).parents[2] / "docs/examples/slides"
 ONLY_OURS = "--disable-plugin-autoload", "-p", "backprop_kit"
@@ -31,12 +31,12 @@ def run_pytest(folder, *words):
 
 
 def hand_out(folder, handed):
-    for name, text in handed.handouts(Voice()).items():
+    for name, text in handed.handouts(Locale()).items():
         (folder / name).write_text(text, encoding="utf-8")
 
 
 def test_plain_pytest_reports_on_the_handout(tmp_path):
-    hand_out(tmp_path, Program("code-backprop"))
+    hand_out(tmp_path, PortableCode("code-backprop"))
     (tmp_path / "code_backprop.py").write_text(program(0, "sign-flipped"))
     status, tests = run_pytest(tmp_path, "-k", "deltas or slope")
     assert status == 1
@@ -70,7 +70,7 @@ def test_an_instructors_own_handout_is_checked_without_its_solution(tmp_path):
         "solution.py": "def f(x, k=3):\n    return k * x\n\n\ndef g(x):\n    return f(x) + 17\n",
         "probes.py": "def probes(rng):\n    return dict.fromkeys('fg', [(rng.random(3),)])",
     }
-    hand_out(tmp_path, Program("own", files))
+    hand_out(tmp_path, PortableCode("own", files))
     assert "+ 17" not in (tmp_path / "test_own.py").read_text()
     (tmp_path / "own.py").write_text("def f(x, k=3):\n    return x * k\ndef g(x):\n    return x")
     status, tests = run_pytest(tmp_path, *ONLY_OURS)

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from published import PUBLISHED
 
 from backprop_kit.grader.core.formula import Number, Symbol, call
-from backprop_kit.grader.core.voice import LANGUAGES, Voice
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_exercise
 from backprop_kit.grader.render.html import feedback_page, marked, sheet_page, solution_page
+from backprop_kit.grader.text.translation import LANGUAGES, Locale
 
 
 class Page(HTMLParser):
@@ -27,7 +27,7 @@ class Page(HTMLParser):
 
 def pages_of(exercise, answers, name=""):
     problem = marked(exercise, exercise.mark(answers))
-    feedback = feedback_page(exercise.heading, [problem], exercise.voice, name=name)
+    feedback = feedback_page(exercise.heading, [problem], exercise.locale, name=name)
     return sheet_page(exercise, name, name), solution_page(exercise), feedback
 
 
@@ -75,9 +75,9 @@ def test_users_text_stays_text(kind):
 
 
 def test_formulas_keep_their_order_and_their_brackets():
-    a, b, text = Symbol("p"), Symbol("q"), Voice("en").text
+    a, b, text = Symbol("p"), Symbol("q"), Locale("en").text
     assert text(b * (1 - a) - (a + b)) == "q·(1 − p) − (p + q)"
     assert text((-a) ** 2 / (a * b)) == "(−p)²/(p·q)"
     assert text((a * b + b).put({"q": Number(-0.5)})) == "p·(−0.5) + (−0.5)"
     assert text((a - b).put({"q": Number(0)})) == "p − 0"
-    assert Voice("ru").text(call("max", 0.5, a)) == "max(0,5; p)"
+    assert Locale("ru").text(call("max", 0.5, a)) == "max(0,5; p)"

@@ -1,0 +1,11 @@
+"""Options that several commands share."""
+
+import click
+
+language = click.option("--language", metavar="en|el|ru", help="Of the sheets and the feedback.")
+notation = click.option(
+    "--notation", metavar="slides|note|nielsen", help="The letters that formulas are written in."
+)
+workers = click.option(
+    "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
+)

@@ -1,0 +1,1 @@
+"""Naming the mistakes behind a function's results."""

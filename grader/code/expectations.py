@@ -1,0 +1,169 @@
+"""All that the grader knows of an assignment, and that no child ever sees."""
+
+import hashlib
+import inspect
+import pickle
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.assignment import CodeAssignment, Function
+from backprop_kit.grader.code.comparing import Expected, Result
+from backprop_kit.grader.code.diagnosis.wrong_code import Model, edited_solution
+from backprop_kit.grader.code.loading.statements import mentions
+from backprop_kit.grader.code.messages import flatten
+from backprop_kit.grader.code.probes import Array, Judge, Probe
+from backprop_kit.grader.code.sandbox.runner import Batch, pack
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.mistakes.in_code import HINTS
+from backprop_kit.grader.text.translation import Inline
+
+
+class Task:
+    """One graded function: its probes, and what the solution gives on them."""
+
+    def __init__(self, key: "Expectations", function: Function, probes: Sequence[Probe]) -> None:
+        self.key, self.function, self.name, self.probes = key, function, function.name, probes
+        self.arguments = list(inspect.signature(key.solution[self.name]).parameters)
+        self.in_place = self.arguments.index(function.in_place) if function.in_place else None
+        self.judge: Judge | None = key.probing.get("JUDGES", {}).get(self.name)
+        self.packed = [pack(probe.args) for probe in probes]
+        self._seconds = 0.0  # that the solution took over the probes
+
+    unpack = staticmethod(pickle.loads)
+
+    @cached_property
+    def batch(self) -> Batch:
+        """The probes as calls. An argument that may be changed can stand for a result like it."""
+        n = self.in_place
+        outline = self.expected[0].outline
+        alike = n is not None and flatten(self.probes[0].args[n])[0] == outline
+        return Batch(self.name, n if alike else None, self.packed, self._seconds)
+
+    def calls(self, arguments: Sequence[Sequence[object]]) -> Batch:
+        return self.batch._replace(calls=[pack(args) for args in arguments])
+
+    def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
+        args = self.unpack(self.packed[n])
+        result = (solution or self.key.solution)[self.name](*args)
+        if result is None and self.in_place is not None:
+            result = args[self.in_place]
+        return Expected(result, self.probes[n])
+
+    @cached_property
+    def bulk(self) -> list[int]:
+        """How many numbers each probe holds."""
+        return [len(flatten(probe.args)[1]) // 8 for probe in self.probes]
+
+    @cached_property
+    def expected(self) -> list[Expected]:
+        assignment, start = self.key.assignment, time.thread_time()
+        try:
+            results = [self.solve(n) for n in range(len(self.probes))]
+        except Exception as error:
+            raise assignment.fault(error, "probes.py") from error
+        self._seconds = time.thread_time() - start
+        for result in results:
+            odd = [t for t in result.outline if isinstance(t, str) and t.startswith("<")]
+            if odd or result.outline == ["None"] or not np.isfinite(result.flat).all():
+                raise KitError(
+                    f"{assignment.folder / 'solution.py'}: {self.name} returns what can't be "
+                    "compared; return finite numbers, arrays and texts, alone or in lists, "
+                    "tuples and dicts"
+                )
+        return results
+
+    @cached_property
+    def _together(self) -> tuple[list[object], Array, Array]:
+        forms: list[object] = [(r.outline, len(r.outcome.numbers), None) for r in self.expected]
+        flat = np.concatenate([right.flat for right in self.expected])
+        return forms, flat, np.concatenate([right.allowed for right in self.expected])
+
+    def wrong(self, results: Sequence[Result]) -> list[int]:
+        """The probes that these results fail. Most work is right, which one comparison shows."""
+        forms, flat, allowed = self._together
+        if forms == [(r.outline, len(r.outcome.numbers), r.failure) for r in results]:
+            theirs = np.frombuffer(b"".join([result.outcome.numbers for result in results]))
+            if (np.abs(theirs - flat) <= allowed).all():
+                return []
+        pairs = enumerate(zip(self.expected, results, strict=True))
+        return [n for n, (right, result) in pairs if right.differences(result)]
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        """The graded functions that the solution of this one calls, directly or not."""
+        reached, waiting = set(), [self.name]
+        while waiting:
+            name = waiting.pop()
+            code = getattr(self.key.solution.get(name), "__code__", None)
+            if name not in reached and isinstance(code, CodeType):
+                reached.add(name)
+                waiting += mentions(code)
+        return reached.intersection(self.key.tasks) - {self.name}
+
+
+class Expectations:
+    def __init__(self, assignment: CodeAssignment, seed: str) -> None:
+        self.assignment = assignment
+        self.solution = assignment.run("solution.py", assignment.solution)
+        self.probing = assignment.run("probes.py")
+        self.tasks = self._draw(f"graded {seed}")
+        own = {edit.id: edit.hint for edit in assignment.settings.mistakes if edit.hint}
+        self.hints: dict[str, Inline] = {**HINTS, **own}
+        for task in self.tasks.values():  # a faulty assignment is told of before any mark is made
+            _ = task.expected
+        if assignment.settings.mistakes:
+            _ = self.model
+
+    def _draw(self, seed: str) -> dict[str, Task]:
+        where = self.assignment.folder / "probes.py"
+        if "probes" not in self.probing:
+            raise KitError(f"{where}: it needs a function probes(rng)")
+        rng = np.random.default_rng(int.from_bytes(hashlib.sha256(seed.encode()).digest()))
+        try:
+            drawn = {name: list(calls) for name, calls in self.probing["probes"](rng).items()}
+        except Exception as error:
+            raise self.assignment.fault(error, "probes.py") from error
+        tasks = {}
+        for function in self.assignment.settings.functions:
+            calls = drawn.get(function.name)
+            if not calls or not all(isinstance(call, Probe | tuple) for call in calls):
+                raise KitError(f"{where}: give {function.name} a list of tuples of arguments")
+            probes = [call if isinstance(call, Probe) else Probe(call) for call in calls]
+            try:
+                tasks[function.name] = Task(self, function, probes)
+            except (pickle.PicklingError, AttributeError, TypeError) as error:
+                raise KitError(
+                    f"{where}: {function.name}'s arguments can't be sent: {error}"
+                ) from None
+        return tasks
+
+    @cached_property
+    def examples(self) -> dict[str, Task]:
+        """Probes of the same shapes with other numbers, which feedback may show."""
+        return self._draw("shown")
+
+    @cached_property
+    def model(self) -> Model:
+        make: Callable[[], Model] | None = self.probing.get("model")
+        return (
+            make()
+            if make and not self.assignment.settings.mistakes
+            else edited_solution(self.assignment)
+        )
+
+    def solution_with(self, helpers: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
+        """The solution's functions, calling these in place of their own."""
+        space = dict(self.solution)
+        for name, function in self.solution.items():
+            if inspect.isfunction(function) and function.__globals__ is self.solution:
+                space[name] = type(function)(
+                    function.__code__, space, name, function.__defaults__, function.__closure__
+                )
+                space[name].__kwdefaults__ = function.__kwdefaults__
+        space.update(helpers)
+        return space

@@ -1,0 +1,229 @@
+"""Cut cells into top-level statements, so that one that is not Python spoils no other."""
+
+import __future__
+
+import ast
+import dis
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+
+from backprop_kit.grader.code.messages import Failure
+
+CELL = "<cell>"  # followed by its number, this is the file name of a student's code
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+
+_NOT_PYTHON = re.compile(r"\s*%%(?!time|capture|prun|writefile|file|python)")
+_MAGIC = re.compile(r"(?m)^([ \t]*)(?:\w+[ \t]*=[ \t]*)?(?:%%?[A-Za-z]|!(?!=)|[\w.]+\?\??$).*")
+_PYLAB = re.compile(r"(?m)^%pylab\b.*")
+_TOKEN = re.compile(
+    r'''"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|#.*|\\\n'''
+    r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
+    r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
+)
+_PLAIN_FUNCTION = re.compile(r"(?m)^def (\w+)\([\w, ]*\):.*\n(?:(?:[ \t#].*)?\n)*+")
+_DEFINED = re.compile(r"(?m)^(?:def|class) +(\w+)|\A(\w+) *=")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """One top-level statement, with the global names that it touches."""
+
+    cell: int
+    node: ast.stmt
+    code: CodeType
+    guarded: bool  # it stood under `if __name__ == "__main__":`
+    mentions: set[str]
+    binds: set[str] = field(default_factory=set)
+    changes: set[str] = field(default_factory=set)  # as in `name[key] = …` or `name.append(…)`
+    calls: set[str] = field(default_factory=set)  # as it runs, not from the bodies that it defines
+
+
+Broken = tuple[tuple[str, ...], Failure]
+
+
+def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
+    """The statements that compile, and the syntax errors with the names that they spoil."""
+    statements: list[Statement] = []
+    broken: list[Broken] = []
+    for cell, source in enumerate(cells):
+        # Compiled code lists attributes among its names, and self.forward is not the function.
+        confusable = {name for name in graded if f".{name}" in source}
+        nodes, compiled = ([], {}) if confusable else _outline(source, cell)
+        for node, guarded in _unguarded(nodes if compiled else _parse(source, cell, broken)):
+            if isinstance(node, ast.FunctionDef) and (code := compiled.get(node.lineno)):
+                statements.append(Statement(cell, node, code, False, mentions(code), {node.name}))
+                continue
+            try:
+                statements.append(statement(node, cell, guarded))
+                if doubtful := confusable & statements[-1].mentions:
+                    statements[-1].mentions.difference_update(doubtful - names_read(node))
+            except SyntaxError as error:
+                names = (node.name,) if isinstance(node, DEFINITIONS) else ()
+                broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
+    return statements, broken
+
+
+def _outline(source: str, cell: int) -> tuple[list[ast.stmt], dict[int, CodeType]]:
+    """A tree without the bodies of plain functions, and those functions' code by first line.
+
+    Building the bodies' trees would take most of the time of loading. Anything unusual gives
+    nothing, and is left to the full parse.
+    """
+    compiled: dict[int, CodeType] = {}
+
+    def hollow(match: re.Match[str]) -> str:
+        above = source.count("\n", 0, match.start())
+        code = _compile("\n" * above + match[0], cell)
+        body = next(const for const in code.co_consts if isinstance(const, CodeType))
+        if len(body.co_code) < 32 or "NotImplementedError" in body.co_names:  # perhaps a stub
+            return match[0]
+        compiled[above + 1] = code
+        return f"def {match[1]}(): return 0" + "\n" * match[0].count("\n")
+
+    try:
+        nodes = ast.parse(_PLAIN_FUNCTION.sub(hollow, source + "\n", count=100)).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return [], {}
+    plain = {n.lineno for n in nodes if isinstance(n, ast.FunctionDef) and not n.decorator_list}
+    return (nodes, compiled) if compiled.keys() <= plain else ([], {})
+
+
+def _compile(source: str | ast.Module, cell: int) -> CodeType:
+    flags = __future__.annotations.compiler_flag  # an annotation may name what was left unrun
+    code: CodeType = compile(source, f"{CELL}{cell}", "exec", flags, dont_inherit=True)
+    return code
+
+
+def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
+    try:
+        return ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        if _NOT_PYTHON.match(source):
+            return []
+    nodes, above = [], 0
+    for piece in _pieces(textwrap.dedent(source.replace("\xa0", " "))):
+        try:
+            nodes += ast.increment_lineno(_parse_with_magics(piece), above).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            names = tuple(a or b for a, b in _DEFINED.findall(piece))
+            line = min(getattr(error, "lineno", None) or 1, piece.rstrip().count("\n") + 1)
+            text = re.sub(r" \(detected .*| on line \d+", "", getattr(error, "msg", str(error)))
+            broken.append((names, Failure(type(error).__name__, text, cell, above + line)))
+        above += piece.count("\n")
+    return nodes
+
+
+def _parse_with_magics(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError:
+        return ast.parse(_MAGIC.sub(r"\1pass", _PYLAB.sub("from pylab import *", source)))
+
+
+def _pieces(source: str) -> Iterator[str]:
+    """Cut before each unindented line. An unclosed bracket reaches only to the next definition."""
+    start = last = depth = 0
+    for token in _TOKEN.finditer(source):
+        match token.lastgroup:
+            case "open":
+                depth += 1
+            case "close":
+                depth = max(depth - 1, 0)
+            case "fresh" | "line" if token.lastgroup == "fresh" or not depth:
+                if source[last] != "@":
+                    yield source[start : token.end()]
+                    start = token.end()
+                last, depth = token.end(), 0
+    yield source[start:]
+
+
+def _unguarded(nodes: list[ast.stmt], guarded: bool = False) -> Iterator[tuple[ast.stmt, bool]]:
+    for node in nodes:
+        match node:
+            case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), body, orelse):
+                yield from _unguarded(body, True)
+                yield from _unguarded(orelse, guarded)
+            case ast.Import([_, _, *_] as names):  # a missing one must not take the rest with it
+                yield from ((ast.copy_location(ast.Import([n]), node), guarded) for n in names)
+            case ast.Pass() | ast.Expr(ast.Constant()) | ast.ImportFrom("__future__"):
+                pass
+            case _:
+                yield node, guarded
+
+
+def statement(node: ast.stmt, cell: int, guarded: bool) -> Statement:
+    """Compile a node, and note the names in it."""
+    code = _compile(ast.Module([node], []), cell)
+    found = Statement(cell, node, code, guarded, mentions(code))
+    _survey(node, found)
+    return found
+
+
+def mentions(code: CodeType) -> set[str]:
+    """The global and attribute names in some code, and in all that it defines."""
+    inner = (mentions(const) for const in code.co_consts if isinstance(const, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def globals_set(code: CodeType) -> set[str]:
+    """The names that some code, or what it defines, assigns to after a `global` line."""
+    inner = (globals_set(const) for const in code.co_consts if isinstance(const, CodeType))
+    steps = dis.get_instructions(code) if dis.opmap["STORE_GLOBAL"] in code.co_code[::2] else ()
+    return {step.argval for step in steps if step.opname == "STORE_GLOBAL"}.union(*inner)
+
+
+def names_read(node: ast.AST) -> set[str]:
+    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and type(n.ctx) is ast.Load}
+
+
+def _survey(top: ast.AST, found: Statement) -> None:
+    waiting = [top]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, DEFINITIONS):
+            found.binds.add(node.name)
+            for decorator in node.decorator_list:
+                found.calls.add(_base(decorator))
+                found.changes.add(_base(decorator))
+            if isinstance(node, ast.ClassDef):  # a base class may keep a list of its subclasses
+                found.changes.update(map(_base, node.bases))
+            continue
+        match node:
+            case ast.Lambda():
+                continue
+            case ast.alias(name, alias):
+                found.binds.add(alias or name.partition(".")[0])
+            case ast.Name(name, ast.Store()):
+                found.binds.add(name)
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                found.changes.add(_base(node))
+            case ast.Expr(ast.Call(ast.Attribute() as method)):
+                found.changes.add(_base(method))
+            case ast.Call(function):
+                found.calls.add(_base(function))
+        waiting += ast.iter_child_nodes(node)
+
+
+def _base(node: ast.AST) -> str:
+    """The name at the left end of `name.a[b](c)`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def is_stub(node: ast.stmt) -> bool:
+    """Whether this is a function whose body does nothing yet."""
+    return isinstance(node, ast.FunctionDef) and all(map(_is_filler, node.body))
+
+
+def _is_filler(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant(None)):
+            return True
+        case ast.Raise(ast.expr() as error):
+            return _base(error) == "NotImplementedError"
+    return False

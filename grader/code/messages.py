@@ -1,0 +1,143 @@
+"""What passes between the grader and a child. Replies are plain data, never a pickle."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+from msgspec import Struct
+
+HEADER = 4  # each message follows its length
+MOST_BYTES = 16 << 20
+MOST_NUMBERS = 100_000  # in one result
+DEEPEST = 8
+
+# The build of a result, without its numbers: n >= 0 is an array with n sizes to follow, n < 0 is a
+# sequence of ~n items, and a string is the repr of a text, or the type of anything else.
+Outline = list[int | str]
+
+
+class Failure(Struct, frozen=True, array_like=True):
+    """An exception, and the last of the student's lines that it passed through."""
+
+    kind: str
+    text: str = ""
+    cell: int = 0
+    line: int = 0
+
+
+class CallResult(Struct, frozen=True, array_like=True):
+    """What one call gave, and the arguments that it changed: by position, with any new numbers."""
+
+    outline: Outline = []
+    numbers: bytes = b""
+    changed: dict[int, bytes] = {}
+    failure: Failure | None = None
+
+
+class Running(Struct, frozen=True, array_like=True, tag=0):
+    """The top-level statement about to run, so that the grader knows which one never ended."""
+
+    statement: int
+    importing: bool
+
+
+class Defined(Struct, frozen=True, array_like=True):
+    """What the loader found under a graded name, and the other graded functions that it calls."""
+
+    state: Literal["missing", "stub", "broken", "written"]
+    uses: tuple[str, ...] = ()
+    reach: tuple[str, ...] = ()  # itself and all of the student's functions that it may call
+    failure: Failure | None = None
+
+
+class Loaded(Struct, frozen=True, array_like=True, tag=1):
+    """The graded functions, and the top-level statements that did not run."""
+
+    functions: dict[str, Defined]
+    unrun: list[tuple[int, int]] = []  # cell and line
+    failed: list[tuple[tuple[str, ...], Failure]] = []  # the names that each would have defined
+    imported: tuple[str, ...] = ()  # slow libraries that the server might preload
+
+
+class Reply(Struct, frozen=True, array_like=True, tag=2):
+    """The outcomes of all the calls of one function."""
+
+    outcomes: list[CallResult]
+
+
+class TooLarge(ValueError):
+    """A result with too many numbers, or nested too deeply."""
+
+
+def framed(message: bytes) -> bytes:
+    return len(message).to_bytes(HEADER, "big") + message
+
+
+def flatten(value: object) -> tuple[Outline, bytes]:
+    """Split a result into its outline and its numbers, as float64."""
+    outline: Outline = []
+    parts: list[bytes] = []
+    _flatten(value, outline, parts, DEEPEST)
+    return outline, b"".join(parts)
+
+
+def _flatten(value: Any, outline: Outline, parts: list[bytes], depth: int) -> None:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
+        if value.size > MOST_NUMBERS:
+            raise TooLarge("the result is too large")
+        outline.append(value.ndim)
+        outline += value.shape
+        parts.append(np.asarray(value, float).tobytes())
+    elif isinstance(value, (list, tuple)):
+        if not depth or len(outline) + len(value) > MOST_NUMBERS:
+            raise TooLarge("the result is too large")
+        outline.append(~len(value))
+        for item in value:
+            _flatten(item, outline, parts, depth - 1)
+    elif isinstance(value, dict):
+        _flatten(sorted(value.items(), key=lambda item: str(item[0])), outline, parts, depth)
+    elif isinstance(value, str):
+        outline.append(repr(str(value[:40])))
+    elif isinstance(value, np.ndarray) and value.dtype.kind == "O" and depth:
+        _flatten(value.tolist(), outline, parts, depth - 1)
+    elif isinstance(value, np.ndarray | np.complexfloating):
+        outline.append(f"<{value.dtype}>")
+    elif hasattr(value, "__array__") and depth:
+        _flatten(np.asarray(value), outline, parts, depth - 1)
+    elif hasattr(type(value), "__float__"):
+        _flatten(np.array(float(value)), outline, parts, depth)
+    elif hasattr(type(value), "__iter__") and not isinstance(value, set | bytes):
+        items = [item for item, _ in zip(value, range(MOST_NUMBERS + 1), strict=False)]
+        _flatten(items, outline, parts, depth)
+    else:
+        outline.append("None" if value is None else f"<{type(value).__name__[:40]}>")
+
+
+def rebuild(outline: Outline, numbers: bytes) -> Any:
+    """The lists, arrays and texts that were flattened; ValueError if the two parts disagree."""
+    flat, used = np.frombuffer(numbers), 0
+
+    def take(tokens: Iterator[int | str], depth: int) -> Any:
+        nonlocal used
+        token = next(tokens)
+        if isinstance(token, str):
+            return token[:50]
+        if depth < 0 or token > 32:
+            raise ValueError("nested too deeply")
+        if token < 0:
+            return [take(tokens, depth - 1) for _ in range(~token)]
+        shape, size, extent = [int(next(tokens)) for _ in range(token)], 1, 1
+        for length in shape:
+            size, extent = size * length, extent * max(length, 1)
+        if extent > MOST_NUMBERS or min(shape, default=0) < 0:
+            raise ValueError("not a possible shape")
+        used += size
+        return flat[used - size : used].reshape(shape)
+
+    try:
+        value = take(iter(outline), DEEPEST)
+    except StopIteration:
+        raise ValueError("the outline is cut short") from None
+    if used != len(flat):
+        raise ValueError("numbers are left over")
+    return value

@@ -1,0 +1,252 @@
+"""Talk to the child that runs one submission, and replace it when it hangs or dies."""
+
+import contextlib
+import io
+import os
+import pickle
+import re
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from msgspec import DecodeError, Struct, msgpack
+
+from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
+from backprop_kit.grader.code.messages import (
+    HEADER,
+    MOST_BYTES,
+    CallResult,
+    Loaded,
+    Reply,
+    Running,
+    framed,
+)
+from backprop_kit.grader.code.sandbox.confinement import SCRATCH_BYTES, SCRATCH_FILES
+from backprop_kit.grader.code.sandbox.processes import Process, Sandbox
+
+TICK = 0.05
+IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
+MOST_SKIPS = 4
+SLOWEST = 100  # how many times the solution's time any right code may be expected to take
+
+_LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) (?!(?:math|os|sys|time|numpy)\b)")
+_decode = msgpack.Decoder(Running | Loaded | Reply).decode
+
+
+class Stop(Struct, frozen=True):
+    """Why a child gave no answer."""
+
+    cause: Literal["time", "memory", "disk", "garbled", "exit"]
+    code: int = 0
+
+
+class Stopped(Exception):
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+class Batch(NamedTuple):
+    """The calls of one function, each a packed list of arguments."""
+
+    function: str
+    in_place: int | None
+    calls: list[bytes]
+    usual: float = 0  # the seconds that the solution takes over them
+
+
+class _Packer(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is np.ndarray and value.dtype.kind in "fiub":  # a third of NumPy's time
+            return np.ndarray, (value.shape, value.dtype.char, bytearray(value.tobytes()))
+        return NotImplemented
+
+
+def pack(args: Sequence[object]) -> bytes:
+    file = io.BytesIO()
+    _Packer(file, 5).dump(list(args))
+    return file.getvalue()
+
+
+class Clock:
+    """The time that a child has spent computing or asleep. Waiting for a busy core is free."""
+
+    def __init__(self, pid: int, sandbox: Sandbox) -> None:
+        self.pid, self.sandbox = pid, sandbox
+        self.due = time.monotonic() + TICK
+        self.spent = 0.0
+        self._computed: float | None = None
+
+    def tick(self) -> None:
+        """Look at the child, if that is due. Code that answers at once is never looked at."""
+        if time.monotonic() < self.due:
+            return
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            # On Windows a virtual environment's python.exe only launches the real one.
+            process = (process.children() or [process])[0] if sys.platform == "win32" else process
+            computed = sum(process.cpu_times()[:2])
+            step = 0 if self._computed is None else computed - self._computed
+            waiting = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+            # Only Linux tells a sleeping process from one that waits its turn.
+            self.spent += step if waiting and sys.platform == "linux" else max(step, TICK)
+            self._computed = computed
+            if not self.sandbox.confined and process.memory_info().rss > self.sandbox.memory:
+                raise Stopped(Stop("memory"))
+        with contextlib.suppress(FileNotFoundError):
+            sizes = [entry.stat().st_size for entry in os.scandir(self.sandbox.scratch)]
+            if len(sizes) > SCRATCH_FILES or sum(sizes) > SCRATCH_BYTES:
+                raise Stopped(Stop("disk"))
+        self.due = time.monotonic() + TICK
+
+
+class Run:
+    """One submission at work. Raises Stopped if even its loading can't be finished."""
+
+    def __init__(
+        self, sandbox: Sandbox, cells: Sequence[str], graded: Sequence[str], seconds: float
+    ) -> None:
+        self.sandbox, self.cells, self.graded, self.seconds = sandbox, cells, graded, seconds
+        self.loaded = Loaded({})
+        self._skip: set[int] = set()
+        self._process: Process | None = None
+        self._buffer = bytearray()
+        self._used = False
+        self._hung: dict[str, Stop] = {}  # the functions in which time or memory may have run out
+        self._sound: set[str] = set()  # those that another got through
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.end()
+
+    def ask(self, batches: Sequence[Batch]) -> list[list[CallResult] | Stop]:
+        """The outcomes of each batch. What stops one batch does not touch the others."""
+        answers: list[list[CallResult] | Stop] = []
+        while waiting := batches[len(answers) :]:
+            request = [batch[:3] for batch in waiting]
+            if fresh := not self._process:
+                self._load(request)
+            try:
+                if not fresh:
+                    self._send(request)
+                for batch in waiting:
+                    answers.append(outcomes := self._answer(batch))
+                    self._used = True
+                    if not any(outcome.failure for outcome in outcomes):
+                        self._sound.update(self._reach(batch))
+            except Stopped as stopped:
+                code = self.end(wait=stopped.stop.cause == "exit")
+                stop = Stop(stopped.stop.cause, code)
+                # An earlier function may have left the memory or the disk full: try once afresh.
+                if stop.cause == "time" or not self._used:
+                    answers.append(self._blame(batches[len(answers)], stop))
+        return answers
+
+    def _reach(self, batch: Batch) -> tuple[str, ...]:
+        return self.loaded.functions[batch.function].reach
+
+    def _doom(self, batch: Batch) -> Stop | None:
+        """How another function was stopped, perhaps in a helper that this one calls too."""
+        suspects = (name for name in self._reach(batch) if name not in self._sound)
+        return next(filter(None, map(self._hung.get, suspects)), None)
+
+    def _blame(self, batch: Batch, stop: Stop) -> Stop:
+        if stop.cause in ("time", "memory"):
+            stop = self._doom(batch) or stop
+            self._hung |= dict.fromkeys(self._reach(batch), stop)
+        return stop
+
+    def _patience(self, batch: Batch) -> float:
+        """A shared helper must not cost the whole limit once for each of its callers."""
+        if not self._doom(batch):
+            return self.seconds
+        share = 3 if any(map(_LATE_IMPORT.search, self.cells)) else 30
+        return min(self.seconds, max(self.seconds / share, SLOWEST * batch.usual))
+
+    def _answer(self, batch: Batch) -> list[CallResult]:
+        reply = self._receive(self._patience(batch), self._clock())
+        if not isinstance(reply, Reply) or len(reply.outcomes) != len(batch.calls):
+            raise Stopped(Stop("garbled"))
+        if any(len(outcome.numbers) % 8 for outcome in reply.outcomes):
+            raise Stopped(Stop("garbled"))
+        if any(o.failure and o.failure.kind == "MemoryError" for o in reply.outcomes):
+            raise Stopped(Stop("memory"))
+        return reply.outcomes
+
+    def _load(self, request: object) -> None:
+        while True:
+            self._process, self._used, running = self.sandbox.start(), False, None
+            try:
+                self._send((self.cells, self.graded, self._skip, request))
+                clock, allowed = self._clock(), self.seconds
+                while isinstance(reply := self._receive(allowed, clock), Running):
+                    running = reply.statement
+                    allowed = clock.spent + (IMPORT_SECONDS if reply.importing else self.seconds)
+                    allowed = min(allowed, IMPORT_SECONDS + 2 * self.seconds)
+                if not isinstance(reply, Loaded) or list(reply.functions) != list(self.graded):
+                    raise Stopped(Stop("garbled"))
+                break
+            except Stopped:
+                self.end()
+                if running is None or running in self._skip or len(self._skip) >= MOST_SKIPS:
+                    raise
+                self._skip.add(running)
+        self.loaded = reply
+        for bit, name in enumerate(SLOW_LIBRARIES):
+            self.sandbox.preload |= (name in reply.imported) << bit
+
+    def _clock(self) -> Clock:
+        assert self._process
+        return Clock(self._process.pid, self.sandbox)
+
+    def _transfer(self, seconds: float, clock: Clock, outgoing: memoryview | None) -> int:
+        """Send or receive some bytes within the child's time, and say how many."""
+        assert self._process
+        channel = self._process.channel
+        if channel.gettimeout() is None:
+            channel.settimeout(TICK)
+        while True:
+            clock.tick()
+            if clock.spent > seconds:
+                raise Stopped(Stop("time"))
+            try:
+                if outgoing:
+                    return channel.send(outgoing)
+                if data := channel.recv(1 << 16):
+                    self._buffer += data
+                    return len(data)
+            except TimeoutError:
+                continue
+            except OSError:
+                pass
+            raise Stopped(Stop("exit"))
+
+    def _send(self, message: object) -> None:
+        rest, clock = memoryview(framed(pickle.dumps(message, 5))), self._clock()
+        while rest:
+            rest = rest[self._transfer(self.seconds, clock, rest) :]
+
+    def _receive(self, seconds: float, clock: Clock) -> object:
+        while len(self._buffer) < HEADER:
+            self._transfer(seconds, clock, None)
+        end = HEADER + int.from_bytes(self._buffer[:HEADER], "big")
+        if end > MOST_BYTES:
+            raise Stopped(Stop("garbled"))
+        while len(self._buffer) < end:
+            self._transfer(seconds, clock, None)
+        message = bytes(self._buffer[HEADER:end])
+        del self._buffer[:end]
+        try:
+            return _decode(message)
+        except (DecodeError, UnicodeError, RecursionError):
+            raise Stopped(Stop("garbled")) from None
+
+    def end(self, wait: bool = False) -> int:
+        """Kill the child, and give its exit code if told to wait. The next call starts another."""
+        process, self._process, self._buffer = self._process, None, bytearray()
+        return process.end(wait) if process else 0

@@ -1,0 +1,41 @@
+"""Which of a student's attempts is the latest. File times are not used: copying changes them."""
+
+import re
+from collections.abc import Sequence
+
+from backprop_kit.grader.files.archives import Upload
+
+DATED = re.compile(
+    r"(20\d\d)-?([01]\d)-?([0-3]\d)(?:[-_ T]?(\d\d)[-_.:]?(\d\d)(?:[-_.:]?(\d\d))?)?"
+)
+NUMBERED = re.compile(
+    r"[-_ ]?(?<![a-z])(?:v|ver|version|attempt|try|submission)[-_ ]?(\d{1,3})(?!\d)", re.I
+)
+DOWNLOADED_AGAIN = re.compile(r" ?\((\d{1,3})\)")
+
+
+def latest(attempts: Sequence[Upload]) -> Upload | None:
+    """The last attempt, if the source or the names put one after all the others."""
+    told: list[tuple[float, ...]] = [() if a.order is None else (a.order,) for a in attempts]
+    for places in (
+        told,
+        _places(attempts, DATED, None),
+        _places(attempts, NUMBERED, 1),
+        _places(attempts, DOWNLOADED_AGAIN, 0),
+    ):
+        if all(places) and places.count(max(places)) == 1:
+            return attempts[places.index(max(places))]
+    return None
+
+
+def _places(
+    attempts: Sequence[Upload], mark: re.Pattern[str], first: int | None
+) -> list[tuple[float, ...]]:
+    """A name without the mark is the first attempt, if the names differ in nothing else."""
+    alike = len({mark.sub("", attempt.path).casefold() for attempt in attempts}) == 1
+    unmarked = (first,) if alike and first is not None else ()
+    return [
+        tuple(int(n or 0) for found in mark.finditer(attempt.path) for n in found.groups())
+        or unmarked
+        for attempt in attempts
+    ]

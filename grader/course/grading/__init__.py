@@ -1,0 +1,1 @@
+"""From each student's work to their outcome."""

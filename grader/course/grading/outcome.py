@@ -1,0 +1,63 @@
+"""What grading made of one student."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from backprop_kit.grader.core.report import Report
+
+Status = Literal["graded", "missing", "needs-review"]
+
+
+class Fate(Struct, frozen=True, array_like=True):
+    """What became of one submitted file."""
+
+    path: str
+    status: Literal["graded", "needs-review", "set-aside"]
+    reason: str = ""
+
+
+class FunctionPrint(Struct, frozen=True, array_like=True):
+    """A function of a student's, reduced to what renaming and reformatting can't change."""
+
+    name: str
+    digest: int
+    size: int
+
+
+class Part(Struct, frozen=True, omit_defaults=True):
+    """One problem. It has no report if nothing was handed in for it, or if that is in doubt."""
+
+    report: Report | None = None
+    score: float | None = None  # in the assignment's points, after any override
+    doubt: str = ""
+    # What is compared across the class:
+    key_prints: list[int] = []
+    answer_prints: list[int] = []
+    definitions: list[FunctionPrint] = []
+    excerpt: str = ""
+
+    def mistakes(self) -> list[str]:
+        """Where several fit one answer, those that best fit the student's other answers too."""
+        marks = self.report.marks if self.report else ()
+        times = Counter(id for mark in marks for id in mark.mistakes)
+        likeliest = (
+            id
+            for mark in marks
+            for id in mark.mistakes
+            if mark.mistakes_are == "all-of"
+            or times[id] == max(times[other] for other in mark.mistakes)
+        )
+        return list(dict.fromkeys(likeliest))
+
+
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    student: str
+    status: Status
+    score: float | None
+    parts: list[Part]
+    reason: str = ""
+    comment: str = ""
+    files: list[Fate] = []
+    lasting: bool = True  # False if the fault was the machine's, so that the next run tries again

@@ -1,0 +1,82 @@
+"""A code assignment in a form that can be kept in a key and sent to another machine."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from backprop_kit.grader.code.assignment import (
+    BUILT_IN,
+    SETTINGS,
+    CodeAssignment,
+    load_code_assignment,
+)
+from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.saving import file_name
+from backprop_kit.grader.text.translation import Locale
+
+
+class PortableCode(Struct, frozen=True):
+    name: str
+    files: dict[str, str] = {}  # of an instructor's own assignment; a built-in one has none
+
+    @classmethod
+    def of(cls, code: CodeAssignment) -> "PortableCode":
+        if code.name in BUILT_IN and code.path == load_code_assignment(code.name).path:
+            return cls(code.name)
+        texts = {
+            SETTINGS if path == code.path else path.name: read_text(path) for path in code.files
+        }
+        return cls(code.name, texts)
+
+    @contextmanager
+    def opened(self) -> Iterator[CodeAssignment]:
+        if not self.files:
+            yield load_code_assignment(self.name)
+            return
+        with TemporaryDirectory(prefix="backprop-kit-") as scratch:
+            folder = Path(scratch, file_name(self.name))
+            folder.mkdir()
+            for name, text in self.files.items():
+                (folder / file_name(name)).write_bytes(text.encode())
+            yield load_code_assignment(folder)
+
+    def handouts(self, locale: Locale) -> dict[str, str]:
+        """The files that every student gets, by name."""
+        from backprop_kit.grader.render.environment import fill
+        from backprop_kit.grader.render.html import text_page
+
+        stem = file_name(self.name)
+        module = stem.replace("-", "_")
+        with self.opened() as code:
+            texts = {
+                f"{stem}.html": text_page(code.heading(), code.handout(), locale),
+                f"{module}.py": code.starter(),
+                f"{module}.ipynb": code.starter_notebook(locale),
+            }
+        if public := self.public():
+            values = {"program": public, "module": module, "language": locale.language}
+            texts[f"test_{module.replace('.', '_')}.py"] = fill("hooks/tests.py.j2", **values)
+        return texts
+
+    def public(self) -> "PortableCode | None":
+        """What a student may check their work against; None if that would give away the probes."""
+        if not self.files:
+            return self
+        from backprop_kit.grader.course.public_examples import recorded
+
+        with self.opened() as code:
+            files = recorded(code)
+        return PortableCode(self.name, files) if files else None
+
+    @contextmanager
+    def checking(
+        self, seed: str, locale: Locale, trusted: bool
+    ) -> Iterator[tuple[CodeAssignment, Callable[[str, bytes], Report]]]:
+        from backprop_kit.grader.code.checker import Checker
+
+        with self.opened() as code, Checker(code, seed, locale, trusted) as checker:
+            yield code, checker.check

@@ -1,0 +1,1 @@
+"""From the outcomes to grades, the class report and the LMS's files."""

@@ -1,0 +1,122 @@
+"""What the instructor sees in the terminal while a class is worked through, and afterwards."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import get_terminal_size
+from statistics import mean
+from textwrap import TextWrapper
+from typing import TYPE_CHECKING
+
+from click import style
+
+from backprop_kit.grader.files.saving import figure
+
+if TYPE_CHECKING:
+    from backprop_kit.grader.course.issuing.handouts import Issued
+    from backprop_kit.grader.course.parallel import Progress
+    from backprop_kit.grader.course.reporting.results import Summary
+
+
+@contextmanager
+def progress_bar(doing: str) -> Iterator["Progress"]:
+    """A bar on a terminal, and nothing in a log."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    # It has no thread of its own, because workers are forked while it shows.
+    with Progress(
+        *columns, console=Console(stderr=True), auto_refresh=False, transient=True
+    ) as bar:
+        task, shown = bar.add_task(doing, total=None), 0.0
+
+        def advance(done: int, total: int) -> None:
+            nonlocal shown
+            if time.monotonic() - shown > 0.1:
+                bar.update(task, completed=done, total=total, refresh=True)
+                shown = time.monotonic()
+
+        yield advance
+
+
+def after_issuing(issued: "Issued", out: Path) -> str:
+    plural = "s" * (issued.new != 1)
+    lines = [
+        f"Issued to {issued.new} new student{plural}; {issued.kept} keep what they had."
+        if issued.kept
+        else f"Issued to {issued.new} student{plural}."
+    ]
+    if issued.shared:
+        lines.append(
+            f"Some share a variant of {', '.join(issued.shared)}: the options allow too few."
+        )
+    steps = [
+        f"Give each student their own files from {out / 'handouts'}.",
+        f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
+        f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
+    ]
+    return _with_steps(lines, steps)
+
+
+def counts(summary: "Summary") -> str:
+    scores = summary.scores.values()
+    average = f" (mean {figure(mean(scores))} of {figure(summary.most)})" if scores else ""
+    return f"{len(scores)} graded{average}, {summary.review} to review, {summary.missing} missing."
+
+
+def after_grading(summary: "Summary", out: Path) -> str:
+    lines = [style(counts(summary), bold=True)]
+    if summary.unchanged:
+        lines.append(f"{summary.anew} marked in this run; {summary.unchanged} had not changed.")
+    if summary.late:
+        lines.append(f"{summary.late} late; no penalty was applied.")
+    if summary.unreadable:
+        lines.append(
+            f"{summary.unreadable} lost marks for answers that can't be read: see the report."
+        )
+    mistakes = ", ".join(f"{id} ({n})" for id, n in summary.commonest)
+    hardest = ", ".join(f"{step} ({share:.0%} earned it)" for step, share in summary.hardest)
+    teach = [mistakes and f"Commonest mistakes: {mistakes}.", hardest and f"Hardest: {hardest}."]
+    review = [f"{id}: {reason}" for id, reason in summary.to_review]
+    review += [f"and {summary.review - len(review)} more"] * (summary.review > len(review))
+    lines += _section("To teach again", teach) + _section("To review", review)
+    lines += _section("Not used", summary.unused)
+    flags = f", and the evidence for {summary.flags} flag{'s' * (summary.flags > 1)}" * bool(
+        summary.flags
+    )
+    steps = [f"Open {out / 'report.html'} for what to teach again{flags}."]
+    if summary.rescued:
+        steps.append(
+            f"grades.csv had been edited, and is kept as {summary.rescued}. "
+            f"Marks last only if they are in {out / 'overrides.csv'}."
+        )
+    if summary.review:
+        steps.append(
+            f"Settle the {summary.review} to review: name a file's student in "
+            f"{out / 'owners.csv'}, or give a mark in {out / 'overrides.csv'}. Then run this again."
+        )
+    own = f"Record {out / 'grades.csv'}, and give each student their page from {out / 'feedback'}."
+    return _with_steps(lines, steps + summary.uploads + [own] * (len(summary.uploads) < 2))
+
+
+def _with_steps(lines: list[str], steps: list[str]) -> str:
+    return "\n".join(lines + _section("Next", [f"{n}. {step}" for n, step in enumerate(steps, 1)]))
+
+
+def _section(heading: str, items: list[str]) -> list[str]:
+    """Students name their own files, so nothing in an item may steer the terminal."""
+    texts = ["".join(c if c.isprintable() else "?" for c in item) for item in items if item]
+    wrap = TextWrapper(
+        min(get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize,
+        initial_indent="  ",
+        subsequent_indent="     ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return ["", style(f"{heading}:", bold=True), *map(wrap.fill, texts)] if texts else []

@@ -1,0 +1,1 @@
+"""The simulated class of `backprop-kit demo`."""

@@ -1,0 +1,304 @@
+"""`error-criteria`: errors over a set of patterns, the stop rule, and reading outputs reliably."""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import groupby
+from random import Random
+from typing import Annotated, Any, Literal, Self
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.formula import Symbol, equation, vector
+from backprop_kit.grader.core.numbers import exactly
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.exercises.choices import YES_OR_NO, mark_choice, read_choice
+from backprop_kit.grader.exercises.error_criteria import drawing, steps
+from backprop_kit.grader.exercises.error_criteria import sheet as texts
+from backprop_kit.grader.exercises.error_criteria.steps import Criterion, Readout, of_output
+from backprop_kit.grader.exercises.exercise import Options
+from backprop_kit.grader.exercises.network.exercise import Numbers
+from backprop_kit.grader.exercises.traced import Traced
+from backprop_kit.grader.mistakes.mistake import WrongAnswer
+from backprop_kit.grader.text.blocks import (
+    Block,
+    Boxes,
+    Formulas,
+    Paragraph,
+    Question,
+    Table,
+)
+from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.screening import Screening, screen
+
+MAX_PATTERNS, MAX_OUTPUTS = 100, 16
+Positive = Annotated[float, Meta(gt=0)]
+_DRAWS = 50
+
+
+class CriteriaOptions(Options, frozen=True, kw_only=True):
+    patterns: Annotated[int, Meta(ge=2, le=12)] = 4
+    outputs: Annotated[int, Meta(ge=1, le=6)] = 3
+    reading: Literal["sign", "winner", "ordinal", "none"] | None = None
+    criterion: Criterion | None = None
+    epsilon: Positive | None = None
+
+
+class ErrorCriteria(Traced, frozen=True, kw_only=True):
+    kind = "error-criteria"
+    name = say("Error criteria")
+    about = say("Measure the error, read the outputs, and decide when to stop.")
+    skills = {
+        "errors": say("Measuring the error"),
+        "stop": say("When to stop"),
+        "reading": say("Reading the outputs"),
+        "reliability": say("Reliability"),
+        "modified-error": say("The modified error"),
+    }
+    options = CriteriaOptions
+
+    y: tuple[float | Numbers, ...]  # a row for each pattern; with one output, a number will do
+    d: tuple[float | Numbers, ...]
+    criterion: Criterion = "mse"
+    target: Positive | None = None  # training stops below it
+    reading: Readout | None = None
+    epsilon: Positive | None = None
+
+    @cached_property
+    def patterns(self) -> dict[int, tuple[Numbers, Numbers]]:
+        """The outputs and the targets of each pattern, by its number."""
+        if len(self.d) != len(self.y):
+            raise ValueError(f"d: give a row of targets for each of the {len(self.y)} rows of y")
+        ys, ds = ([r if isinstance(r, tuple) else (r,) for r in rows] for rows in (self.y, self.d))
+        return dict(enumerate(zip(ys, ds, strict=True), 1))
+
+    @property
+    def outputs(self) -> int:
+        return len(self.patterns[1][0])
+
+    @cached_property
+    def graph(self) -> Graph:
+        targets = [d for _, d in self.patterns.values()]
+        return Graph.of(
+            [
+                *steps.error_steps(len(targets), self.outputs),
+                *([steps.stop_step(self.criterion)] if self.target else ()),
+                *(steps.reading_steps(self.reading, targets) if self.reading else ()),
+            ]
+        )
+
+    @cached_property
+    def givens(self) -> dict[str, Any]:
+        givens = {"target": self.target or 0, "epsilon": self.epsilon or 0}
+        for p, pattern in self.patterns.items():
+            for stem, row in zip("yd", pattern, strict=True):
+                givens |= {of_output(stem, p, i).name: v for i, v in enumerate(row, 1)}
+        return {name: exactly(value) for name, value in givens.items()}
+
+    @cached_property
+    def classes(self) -> dict[str, tuple[Numbers, Numbers]]:
+        """The questions that ask for a class. Nothing follows from one, so they are not steps."""
+        return {f"t{p}_class": pattern for p, pattern in self.patterns.items() if self.reading}
+
+    def check(self) -> None:
+        if not 0 < len(self.y) <= MAX_PATTERNS or not 0 < self.outputs <= MAX_OUTPUTS:
+            raise ValueError(f"y: give 1 to {MAX_PATTERNS} rows of 1 to {MAX_OUTPUTS} outputs")
+        for p, pattern in self.patterns.items():
+            for key, row in zip("yd", pattern, strict=True):
+                if len(row) != self.outputs:
+                    raise ValueError(f"{key}[{p}]: has {len(row)} numbers; give {self.outputs}")
+        if (self.reading is None) != (self.epsilon is None):
+            raise ValueError(
+                'give reading and epsilon together, as in reading = "sign", epsilon = 0.5'
+            )
+        if self.reading and self.epsilon:
+            drawing.check_reading(self.reading, self.outputs, self.epsilon)
+            for p, (y, d) in self.patterns.items():
+                drawing.check_pattern(self.reading, p, y, d)
+
+    @classmethod
+    def draw(cls, rng: Random, options: CriteriaOptions) -> Self:
+        usual = {"easy": "none", "normal": rng.choice(["sign", "winner"]), "hard": "ordinal"}
+        chosen: Any = options.reading or usual[options.level]
+        reading: Readout | None = None if chosen == "none" else chosen
+        outputs = options.outputs
+        if reading:
+            drawing.check_reading(reading, outputs, options.epsilon or 0)
+        if options.digits == 1:
+            raise ValueError("digits: squares of tenths need 2 decimals; raise it")
+        for _ in range(_DRAWS):
+            usual_epsilons = [0.2, 0.3] if reading == "ordinal" else [0.3, 0.4, 0.5, 0.6]
+            epsilon = options.epsilon or rng.choice(usual_epsilons)
+            y, d = drawing.draw_patterns(rng, reading, options.patterns, outputs, epsilon)
+            criterion: Criterion = options.criterion or ("mse" if rng.random() < 0.5 else "sae")
+            exercise = cls(
+                digits=options.digits or 4,
+                y=y,
+                d=d,
+                criterion=criterion,
+                reading=reading,
+                epsilon=epsilon if reading else None,
+            )
+            error = float(exercise.truth[criterion])
+            target = round(error + rng.choice([-1, 1]) * max(error * rng.uniform(0.1, 0.3), 0.1), 1)
+            exercise = replace(exercise, target=target)
+            if (
+                target > 0
+                and exercise.truth.get("modified", 1)
+                and not exercise.screening().unclear()
+            ):
+                return replace(exercise, ask=tuple(exercise.listed))
+        raise ValueError("no variant is fair; raise epsilon, digits, outputs or patterns")
+
+    def names(self) -> Collection[str]:
+        names = []
+        for name in self.graph.steps:
+            pattern, _, stem = name.partition("_")
+            if stem == "margin1":
+                names.append(f"{pattern}_class")
+            names.append(name)
+        return names
+
+    def usual_steps(self) -> list[str]:
+        return [name for name in self.names() if "margin" not in name]
+
+    @cached_property
+    def listed(self) -> list[str]:
+        """The steps and the classes that the sheet asks for."""
+        return list(self.ask or self.usual_steps())
+
+    def _question(self, name: str) -> Question:
+        pattern, _, stem = name.rpartition("_")
+        if name in self.classes:
+            return Question(name, say("Class of pattern {n}", n=pattern[1:]), topic="reading")
+        if name == "stop":
+            return Question(name, say("Does training stop?"), "choice", YES_OR_NO, topic="stop")
+        if stem == "reliable":
+            label = say("Is pattern {n} read reliably?", n=pattern[1:])
+            return Question(name, label, "choice", YES_OR_NO, topic="reliability")
+        topic = "errors" if self._is_error(name) else "modified-error"
+        return Question(name, self.graph.steps[name].symbol, topic=topic)
+
+    def _is_error(self, name: str) -> bool:
+        """Whether a name belongs to the first part of the sheet, and not to the reading."""
+        return name.rpartition("_")[2] in ("square", "absolute", "mse", "sae", "stop")
+
+    def _definitions(self, is_error: bool) -> list[Block]:
+        if self.reading and self.epsilon and not is_error:
+            return texts.reading(self.reading, self.epsilon)
+        return texts.errors(self.criterion, self.target)
+
+    def _boxes(self, names: Collection[str]) -> Iterator[Block]:
+        """A table with a row for each pattern, and then the totals."""
+        cells = {name: self._question(name) for name in names}
+        stems = dict.fromkeys(name.partition("_")[2] for name in names if "_" in name)
+        rows: list[list[Inline | Question]] = [
+            [p, *(cells.get(f"t{p}_{stem}", "") for stem in stems)] for p in self.patterns
+        ]
+        if stems:
+            yield Table([Symbol("p"), *map(texts.column, stems)], rows)
+        if totals := [question for name, question in cells.items() if "_" not in name]:
+            yield Boxes(totals)
+
+    def _blocks(self, names: Collection[str]) -> Iterator[Block]:
+        yield from texts.problem(self.patterns, self.digits)
+        for is_error, part in groupby(names, self._is_error):
+            yield from self._definitions(is_error)
+            yield from self._boxes(list(part))
+
+    def sheet(self) -> list[Block]:
+        return list(self._blocks(self.listed))
+
+    def feedback(self, report: Report) -> list[Block]:
+        known = self.names()
+        return list(self._blocks([mark.name for mark in report.marks if mark.name in known]))
+
+    def worked_solution(self) -> list[Block]:
+        return [*texts.problem(self.patterns, self.digits), *self.solution()]
+
+    def solution(self) -> list[Block]:
+        shown = {*self.workings(), *self.listed}
+        blocks: list[Block] = []
+        for is_error, names in groupby(filter(shown.__contains__, self.names()), self._is_error):
+            blocks += self._definitions(is_error)
+            blocks += map(self._working, names)
+        return blocks
+
+    def _working(self, name: str) -> Block:
+        question = self._question(name)
+        if name in self.classes:
+            outputs = equation(Symbol("y", "y", turn=name[1:-6]), vector(self.classes[name][0]))
+            text = say(
+                "{outputs} reads as the class {code}.", outputs=outputs, code=self._right(name)
+            )
+            return Paragraph(text)
+        if question.form == "choice":
+            test = self._comparison(name)
+            answer = dict(YES_OR_NO)[self._right(name)]
+            return Paragraph((question.label, " ", test, ": ", answer, "."))
+        return Formulas([self.worked(name)])
+
+    def _comparison(self, name: str) -> Inline:
+        """What a yes or a no rests on."""
+        value, bound = steps.compared(self.graph.steps[name].rule)
+        gap = value.value(self.truth) - bound.value(self.truth)
+        left = equation(value, self.shown(getattr(value, "name", ""), value.value(self.truth)))
+        right = equation(self.shown("", bound.value(self.truth)), bound)
+        return equation(left, right, relation="<" if gap < 0 else "≥")
+
+    def typed(self, name: str, value: Any) -> str:
+        if self.graph.steps[name].discrete:
+            return "yes" if value else "no"
+        return super().typed(name, value)
+
+    def _right(self, name: str) -> str:
+        if self.reading and name in self.classes:
+            return steps.class_of(self.reading, self.classes[name][0])
+        return self.typed(name, self.truth[name])
+
+    def solve(self) -> dict[str, str]:
+        return {name: self._right(name) for name in self.listed}
+
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
+        if self.reading and name in self.classes:
+            return [
+                WrongAnswer(*wrong)
+                for wrong in steps.wrong_classes(self.reading, *self.classes[name])
+            ]
+        return super().wrong_answers(name)
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        if self.reading and name in self.classes:
+            return [texts.CLASSES[self.reading]]
+        if self.graph.steps[name].discrete:
+            value, bound = steps.compared(self.graph.steps[name].rule)
+            return [say("Compare {value} with {bound}.", value=value, bound=bound)]
+        return super().hints(name, written)
+
+    def screening(self) -> Screening:
+        found = screen(self.graph, self.truth, self.wanted, self.decimals)
+        asked = [name for name in self.listed if name in self.classes]
+        found.shown.update(wrong.mistake.id for name in asked for wrong in self.wrong_answers(name))
+        return found
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        marks, numbers, choices = {}, {}, {}
+        for name, text in written.items():
+            if self.reading and name in self.classes:
+                marks[name] = texts.mark_class(
+                    name, text, self.reading, *self.classes[name], self.locale
+                )
+            elif not self.graph.steps[name].discrete:
+                numbers[name] = text
+            elif key := read_choice(self._question(name), text, self.locale):
+                choices[name], numbers[name] = key, str(int(key == "yes"))
+            else:
+                marks[name] = mark_choice(self._question(name), text, self.locale, "", {})
+        for mark in super().judge(numbers):
+            name, message = mark.name, mark.message
+            if name in choices and mark.verdict == "wrong" and not mark.mistakes:
+                message = self.locale.text(self.hints(name, written)[0])
+            read = choices.get(name, mark.read)
+            marks[name] = replace(mark, written=written[name], read=read, message=message)
+        return [marks[name] for name in self.names() if name in marks]

@@ -1,0 +1,1 @@
+"""The kind `gradient-descent`."""

@@ -1,0 +1,1 @@
+"""What the kinds that are worked on a given network share."""

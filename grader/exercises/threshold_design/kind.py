@@ -1,0 +1,280 @@
+"""`threshold-design`: find weights for a Boolean function or a region. Any that work are right."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from random import Random
+from string import ascii_letters
+from typing import Annotated, Literal, Self
+
+from msgspec import Meta, field
+
+from backprop_kit.grader.core.convention import Activation, Convention
+from backprop_kit.grader.core.formula import Symbol, equation, vector
+from backprop_kit.grader.core.numbers import read_number, spell
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.core.site import Plan, Site
+from backprop_kit.grader.exercises import plane
+from backprop_kit.grader.exercises.choices import mark_choice, wrong_choices
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.network import sheet as parts
+from backprop_kit.grader.exercises.network.drawing import NetworkOptions
+from backprop_kit.grader.exercises.threshold_design import separability
+from backprop_kit.grader.exercises.threshold_design.drawing import (
+    FORMS,
+    DesignForm,
+    draw_region,
+    draw_tables,
+)
+from backprop_kit.grader.exercises.threshold_design.goal import Goal
+from backprop_kit.grader.exercises.threshold_design.step_networks import (
+    Net,
+    for_region,
+    for_table,
+    output,
+    rows_of,
+)
+from backprop_kit.grader.mistakes.mistake import WrongAnswer, explain
+from backprop_kit.grader.text import blocks as b
+from backprop_kit.grader.text.translation import Inline, listed, say
+from backprop_kit.grader.trace.marking import UNREADABLE
+
+Corners = Annotated[tuple[b.Point, ...], Meta(min_length=3, max_length=8)]
+
+
+class DesignOptions(NetworkOptions, frozen=True, kw_only=True):
+    form: DesignForm | None = None
+
+
+class ThresholdDesign(Exercise, frozen=True, kw_only=True):
+    kind = "threshold-design"
+    name = say("Design a threshold network")
+    about = say("Find weights for a Boolean function or a region of the plane.")
+    skills = {"separable": say("Linear separability"), "design": say("Choosing weights")}
+    options = DesignOptions
+
+    form: DesignForm
+    tables: Annotated[tuple[tuple[Literal[0, 1], ...], ...], Meta(max_length=8)] = ()
+    region: Annotated[tuple[Corners, ...], Meta(max_length=4)] = ()  # its convex pieces
+    convention: Convention = field(default_factory=Convention)
+
+    def check(self) -> None:
+        if self.form in ("boolean", "separable"):
+            if {len(table) for table in self.tables} not in ({4}, {8}, {16}):
+                raise ValueError(
+                    "tables: list each function's 4, 8 or 16 outputs, as [[0, 1, 1, 0]]"
+                )
+            if self.form == "boolean" and len(self.tables) > 1:
+                raise ValueError('tables: give one function, or use form = "separable"')
+        elif not self.region or not all(map(plane.is_convex, self.region)):
+            raise ValueError("region: list convex pieces, each with its corners in order")
+
+    @classmethod
+    def draw(cls, rng: Random, options: DesignOptions) -> Self:
+        form = options.form or rng.choice(FORMS[options.level])
+        convention = options.chosen_convention()
+        if form in ("boolean", "separable"):
+            return cls(
+                form=form, tables=draw_tables(rng, form, options.level), convention=convention
+            )
+        return cls(form=form, region=draw_region(rng, form, options.level), convention=convention)
+
+    @cached_property
+    def _goal(self) -> Goal:
+        tie = self.convention.step_at_zero
+        if self.form == "boolean":
+            return Goal(for_table(self.tables[0]), tie, rows_of(self.tables[0]), (-0.5, 1.5))
+        reach = [v for piece in self.region for corner in piece for v in corner]
+        return Goal(for_region(self.region), tie, view=(min(reach) - 1, max(reach) + 2))
+
+    @cached_property
+    def _plan(self) -> Plan:
+        model = self._goal.model
+        sizes = (len(model[0][0]) - 1, *map(len, model))
+        step: Activation = "step"
+        return Plan(sizes, (step,) * len(model), (True,) * len(model), self.convention, "none")
+
+    def _sites(self, l: int, i: int) -> list[Site]:
+        return [Site(self._plan, l, i, j) for j in self._plan.sources(l)]
+
+    def _units(self) -> Iterator[list[list[Site]]]:
+        for l in range(1, self._plan.depth + 1):
+            yield [self._sites(l, i) for i in self._plan.neurons(l)]
+
+    def _sign(self, s: Site) -> int:
+        return 1 if s.j else self.convention.bias_input
+
+    def _net(self, written: Mapping[str, str]) -> Net:
+        """The design as written, with 0 for each weight that was left out."""
+
+        def weight(s: Site) -> Fraction:
+            reading = read_number(written.get(s.new_w.name, ""))
+            return self._sign(s) * reading.value if reading else Fraction()
+
+        return [[tuple(map(weight, unit)) for unit in layer] for layer in self._units()]
+
+    def solve(self) -> dict[str, str]:
+        if self.form == "separable":
+            return {n: right for n, (right, _) in separability.keys(self.tables).items()}
+        return {
+            s.new_w.name: spell(
+                self._sign(s) * self._goal.model[s.l - 1][int(s.i) - 1][int(s.j) - 1]
+            )
+            for s in parts.weights_of(self._plan)
+        }
+
+    def asked(self, given: Collection[str]) -> Sequence[str]:
+        whole_design = self.form != "separable"
+        return list(self.names()) if whole_design else super().asked(given)
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        if self.form == "separable":
+            keys = separability.keys(self.tables)
+            asked = [q for q in self.questions if q.name in written]
+            return [mark_choice(q, written[q.name], self.locale, *keys[q.name]) for q in asked]
+        if not written:
+            return []
+        if bad := [name for name, text in written.items() if not read_number(text)]:
+            waiting = say("The design cannot be tested until {name} can be read.", name=bad[0])
+            return [
+                Mark(
+                    n,
+                    "unreadable",
+                    message=self.locale.text(UNREADABLE if n in bad else waiting),
+                    written=t,
+                )
+                for n, t in written.items()
+            ]
+        net = self._net(written)
+        point = self._goal.counterexample(net)
+        mistakes = tuple(self._goal.diagnose(net)) if point else ()
+        message: list[Inline] = [explain(mistakes)] if mistakes else []
+        if point:
+            seen = say(
+                "At {point} your network gives {got}, but it should give {wanted}.",
+                point=equation(Symbol("x"), vector(point)),
+                got=output(net, point, self.convention.step_at_zero),
+                wanted=output(self._goal.model, point),
+            )
+            message.insert(0, seen)
+        ids, text = (
+            tuple(mistake.id for mistake in mistakes),
+            self.locale.text(listed(message, " ")),
+        )
+        return [
+            Mark(name, "wrong" if point else "correct", ids, int(not point), 1, text, typed, typed)
+            for name in self.names()
+            for typed in [written.get(name, "")]
+        ]
+
+    def _picture(self, net: Net | None, caption: Inline = "") -> list[b.Block]:
+        """The goal and, given a design, the region where that gives 1."""
+        goal, tie = self._goal, self.convention.step_at_zero
+        if self._plan.sizes[0] != 2:
+            return []
+        lines = [b.Line([*piece, piece[0]]) for piece in self.region]
+        dots = [
+            b.Dot((float(x), float(y)), style="filled" if output(goal.model, (x, y)) else "hollow")
+            for x, y in goal.rows
+        ]
+        if net is None:
+            letters = iter(ascii_letters.swapcase())
+            named = [[(next(letters), corner) for corner in piece] for piece in self.region]
+            dots += [b.Dot(corner, letter) for piece in named for letter, corner in piece]
+            areas = [b.Area(piece) for piece in self.region]
+            pieces = [listed([(letter, vector(at)) for letter, at in piece]) for piece in named]
+            caption = say("The corners are {corners}.", corners=listed(pieces, " | "))
+        else:
+            on = [c for c in goal.cells(net, *goal.view) if output(net, plane.centre(c), tie)]
+            areas = [b.Area(cell, "other") for cell in on]
+            ends = (plane.line_across(list(map(float, unit)), *goal.view) for unit in net[0])
+            lines += [b.Line(points, style="faint") for points in ends]
+            if point := goal.counterexample(net):
+                dots.append(b.Dot((float(point[0]), float(point[1])), style="wrong"))
+        x1, x2 = (Site(self._plan, 0, j).a for j in (1, 2))
+        return [b.Plot(goal.view, goal.view, x1, x2, lines, dots, areas, caption, square=True)]
+
+    def _tables(self, values: Mapping[str, str] | None = None) -> Iterator[b.Block]:
+        def cell(s: Site) -> Inline | b.Question:
+            name, place = s.new_w.name, (s.l, int(s.i), int(s.j))
+            if values and (reading := read_number(values[name])):
+                return reading.value
+            return b.Question(name, s.first_w, place=place, topic="design")
+
+        for l, layer in enumerate(self._units(), 1):
+            head = [Symbol("i"), *(s.at(i="i").first_w for s in layer[0])]
+            rows = [[i, *map(cell, unit)] for i, unit in enumerate(layer, 1)]
+            yield b.Table(head, rows, parts.layer_title(self._plan, l, self.locale))
+
+    def sheet(self) -> list[b.Block]:
+        if self.form == "separable":
+            return separability.sheet(self.tables)
+        terms = parts.network_terms(self._plan)
+        terms.append(say("Any weights that work are right. An empty box counts as 0."))
+        if self.form == "boolean":
+            task = say("Find weights with which this network of step units computes the function.")
+            shown = [separability.truth_table(self.tables)]
+        else:
+            task = say(
+                "Find weights with which this network of step units gives 1 in the shaded region, "
+                "and 0 everywhere outside it."
+            )
+            terms.append(
+                say("Points on a border may go either way. Give exact values: 1/3, not 0.33.")
+            )
+            shown = self._picture(None)
+        conventions = b.Bullets(terms, say("Conventions"))
+        return [b.Paragraph(task), *shown, b.Network(self._plan), conventions, *self._tables()]
+
+    def feedback(self, report: Report) -> list[b.Block]:
+        if self.form == "separable" or all(mark.verdict != "wrong" for mark in report.marks):
+            return self.sheet()
+        caption = say("Your network gives 1 where this is shaded. It is wrong at the cross.")
+        net = self._net({mark.name: mark.written for mark in report.marks})
+        return [*self.sheet(), *self._picture(net, caption)]
+
+    def _method(self) -> Inline:
+        if self.form != "boolean":
+            return say(
+                "Give each side a unit that fires on the inner side of its line. A unit that needs "
+                "all the sides of a convex piece to fire is an AND; one that needs any piece is "
+                "an OR."
+            )
+        if self._plan.depth == 1:
+            return say("One line or plane parts the rows with output 1 from those with output 0.")
+        return say(
+            "No single line or plane will do. Let each hidden unit fire for just one row with the "
+            "rarer output, and let the last unit see whether any of them fires."
+        )
+
+    def solution(self) -> list[b.Block]:
+        if self.form == "separable":
+            return separability.solution(self.tables)
+        picture = self._picture(self._goal.model, say("This network gives 1 where it is shaded."))
+        heading = b.Heading(say("One of many solutions"))
+        return [heading, b.Paragraph(self._method()), *self._tables(self.solve()), *picture]
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        return [separability.HINT if self.form == "separable" else self._method()]
+
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
+        """For the last bias: what its likely wrong values do to the solution."""
+        if self.form == "separable":
+            return wrong_choices(separability.keys(self.tables)[name][1])
+        right = self.solve()
+        bias = Fraction(right[name])
+        wrong_rules = (-bias, bias + 1, bias - 1, bias + Fraction(1, 2), bias - Fraction(1, 2))
+        return [
+            WrongAnswer(mistake, text)
+            for text in map(spell, wrong_rules if name == list(right)[-1] else ())
+            if self._goal.fails_at(net := self._net(right | {name: text})) is not None
+            for mistake in self._goal.diagnose(net)
+        ]
+
+    def quiz_obstacle(self) -> str:
+        if self.form == "separable":
+            return ""
+        return (
+            "any weights that work are right, and a quiz cannot test them; "
+            'only form = "separable" can be exported'
+        )

@@ -1,0 +1,1 @@
+"""Exporting to nbgrader, and grading its courses."""

@@ -1,0 +1,103 @@
+"""A student's notebook, whatever became of its cells, put back into the shape of the release."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.files.notebooks import Cell, CellJson, code_notebook, read_notebook
+from backprop_kit.grader.hooks.nbgrader.source import cell
+from backprop_kit.grader.hooks.release import OWN_LINES, SHOWN_TO
+
+TYPED_ID = re.compile(r"""^kit = Released\((?:student *= *)?["']?([^"'()]*)["']?\)""", re.M)
+ANSWERS = "kit-answers-"
+FILLED = re.compile(r"^[^\W\d]\w* *= *[^\s#].*", re.M)
+DELETED = "# This cell was not in the notebook that was handed in."
+
+
+class Mended(NamedTuple):
+    cells: list[CellJson]
+    shown_to: str  # the id whose sheet the notebook shows, if it tells
+
+
+def read_cells(data: bytes, language: str) -> list[Cell] | None:
+    """None if this is no notebook."""
+    try:
+        return read_notebook(data, "", language)
+    except KitError:
+        return None
+
+
+def mended(found: list[Cell], master: Mapping[str, CellJson]) -> Mended:
+    """Each cell of the master once, among the student's own. Nothing that they wrote is dropped."""
+    by_source = {c["source"]: id for id, c in master.items() if c["metadata"]["nbgrader"]["locked"]}
+    ids = [f.grade_id if f.grade_id in master else by_source.get(f.text, "") for f in found]
+    untouched = [
+        bool(id) and f.text == master[id]["source"] for f, id in zip(found, ids, strict=True)
+    ]
+    # Of copies, the last that was worked in keeps the id.
+    keepers = {ids[n]: n for n in sorted(range(len(found)), key=lambda n: not untouched[n])}
+    missing = _missing(master, keepers)
+    cells = list(missing.get("", ()))
+    for n, (each, id) in enumerate(zip(found, ids, strict=True)):
+        if id and keepers[id] == n:
+            cells += [*_restored(each, master[id]), *missing.get(id, ())]
+        elif not untouched[n]:
+            cells.append(_plain(each))
+    return Mended(cells, _shown_to(found))
+
+
+def _missing(
+    master: Mapping[str, CellJson], present: Mapping[str, int]
+) -> dict[str, list[CellJson]]:
+    """The deleted cells, under the id of the cell that each comes after."""
+    missing: dict[str, list[CellJson]] = {}
+    before = ""
+    for id, each in master.items():
+        if id in present:
+            before = id
+        else:  # a stub would hide a function that the student wrote in another cell
+            source = DELETED if each["metadata"]["nbgrader"]["solution"] else each["source"]
+            missing.setdefault(before, []).append(each | {"source": source})
+    return missing
+
+
+def _restored(found: Cell, master: CellJson) -> Iterator[CellJson]:
+    role = master["metadata"]["nbgrader"]
+    if role["solution"]:
+        attached = found.attachments if master["cell_type"] == "markdown" else None
+        yield master | {"source": found.text} | ({"attachments": attached} if attached else {})
+        return
+    if role["grade_id"].startswith("kit-") and (rest := OWN_LINES.sub("", found.text).strip()):
+        yield _plain(msgspec.structs.replace(found, source=rest))
+    yield dict(master)
+
+
+def _plain(found: Cell) -> CellJson:
+    kind = found.cell_type if found.cell_type in ("code", "markdown") else "raw"
+    attached = found.attachments if kind == "markdown" else None
+    return cell(kind, found.text) | ({"attachments": attached} if attached else {})
+
+
+def _shown_to(found: list[Cell]) -> str:
+    outputs = (output.metadata for each in found for output in each.outputs or ())
+    shown = Counter(str(metadata[SHOWN_TO]) for metadata in outputs if SHOWN_TO in metadata)
+    typed = (match[1].strip() for each in found if (match := TYPED_ID.search(each.text)))
+    return (shown.most_common(1)[0][0] if shown else next(typed, ""))[:200]
+
+
+def to_mark(cells: list[CellJson], variant_code: str = "") -> bytes:
+    """A notebook of the student's code alone, whose cells keep their numbers."""
+    sources = [OWN_LINES.sub("", c["source"]) if c["cell_type"] == "code" else "" for c in cells]
+    ids = [each["metadata"].get("nbgrader", {}).get("grade_id", "") for each in cells]
+    # The last assignment to a name counts, and a later cell may have its own variable called J.
+    answers = [s for s, id in zip(sources, ids, strict=True) if id.startswith(ANSWERS)]
+    filled = [line for source in answers for line in FILLED.findall(source) if '"""' not in line]
+    if filled:
+        sources.append("\n".join(['r"""', *filled, '"""']))
+    if variant_code:
+        sources[0] = f"# variant: {variant_code}\n{sources[0]}"
+    return code_notebook(sources)

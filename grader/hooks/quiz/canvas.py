@@ -1,0 +1,90 @@
+"""A QTI 1.2 package for Canvas: one quiz, whose groups each draw from a pool of items."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import json
+
+from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.files.archives import zipped
+from backprop_kit.grader.files.saving import write_new
+from backprop_kit.grader.hooks.quiz.canvas_items import STEPS, CanvasItem, groups_of
+from backprop_kit.grader.hooks.quiz.html import legal, quiz_html, show
+from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
+from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.text.blocks import Block
+
+VARIANTS = 10
+_FOLDER = "%24IMS-CC-FILEBASE%24/images"
+
+
+class CanvasOption(NamedTuple):
+    html: str
+    right: bool
+    feedback: str
+
+
+class QtiItem(NamedTuple):
+    """An item as the template takes it. A number has a range, and a choice has options."""
+
+    title: str
+    html: str
+    solution: str
+    range: list[str]
+    options: list[CanvasOption]
+
+
+def export_canvas(
+    assignment: Assignment, out: Path, count: int = VARIANTS, seed: str = ""
+) -> list[str]:
+    """Write the zip, and give the lines to print. `count` is the size of each group."""
+    pools, remarks = draw_quiz(assignment, "Canvas", count * STEPS, seed)
+    groups = [group for pool in pools for group in groups_of(pool, count)]
+    pictures: dict[str, str] = {}
+    written = [(group, [_written(item, pictures) for item in group.items]) for group in groups]
+    # Canvas takes a second import with the same identifiers for a new version of the first.
+    ident = "q" + sha256(json.encode([items for _, items in written])).hexdigest()[:16]
+    points = sum(pool.points for pool in pools)
+    values = {"ident": ident, "title": assignment.title, "points": points}
+    files = {
+        "imsmanifest.xml": fill("lms/canvas-manifest.xml", **values, pictures=pictures),
+        f"{ident}/assessment_meta.xml": fill("lms/canvas-quiz.xml", **values),
+        f"{ident}/{ident}.xml": fill("lms/canvas-items.xml", **values, groups=written),
+        **{f"images/{name}": svg for name, svg in pictures.items()},
+    }
+    path = file_at(out, f"{assignment.name}-canvas.zip")
+    write_new({path: zipped({name: legal(text) for name, text in files.items()})})
+    return [
+        f"Wrote {path}. It holds the answers, so keep it from students.",
+        "Import it under Settings, Import Course Content, QTI .zip file. The quiz's groups:",
+        *(
+            f"  {g.title}: {g.picks} of {len(g.items)}, at {round(g.points, 2):g} points each"
+            for g in groups
+        ),
+        *remarks,
+    ]
+
+
+def _written(item: CanvasItem, pictures: dict[str, str]) -> QtiItem:
+    exercise, locale = item.exercise, item.exercise.locale
+
+    def html(blocks: list[Block]) -> str:
+        text, files = quiz_html(blocks, locale, _FOLDER)
+        pictures.update(files)
+        return text
+
+    # No wrong number is written: Canvas would import it as one more right answer.
+    hints = {wrong.text: wrong.mistake.hint for wrong in exercise.wrong_answers(item.question.name)}
+    options = [
+        CanvasOption(
+            str(show(text, locale)), key == item.right, str(show(hints.get(key, ""), locale))
+        )
+        for key, text in item.question.choices
+    ]
+    ends = (
+        [item.scoring.value + s * item.scoring.tolerance for s in (-1, 1)] if item.scoring else []
+    )
+    title = f"{locale.text(exercise.heading)} {exercise.code} {item.question.name}"
+    limits = [f"{end:f}" for end in ends]
+    return QtiItem(title, html(item.blocks), html(exercise.solution()), limits, options)

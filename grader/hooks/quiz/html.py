@@ -1,0 +1,132 @@
+"""Blocks as the plain HTML that an LMS lets through, with LaTeX for its MathJax."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from hashlib import sha256
+
+from markupsafe import Markup, escape
+
+from backprop_kit.grader.core.formula import Chain, Formula
+from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.render.picture import Picture, drawn
+from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
+from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.translation import Inline, Locale, Phrase
+from backprop_kit.grader.text.typesetting import PLAIN, Script
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# A brace could open a Cloze gap, and MathJax looks for \( and $$ within one run of text.
+_INERT = str.maketrans({"{": "&#123;", "}": "&#125;"} | {c: f"<span>{c}</span>" for c in "\\$"})
+_TEX = str.maketrans(
+    {c: f"\\{c}" for c in "#$%_{}"}
+    | {c: f"\\unicode{{{ord(c)}}}" for c in "\\^~&\"'"}
+    | {"<": r"\lt ", ">": r"\gt ", "≤": r"\le ", "≥": r"\ge ", "·": r"\cdot ", "∂": r"\partial "}
+    | {"−": "-", "′": "'", ":": "{:}"}
+)
+
+
+def legal(text: str) -> str:
+    return _NOT_IN_XML.sub(" ", text)
+
+
+def inert(text: str) -> str:
+    """HTML in which an LMS finds nothing to act on."""
+    return str(escape(legal(text))).translate(_INERT)
+
+
+class Latex(Script):
+    stacked = True
+
+    def prose(self, text: str) -> str:
+        return inert(text)
+
+    def maths(self, written: str) -> str:
+        return rf"\({written}\)"
+
+    def number(self, text: str) -> str:
+        return text.replace(",", "{,}")
+
+    def word(self, text: str) -> str:
+        return text if len(text) == 1 else rf"\operatorname{{{_tex(text)}}}"
+
+    def glyph(self, glyph: Glyph) -> str:
+        below = f"_{{{_tex(glyph.below)}}}" if glyph.below else ""
+        above = f"^{{{_tex(glyph.above)}}}" if glyph.above else ""
+        return f"{{{_tex(glyph.base)}}}{below}{above}{glyph.after}"
+
+    def operator(self, sign: str) -> str:
+        return f" {_tex(sign)} "
+
+    def minus(self, operand: str) -> str:
+        return f"-{operand}"
+
+    def fence(self, inside: str, left: str = "(", right: str = ")") -> str:
+        tall = r"\frac" in inside or left == "|"
+        return rf"\left{left}{inside}\right{right}" if tall else left + inside + right
+
+    def fraction(self, top: str, bottom: str) -> str:
+        return rf"\frac{{{top}}}{{{bottom}}}"
+
+    def power(self, base: str, exponent: str) -> str:
+        return f"{{{base}}}^{{{exponent}}}"
+
+    def series(self, index: str, term: str) -> str:
+        return rf"\sum_{{{_tex(index)}}} {term}"
+
+
+LATEX = Latex()
+
+
+def _tex(text: str) -> str:
+    return legal(text).translate(_TEX)
+
+
+class QuizLocale(Locale):
+    """A sheet's promise of follow-through would be false in a quiz."""
+
+    def text(self, inline: Inline, script: Script = PLAIN) -> str:
+        if isinstance(inline, Phrase) and inline.in_a_quiz is not None:
+            inline = inline.in_a_quiz
+        return super().text(inline, script)
+
+
+@lru_cache(maxsize=2**12)
+def _formula(formula: Formula, locale: Locale) -> str:
+    """A chain is set side by side, since MathJax does not break a line."""
+    if not isinstance(formula, Chain):
+        return locale.text(formula, LATEX)
+    first, *rest = map(locale.typesetter(LATEX).write, formula.parts)
+    relation = LATEX.operator(formula.relation)
+    return " ".join(map(LATEX.maths, [first, *(f"{{}}{relation}{side}" for side in rest)]))
+
+
+def show(inline: Inline, locale: Locale) -> Markup:
+    return Markup(QuizLocale(locale.language, locale.notation).text(inline, LATEX))
+
+
+def quiz_html(
+    blocks: Sequence[Block],
+    locale: Locale,
+    folder: str,
+    slot: Callable[[Question], str] = lambda question: "",
+) -> tuple[str, dict[str, str]]:
+    """The HTML, and by their file names the pictures that it expects to find in `folder`."""
+    files = {}
+
+    def picture(block: Network | Plot) -> tuple[str, Picture]:
+        made = drawn(block, locale)
+        name = f"figure-{sha256(made.svg.encode()).hexdigest()[:16]}.svg"
+        files[name] = legal(made.svg)
+        return f"{folder}/{name}", made._replace(alt=legal(made.alt).replace("{", "("))
+
+    html = fill(
+        "lms/blocks.html",
+        blocks=blocks,
+        language=locale.language,
+        show=partial(show, locale=locale),
+        displayed=lambda formula: Markup(_formula(formula, locale)),
+        picture=picture,
+        slot=lambda question: Markup(slot(question)),
+    )
+    return html, files

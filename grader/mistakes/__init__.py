@@ -1,0 +1,1 @@
+"""The mistakes that learners make: each one's id, hint and wrong rules."""

@@ -1,0 +1,1 @@
+"""What the kit says and shows, in a course's language and notation."""

@@ -1,0 +1,123 @@
+"""What a page holds, apart from its form. HTML, PDF and the quiz exports all draw on these."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from backprop_kit.grader.core.formula import Formula
+from backprop_kit.grader.core.site import Plan
+from backprop_kit.grader.text.translation import Inline
+
+Place = tuple[int, ...]  # (layer, neuron) or (layer, neuron, source)
+Point = tuple[float, float]
+
+
+class Question(Struct, frozen=True):
+    """A box for one answer. With choices, the answer is the key of one of them."""
+
+    name: str
+    label: Inline
+    form: Literal["number", "formula", "choice"] = "number"
+    choices: Sequence[tuple[str, Inline]] = ()
+    place: Place = ()  # where it stands on the network diagram,
+    uses: Sequence[Place] = ()  # and what it draws on
+    topic: str = ""  # the sort of step, such as "hidden-delta"
+    if_alone: Inline = ""  # what to say first, where the question before it is not shown
+    unnumbered: Inline = ""  # the label without its number, where it has one
+
+
+class Heading(Struct, frozen=True):
+    text: Inline
+    level: Literal[1, 2] = 2  # 1 for a problem of a paper
+
+
+class Paragraph(Struct, frozen=True):
+    text: Inline
+
+
+class Bullets(Struct, frozen=True):
+    """A list; with a title, it is set apart in a panel."""
+
+    items: Sequence[Inline]
+    title: Inline = ""
+
+
+class Formulas(Struct, frozen=True):
+    """Displayed formulas, one under another. A long chain breaks at its equals signs."""
+
+    lines: Sequence[Formula]
+
+
+class Listing(Struct, frozen=True):
+    """Fixed-width text."""
+
+    text: str
+
+
+class Boxes(Struct, frozen=True):
+    """Questions with their labels."""
+
+    questions: Sequence[Question]
+    columns: Literal[2, 3] = 3  # where there is room
+
+
+class Table(Struct, frozen=True):
+    """A question in a cell shows as its box alone."""
+
+    head: Sequence[Inline]
+    rows: Sequence[Sequence[Inline | Question]]
+    caption: Inline = ""
+
+
+class Network(Struct, frozen=True):
+    """The diagram. Layer 0's labels are the inputs' values."""
+
+    plan: Plan
+    labels: Mapping[Place, Inline] = {}
+    targets: Sequence[float] = ()
+    flagged: Sequence[Place] = ()  # drawn as wrong
+    shades: Mapping[Place, float] = {}  # from 0, bad, to 1, good
+    caption: Inline = ""
+
+
+class Line(Struct, frozen=True):
+    points: Sequence[Point]
+    label: Inline = ""  # for the legend
+    style: Literal["main", "other", "faint", "wrong"] = "main"
+
+
+class Dot(Struct, frozen=True):
+    at: Point
+    label: Inline = ""  # beside the dot
+    style: Literal["filled", "hollow", "wrong", "none"] = "filled"
+
+
+class Area(Struct, frozen=True):
+    corners: Sequence[Point]
+    style: Literal["main", "other"] = "main"
+
+
+class Plot(Struct, frozen=True):
+    """A graph or a picture of the plane. What lies outside the ranges is cut off."""
+
+    x_range: Point
+    y_range: Point
+    x_label: Inline
+    y_label: Inline
+    lines: Sequence[Line] = ()
+    dots: Sequence[Dot] = ()
+    areas: Sequence[Area] = ()
+    caption: Inline = ""
+    square: bool = False
+
+
+Block = Heading | Paragraph | Bullets | Formulas | Listing | Boxes | Table | Network | Plot
+
+
+def questions_in(blocks: Sequence[Block]) -> Iterator[Question]:
+    for block in blocks:
+        if isinstance(block, Boxes):
+            yield from block.questions
+        elif isinstance(block, Table):
+            yield from (cell for row in block.rows for cell in row if isinstance(cell, Question))

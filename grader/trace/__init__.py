@@ -1,0 +1,1 @@
+"""Work by hand as a graph of steps: reading answers, marking them, screening a variant."""

@@ -1,0 +1,104 @@
+"""The range of values that honest rounding can give a quantity."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from backprop_kit.grader.core.formula import Formula, Real
+from backprop_kit.grader.core.numbers import spell
+
+FEWEST_DIGITS, MOST_DIGITS = 2, 12  # the bounds on a number's own precision
+_BOUNDARY = 1.001  # one unit, and enough over it to absorb float error
+
+
+class Span(NamedTuple):
+    low: Real
+    high: Real
+
+    def gap(self, value: Real) -> float:
+        """How far outside the span a value lies; infinite for a span that could not be worked."""
+        gap: float = max(self.low - value, value - self.high, 0)
+        return gap if self.low <= self.high else math.inf
+
+
+NOWHERE = Span(math.nan, math.nan)
+
+
+def point(value: Real) -> Span:
+    return Span(value, value)
+
+
+def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) -> Span:
+    """What a rule gives over its parents' spans.
+
+    Each parent is moved alone to find which of its ends raises the result, and then the two extreme
+    corners are tried. Plain interval arithmetic would be hundreds of times too wide for a(1 − a).
+    """
+    lowest = {name: spans[name].low for name in parents}
+    loose = [name for name in parents if spans[name].low != spans[name].high]
+    try:
+        results = [rule.value(lowest)]
+        top, bottom = dict(lowest), dict(lowest)
+        for name in loose:
+            results.append(rule.value(lowest | {name: spans[name].high}))
+            (top if results[-1] >= results[0] else bottom)[name] = spans[name].high
+        if len(loose) > 1:
+            results += rule.value(top), rule.value(bottom)
+        return Span(min(results), max(results)) if math.isfinite(sum(results)) else NOWHERE
+    except (ArithmeticError, ValueError):  # a student's value may be outside the rule's domain
+        return NOWHERE
+
+
+def maybe_rounded(span: Span, digits: int) -> Span:
+    """The span, widened to hold its values rounded or cut to `digits` decimals."""
+    if not isinstance(span.low, float) or not abs(span.low) + abs(span.high) < 1e100:
+        return span
+    scale = 10**digits
+    low, high = span.low * scale, span.high * scale
+    # The nudges let a value that is a tie but for float error go either way.
+    down = math.floor(low + 1e-6) if low >= 0 else math.ceil(low - 0.500001)
+    up = math.ceil(high - 1e-6) if high <= 0 else math.floor(high + 0.500001)
+    return Span(min(span.low, down / scale), max(span.high, up / scale))
+
+
+class Figure(NamedTuple):
+    """A number that was written, and the decimals to which it is judged."""
+
+    value: Real
+    digits: int
+    exact: bool  # the step is worked in fractions,
+    strict: bool  # and no rounding of it was asked for
+
+    @property
+    def unit(self) -> float:
+        return 1e-9 if self.strict else 10.0**-self.digits
+
+    @property
+    def is_zero(self) -> bool:
+        return point(0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
+
+    def fits(self, span: Span) -> bool:
+        """Within one unit of the last digit; a whole unit off an exact value is simply wrong."""
+        if self.exact:
+            return span.gap(self.value) * _BOUNDARY < self.unit
+        other_sign = span.low < 0 >= span.high if self.value > 0 else span.low >= 0 < span.high
+        if other_sign and abs(self.value) * _BOUNDARY >= self.unit:
+            return False  # no rounding changes a sign
+        return span.gap(self.value) <= self.unit * _BOUNDARY
+
+    def is_rounding_of(self, span: Span, decimals: int) -> bool:
+        if decimals < min(FEWEST_DIGITS, self.digits):  # cutting so coarsely lets guesses through
+            return span.gap(self.value) <= 10.0**-decimals / 2
+        return maybe_rounded(span, decimals).gap(self.value) < self.unit / 1000
+
+    def anything(self) -> Span:
+        unit = 0 if self.exact else self.unit
+        return Span(self.value - unit, self.value + unit)
+
+    def stands_for(self, behind: Span, decimals: int) -> Span:
+        """From what was written to the unrounded value behind it: the student may use either."""
+        if self.exact and behind.low == behind.high and spell(behind.low) == spell(self.value):
+            return behind  # float noise, as in 0.30000000000000004, must not break a tie
+        unit = self.unit if self.fits(behind) else 10.0**-decimals
+        low, high = max(behind.low, self.value - unit), min(behind.high, self.value + unit)
+        return Span(min(self.value, low), max(self.value, high))

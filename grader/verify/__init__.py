@@ -1,0 +1,1 @@
+"""Proving the formulas, and trying an assignment before students do."""

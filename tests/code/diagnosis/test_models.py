@@ -1,0 +1,61 @@
+"""The tables of what each bug returns."""
+
+import random
+
+import numpy as np
+import pytest
+
+from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
+from backprop_kit.grader.code.comparing import Result
+from backprop_kit.grader.code.diagnosis.search import Diagnoser
+from backprop_kit.grader.code.expectations import Expectations
+from backprop_kit.grader.code.messages import CallResult, Failure
+from backprop_kit.grader.mistakes.catalogue import MISTAKES
+from backprop_kit.grader.mistakes.in_code import HINTS
+from backprop_kit.reference import backprop
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_with_no_bugs_the_paper_rules_agree_with_the_solution(name):
+    key = Expectations(load_code_assignment(name), "models")
+    for function in key.model.functions:
+        task = key.tasks[function]
+        for n, right in enumerate(task.expected):
+            assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (function, n)
+    assert {bug.mistake for bug in key.model.bugs} <= HINTS.keys()
+
+
+def test_the_solution_agrees_with_finite_differences():
+    key = Expectations(load_code_assignment("code-backprop"), "models")
+    for probe in key.tasks["gradients"].probes:
+        numerical = backprop.numerical_gradients(*probe.args)
+        for ours, theirs in zip(key.solution["gradients"](*probe.args), numerical, strict=True):
+            assert all(np.allclose(*pair, atol=1e-6) for pair in zip(ours, theirs, strict=True))
+
+
+def test_a_wrong_rule_added_for_paper_is_found_in_code(monkeypatch):
+    rewrites = MISTAKES["divided"].rewrites
+    monkeypatch.setitem(rewrites, "delta", [*rewrites["delta"], lambda site, right: [right / 7]])
+    task = Expectations(load_code_assignment("code-backprop"), "").tasks["deltas"]
+    source = task.key.assignment.solution.replace("us[l]) * back", "us[l]) * back / 7")
+    solution = task.key.assignment.run("solution.py", source)
+    results = [task.solve(n, solution) for n in range(len(task.probes))]
+    found = Diagnoser(task).explanations(results, (), ())
+    assert [[bug.mistake for bug in bugs] for bugs in found] == [["divided"]]
+
+
+@pytest.mark.parametrize("function", ["forward", "deltas", "gradients", "train_step"])
+def test_pairs_of_bugs_are_found_although_most_are_never_worked_out(function):
+    key = Expectations(load_code_assignment("code-backprop"), "pairs")
+    task, rng = key.tasks[function], random.Random(0)
+    diagnoser, tried = Diagnoser(task), 0
+    bugs = [bug for bug in key.model.bugs if {function, *task.helpers} & set(bug.homes)]
+    while tried < 15:
+        pair = frozenset(rng.sample(bugs, 2))
+        predicted = [diagnoser.predict(pair, n) for n in range(len(task.probes))]
+        results = [p or Result(CallResult(failure=Failure("ValueError"))) for p in predicted]
+        if all(predicted) and diagnoser.fits(pair, results):
+            tried += 1
+            assert diagnoser.explanations(results, (), ()), [bug.mistake for bug in pair]
