@@ -16,7 +16,8 @@ from backprop_kit.grader.code import starter
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.records import choose, read_toml, to_record
-from backprop_kit.grader.text.blocks import Block
+from backprop_kit.grader.text.blocks import Block, Markdown
+from backprop_kit.grader.text.markdown import markdown
 from backprop_kit.grader.text.translation import Inline, Locale
 
 BUILT_IN = ("code-perceptron", "code-backprop", "code-training")
@@ -114,7 +115,7 @@ class CodeAssignment:
         if (self.folder / "handout.py").is_file():
             return self.run("handout.py")
         text = self.folder / "handout.md"
-        return {"BLOCKS": starter.blocks_of(read_text(text)) if text.is_file() else []}
+        return {"BLOCKS": [Markdown(read_text(text))] if text.is_file() else []}
 
     def heading(self) -> Inline:
         """The title, translatable where the handout is."""
@@ -135,7 +136,7 @@ class CodeAssignment:
 
     def introduction(self, locale: Locale | None = None) -> str:
         """The title and the handout as Markdown."""
-        return starter.markdown(self.heading(), self.handout(), locale or Locale())
+        return markdown(self.heading(), self.handout(), locale or Locale())
 
     def starter_notebook(self, locale: Locale | None = None) -> str:
         """The text of an .ipynb file: the handout, then a cell for each piece of the starter."""

@@ -1,21 +1,16 @@
-"""Strip a solution to its starter, and write that as a notebook under its handout."""
+"""Strip a solution to its starter, as a script or as a notebook under its handout."""
 
 import ast
-import re
 from collections.abc import Collection, Sequence
-from typing import cast
 
 from backprop_kit.grader.files.notebooks import new_cell, notebook_text
 from backprop_kit.grader.text.blocks import (
     Block,
-    Bullets,
-    Formulas,
     Heading,
     Listing,
     Paragraph,
-    Table,
 )
-from backprop_kit.grader.text.translation import Inline, Locale, say
+from backprop_kit.grader.text.translation import say
 
 STUB = "    raise NotImplementedError  # replace this line with your code"
 
@@ -81,50 +76,6 @@ def how_it_is_marked(name: str) -> list[Block]:
         ),
         Listing(f"backprop-kit check {name} FILE"),
     ]
-
-
-def blocks_of(text: str) -> list[Block]:
-    """The headings, paragraphs, lists and fenced code of a Markdown handout."""
-    blocks: list[Block] = []
-    for n, part in enumerate(re.split(r"(?m)^```.*$", "\n".join(text.splitlines()))):
-        if n % 2:
-            blocks.append(Listing(part.strip("\n")))
-            continue
-        for chunk in filter(None, map(str.strip, _chunks(part))):
-            if chunk.startswith("#"):
-                blocks.append(Heading(chunk.lstrip("# ")))
-            elif chunk.startswith(("- ", "* ")):
-                items = re.split(r"(?m)^[-*] ", chunk)[1:]
-                blocks.append(Bullets([" ".join(item.split()) for item in items]))
-            else:
-                blocks.append(Paragraph(" ".join(chunk.split())))
-    return blocks
-
-
-def _chunks(text: str) -> list[str]:
-    return re.split(r"\n\s*\n", re.sub(r"(?m)^#+ .*", r"\n\g<0>\n", text))
-
-
-def markdown(title: Inline, blocks: Sequence[Block], locale: Locale) -> str:
-    parts = [f"# {locale.text(title)}"]
-    for block in blocks:
-        match block:
-            case Heading(text):
-                parts.append(f"## {locale.text(text)}")
-            case Paragraph(text):
-                parts.append(locale.text(text))
-            case Bullets(items, heading):
-                parts += [f"**{locale.text(heading)}**"] if heading else []
-                parts.append("\n".join(f"- {locale.text(item)}" for item in items))
-            case Formulas(lines):
-                parts.append("\n".join(["```text", *map(locale.text, lines), "```"]))
-            case Table(head, rows):
-                cells = ([locale.text(cast(Inline, cell)) for cell in row] for row in rows)
-                table = [map(locale.text, head), ["---"] * len(head), *cells]
-                parts.append("\n".join(f"| {' | '.join(row)} |" for row in table))
-            case Listing(text):
-                parts.append(f"```text\n{text}\n```")
-    return "\n\n".join(parts)
 
 
 def notebook(introduction: str, pieces: Sequence[tuple[str, str]]) -> str:

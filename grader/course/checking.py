@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.course.collecting.work import answers_in
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.records import read_toml
 from backprop_kit.grader.text.translation import Inline, Language, Locale
-from backprop_kit.grader.trace.answers import plain_name, read_answers
 
 _ASSIGNMENT_KEYS = {"problems", "functions"}
 
@@ -36,17 +35,7 @@ def check_work(target: str | Path, file: Path, language: Language | None = None)
 
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
-    if file.suffix.lower() in (".py", ".ipynb"):
-        from backprop_kit.grader.course.collecting.work import read_work
-        from backprop_kit.grader.files.archives import Upload
-
-        names = set(map(plain_name, exercise.names()))
-        work = read_work(Upload(file.name, file.read_bytes()), names, exercise.language)
-        if work.fault:
-            raise KitError(f"{file}: {work.fault}")
-        answers = work.answers
-    else:
-        answers = read_answers(read_text(file, exercise.language))
+    answers = answers_in(file, exercise)
     try:
         return Checked(exercise.mark(answers), exercise.heading, exercise.locale, exercise)
     except KitError as error:

@@ -55,6 +55,12 @@ class Listing(Struct, frozen=True):
     text: str
 
 
+class Markdown(Struct, frozen=True):
+    """An instructor's own text, in a code assignment's handout."""
+
+    source: str
+
+
 class Boxes(Struct, frozen=True):
     """Questions with their labels."""
 
@@ -112,7 +118,9 @@ class Plot(Struct, frozen=True):
     square: bool = False
 
 
-Block = Heading | Paragraph | Bullets | Formulas | Listing | Boxes | Table | Network | Plot
+Block = (
+    Heading | Paragraph | Bullets | Formulas | Listing | Markdown | Boxes | Table | Network | Plot
+)
 
 
 def questions_in(blocks: Sequence[Block]) -> Iterator[Question]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.attempts import DOWNLOADED_AGAIN, NUMBERED
+from backprop_kit.grader.course.collecting.lateness import is_late
 from backprop_kit.grader.course.collecting.lms_downloads import Label, labels, owners
 from backprop_kit.grader.course.collecting.spreadsheets import sheet_rows
 from backprop_kit.grader.course.directory import COMMONPLACE, Directory
@@ -23,7 +24,6 @@ AUTOSAVED = re.compile(r"(?<=/)\.ipynb_checkpoints/|~$|\.bak$")
 FEWEST_IN_A_WRAPPER = 6  # a lone folder with fewer things in it is one student's
 SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
 RESENT = re.compile(r"(?:-\d{1,2}| ?\(\d+\)){1,4}(?=\.\w+$)")
-LATE = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
 # What is added to a student's name for their file, and is no part of the name.
 ADDED = re.compile(
     rf"(?<=.)(?:{DOWNLOADED_AGAIN.pattern}|(?=[-_ ]){NUMBERED.pattern}"
@@ -234,7 +234,7 @@ def _submission(
         if zips
         else []
     )
-    late = any(c.label.late if c.label else LATE.search(c.entry.path) for c in claims)
+    late = any(is_late(c.entry.path, c.label) for c in claims)
     return Submission(student, entries, late, doubt, returned_as, ignored)
 
 

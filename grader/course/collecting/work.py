@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Collection
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,8 +12,9 @@ from backprop_kit.grader.code.loading.cells import code_cells
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.course.collecting.spreadsheets import own_sheet
+from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload
-from backprop_kit.grader.files.decoding import MAX_TEXT_BYTES, decode
+from backprop_kit.grader.files.decoding import MAX_TEXT_BYTES, decode, read_text
 from backprop_kit.grader.files.notebooks import read_notebook
 from backprop_kit.grader.files.tables import TABLES, is_workbook
 from backprop_kit.grader.trace.answers import plain_name, read_answers
@@ -82,6 +83,17 @@ def read_work(upload: Upload, names: Collection[str], language: str) -> Work:
     known = {plain: value for name, value in answers if (plain := plain_name(name)) in names}
     named = frozenset(plain_name(name) for name, value in answers if value) & known.keys()
     return Work(upload, text, answers if known else [], frozenset(named), is_code)
+
+
+def answers_in(file: Path, exercise: Exercise) -> list[tuple[str, str]]:
+    """The answers in a file that a student wants checked."""
+    if file.suffix.lower() not in (".py", ".ipynb"):
+        return read_answers(read_text(file, exercise.language))
+    names = set(map(plain_name, exercise.names()))
+    work = read_work(Upload(file.name, file.read_bytes()), names, exercise.language)
+    if work.fault:
+        raise KitError(f"{file}: {work.fault}")
+    return work.answers
 
 
 def _answers_in_prose(data: bytes, names: Collection[str], language: str) -> list[tuple[str, str]]:

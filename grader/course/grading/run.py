@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import FILE_NAME, built_in, load_assignment
+from backprop_kit.grader.course.collecting.lateness import late_in_worksheet
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission, collect
 from backprop_kit.grader.course.directory import Directory, joined
 from backprop_kit.grader.course.grading import overrides as decisions
@@ -18,6 +19,7 @@ from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob
 from backprop_kit.grader.course.key import EXPORT, Key, key_folder, read_key, variant_path
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.course.reporting import gradebook, results
+from backprop_kit.grader.course.reporting.lms_files import write_for_lms
 from backprop_kit.grader.course.roster import Roster, Student, read_roster
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
@@ -118,7 +120,7 @@ def grade(
             entries[0].path
         ]:
             raise KitError(f"{strays[0].reason}. Nothing was graded.")
-        late = gradebook.late_in_worksheet(export) if export else set()
+        late = late_in_worksheet(export) if export else set()
         submissions = [
             replace(s, late=True) if s.student.lms_id in late else s for s in submissions
         ]
@@ -163,7 +165,7 @@ def grade_collected(
             done += anew
         kept.commit()
         summary = results.write(assignment, course.variant, submissions, strays, kept, out)
-        notes = results.write_for_lms(submissions, summary, book, target, kept, out)
+        notes = write_for_lms(submissions, summary, book, target, kept, out)
     return replace(
         summary, anew=done, unchanged=len(submissions) - done, uploads=notes, unused=unused
     )

@@ -79,13 +79,6 @@ def filled(roster: Roster, place: MarksColumn, shares: Mapping[str, float], fres
     return rows
 
 
-def late_in_worksheet(roster: Roster) -> set[str]:
-    """The LMS ids that an English Moodle worksheet says were late."""
-    status = roster.table.column("status") if roster.lms == "moodle" else None
-    rows = enrolled(roster.table, roster.lms) if status is not None else ()
-    return {student.lms_id for row, student in rows if re.search(r"\blate\b", row.at(status))}
-
-
 def _first_assignment(table: DataTable) -> int:
     """After Section and any custom columns, which Canvas counts among the student's."""
     columns = (c for c, text in enumerate(table.header) if ASSIGNMENT.fullmatch(text))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
@@ -13,12 +13,9 @@ from backprop_kit.grader.course.collecting.submissions import Stray, Submission
 from backprop_kit.grader.course.grading.flags import Comparison, Flag
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.course.grading.store import Store
-from backprop_kit.grader.course.reporting import gradebook
 from backprop_kit.grader.course.reporting.class_report import Tally, report_page
-from backprop_kit.grader.course.roster import Roster
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.files.archives import write_zip
-from backprop_kit.grader.files.saving import UNSAFE, figure, file_name, replacing, save, save_csv
+from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 
 GRADES, FILES, REPORT, FEEDBACK, FEEDBACK_ZIP = (
     "grades.csv",
@@ -161,70 +158,14 @@ def _save_grades(table: Iterator[list[str]], kept: Store, out: Path) -> Path | N
     """Marks that were typed into grades.csv itself are copied aside before it is replaced."""
     path, rescued = out / GRADES, None
     old = path.read_bytes() if path.exists() else b""
-    if old and (digest := _digest(old)) not in kept.fact(GRADES):
+    if old and (digest := digest_of(old)) not in kept.fact(GRADES):
         rescued = out / f"grades-edited-{digest[:8]}.csv"
         save(rescued, old)
     with replacing(path) as draft:
         save_csv(draft, table)
-        kept.note(GRADES, f"{_digest(old)} {_digest(draft.read_bytes())}")
+        kept.note(GRADES, f"{digest_of(old)} {digest_of(draft.read_bytes())}")
     return rescued
 
 
-def write_for_lms(
-    submissions: Sequence[Submission],
-    summary: Summary,
-    book: tuple[Roster, bool] | None,
-    target: gradebook.MarksColumn | None,
-    kept: Store,
-    out: Path,
-) -> list[str]:
-    """Fill in the LMS's table and zip the feedback. Gives a line on each file to upload."""
-    graded = [submission for submission in submissions if submission.student.id in summary.scores]
-    notes, written = [], set()
-    if book and target:
-        shares = {s.student.lms_id: summary.scores[s.student.id] / summary.most for s in graded}
-        path = out / gradebook.FILE_NAMES[book[0].lms]
-        save_csv(path, gradebook.filled(book[0], target, shares, book[1]))
-        column = f"{'the new column' if target.new else 'the column'} {target.heading!r}"
-        advice = " To fill an existing one, name it with --column." * target.new
-        notes.append(
-            f"Upload {path}: the marks are in {column}, out of {figure(target.out_of)}.{advice}"
-        )
-        if absent := len(graded) - len(shares.keys() & {s.lms_id for s in book[0].students}):
-            notes[-1] += f" It lacks {absent} of those graded: give a fresh export as --roster."
-        written.add(path)
-    elif book:
-        notes.append(
-            f"The worksheet has no maximum grade, so it was not filled in: use {out / GRADES}."
-        )
-    pages = {s.returned_as: s.student.id for s in graded if s.returned_as}
-    if pages:
-        path, digests = out / FEEDBACK_ZIP, kept.digests()
-        digest = _digest(msgpack.encode([(name, digests[id]) for name, id in pages.items()]))
-        if not path.exists() or kept.fact(FEEDBACK_ZIP) != digest:
-            kept.note(FEEDBACK_ZIP, "")
-            files = (
-                ("/".join(map(_entry_name, name.split("/"))), feedback_path(out, id).read_bytes())
-                for name, id in pages.items()
-            )
-            with replacing(path) as draft:
-                write_zip(draft, files)
-            kept.note(FEEDBACK_ZIP, digest)
-        notes.append(f"Upload {path} as the assignment's feedback files.")
-        written.add(path)
-    for stale in {out / name for name in (FEEDBACK_ZIP, *gradebook.FILE_NAMES.values())} - written:
-        if kept.fact(f"wrote {stale.name}"):
-            stale.unlink(missing_ok=True)  # it would hold marks that have since changed
-    for path in written:
-        kept.note(f"wrote {path.name}", "yes")
-    return notes
-
-
-def _entry_name(part: str) -> str:
-    """Safe to unpack. The LMS goes by the numbers after the name, so only the name is touched."""
-    name, _, numbers = part.partition("_")
-    return f"{file_name(name)}_{UNSAFE.sub('', numbers)}" if numbers else part
-
-
-def _digest(data: bytes) -> str:
+def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

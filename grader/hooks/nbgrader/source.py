@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.starter import STUB, markdown
+from backprop_kit.grader.code.starter import STUB
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.notebooks import CellJson, new_cell, notebook_text
 from backprop_kit.grader.hooks.release import prefix_of
+from backprop_kit.grader.text.markdown import markdown
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.answers import write_answers
 
