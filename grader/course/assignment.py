@@ -53,6 +53,16 @@ class HandProblem(Struct, frozen=True):
     title: str = ""
     options: dict[str, Any] = {}
     fixed: dict[str, Any] | None = None  # an exercise file's table, the same for everybody
+    # The kind's weights when the key was first written, so that a late joiner gets the same.
+    usual_weights: dict[str, float] = {}
+
+    @property
+    def weights(self) -> dict[str, float] | None:
+        """What each skill of a drawn problem is worth; None if each answer counts once."""
+        if "weights" not in self.options:
+            return self.usual_weights or None
+        stated = catalogue.parse_options(self.kind, self.options).weights
+        return catalogue.kind_called(self.kind).weights_with(stated, self.usual_weights)
 
 
 class CodeProblem(Struct, frozen=True):
@@ -97,6 +107,7 @@ class Assignment(Struct, frozen=True):
             if problem.fixed is None:
                 seed = derived(secret, f"variant {index} {attempt} {student}")
                 exercise = catalogue.draw(problem.kind, seed, problem.options | locale)
+                exercise = replace(exercise, weights=problem.weights)
             else:
                 exercise = catalogue.parse_exercise(problem.fixed | locale, "exercise")
         except KitError as error:
@@ -200,5 +211,5 @@ def _problem(
         )
     options |= {"level": written.level} if written.level else {}
     catalogue.parse_options(written.kind, options, where)
-    kind = catalogue.kind_called(written.kind).kind
-    return HandProblem(kind, written.points or USUAL_POINTS, written.title, options)
+    kind, points = catalogue.kind_called(written.kind), written.points or USUAL_POINTS
+    return HandProblem(kind.kind, points, written.title, options, None, dict(kind.usual_weights))

@@ -22,6 +22,8 @@ from backprop_kit.grader.trace.screening import Screening
 
 Level = Literal["easy", "normal", "hard"]
 Digits = Annotated[int, Meta(ge=1, le=12)]
+Weights = dict[str, Annotated[float, Meta(ge=0)]]  # what each skill is worth, beside the others
+
 MAX_DRAWS = 2000
 
 
@@ -32,6 +34,7 @@ class Options(Struct, frozen=True, kw_only=True):
     language: Language = "en"
     notation: Preset | Notation = "slides"
     digits: Digits | None = None
+    weights: Weights | None = None  # in place of the kind's usual ones
 
 
 class Unrounded(NamedTuple):
@@ -47,6 +50,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     name: ClassVar[Phrase]
     about: ClassVar[Inline] = ""  # a line for the list of what there is to practise
     skills: ClassVar[Mapping[str, Phrase]] = {}  # the titles of its questions' topics
+    usual_weights: ClassVar[Mapping[str, float]] = {}
     options: ClassVar[type[Options]] = Options
 
     title: str = ""
@@ -55,11 +59,19 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     points: Annotated[float, Meta(gt=0)] | None = None  # by default, one for each answer
     digits: Digits | None = None
     ask: tuple[str, ...] | None = None
+    weights: Weights | None = None  # without them, each answer counts once
+    issued_code: str = ""  # the code on its sheet, if its points or its title have changed since
 
     @classmethod
     def draw(cls, rng: Random, options: Any) -> Self:
         """A screened variant. The catalogue fills in its language, notation and `ask`."""
         raise NotImplementedError
+
+    @classmethod
+    def weights_with(cls, stated: Weights | None, usual: Mapping[str, float] = {}) -> Weights:
+        """The usual weights, with those that an instructor has stated in their place."""
+        known = usual or cls.usual_weights
+        return {**known, **{choose(s, known, "weights"): w for s, w in (stated or {}).items()}}
 
     def sheet(self) -> list[Block]:
         """The problem, with a box for each answer and none of the answers."""
@@ -133,8 +145,10 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     @cached_property
     def code(self) -> str:
         """A short fingerprint of the givens, by which a sheet is matched to its key."""
+        if self.issued_code:
+            return self.issued_code
         # Converting makes 1 and 1.0 one number, and defaults the very objects that are left out.
-        givens = convert(to_builtins(self), type(self))
+        givens = convert(to_builtins(replace(self, weights=None)), type(self))
         return sha256(json.encode(givens, order="deterministic")).hexdigest()[:6].upper()
 
     @property

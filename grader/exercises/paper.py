@@ -48,6 +48,8 @@ class Paper(Exercise, frozen=True, kw_only=True):
 
     @cached_property
     def code(self) -> str:
+        if self.issued_code:
+            return self.issued_code
         codes = [self.title, *(part.code for part in self.parts.values())]
         return sha256("\n".join(codes).encode()).hexdigest()[:6].upper()
 
