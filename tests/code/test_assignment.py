@@ -17,7 +17,7 @@ from backprop_kit.grader.code.assignment import (
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.starter import STUB, strip
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.text.blocks import Bullets, Heading, Paragraph
+from backprop_kit.grader.text.markdown import markdown_html
 
 DOCS = Path(__file__).parents[2] / "docs" / "code-assignments.md"
 
@@ -66,7 +66,8 @@ def test_the_assignment_in_the_docs(momentum):
     assignment = load_code_assignment(momentum)
     assert is_code_assignment(momentum / "assignment.toml")
     assert (assignment.name, assignment.points) == ("momentum", {"velocity": 1, "descend": 2})
-    assert [type(block) for block in assignment.handout()] == [Paragraph, Heading, Bullets]
+    (handout,) = assignment.handout()
+    assert re.findall("<(p|h2|ul)>", markdown_html(handout.source)) == ["p", "h2", "ul"]
     uphill, forgetful = ("v - rate", "v + rate"), ("        w = w + v", "        w = w + v; v = 0")
     with Checker(assignment, trusted=True) as checker:
 
