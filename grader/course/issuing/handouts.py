@@ -18,7 +18,7 @@ from backprop_kit.grader.exercises.catalogue import load_exercise, parse_exercis
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import parse_toml
 from backprop_kit.grader.files.saving import file_name, locked, save, save_csv
-from backprop_kit.grader.render.html import sheet_page
+from backprop_kit.grader.render.sheets import sheet_page
 
 REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
 
