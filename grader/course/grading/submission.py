@@ -66,14 +66,15 @@ class SubmissionMarker:
         works = [read_work(file, names, self.assignment.language) for file in unzipped(uploads)]
         sheets = _answer_files(works)
         rivals = [sheets, *(_code_files(works, code.functions) for code, _ in self._checkers)]
-        choices = [_by_hand(variant, sheets, works, student) if variant else Choice()]
+        choices = [_by_hand(variant, sheets) if variant else Choice()]
         choices += [
             _in_code(check, own, works)
             for (_, check), own in zip(self._checkers, rivals[1:], strict=True)
         ]
         used = {id(work) for own in rivals for work in own}
         unused = [work for work in works if id(work) not in used]
-        parts = _hand_parts(variant, choices[0]) + [_code_part(choice) for choice in choices[1:]]
+        parts = _hand_parts(variant, choices[0], works, student) if variant else []
+        parts += [_code_part(choice) for choice in choices[1:]]
         parts = [
             _settled(part, points, unused)
             for part, points in zip(parts, self.assignment.points.values(), strict=True)
@@ -101,7 +102,7 @@ def _code_files(works: list[Work], functions: Sequence[str]) -> list[Work]:
     return [work for work, count in counts if count and 2 * count >= most]
 
 
-def _by_hand(variant: Exercise, sheets: list[Work], works: list[Work], student: str) -> Choice:
+def _by_hand(variant: Exercise, sheets: list[Work]) -> Choice:
     if not sheets:
         return Choice()
     answers = [pair for sheet in sheets for pair in sheet.answers]
@@ -110,15 +111,8 @@ def _by_hand(variant: Exercise, sheets: list[Work], works: list[Work], student: 
         set().union(*(s.named for s in sheets))
     )
     if apart or (not last and not sort_answers(answers, variant.names()).clashes):
-        choice = Choice(variant.mark(answers), sheets)  # parts of one answer sheet
-    else:
-        choice = _choose(sheets, lambda sheet: variant.mark(sheet.answers))
-    if not choice.report or choice.report.full:
-        return choice
-    report, first = choice.report, choice.counted[0]
-    doubt = next(_doubts(variant, report, choice.counted, works, student), "")
-    as_it_stands = f"{figure(report.score)} of {figure(report.max)} as it stands"
-    return choice._replace(doubt=doubt and f"{first.upload.path}: {doubt} ({as_it_stands})")
+        return Choice(variant.mark(answers), sheets)  # parts of one answer sheet
+    return _choose(sheets, lambda sheet: variant.mark(sheet.answers))
 
 
 def _doubts(
@@ -182,25 +176,49 @@ def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
     if not attempts and len({report.score for _, report in marked}) == 1:
         return Choice(marked[0][1], [marked[0][0]])
     scores = ", ".join(f"{w.upload.path} ({figure(r.score)} of {figure(r.max)})" for w, r in marked)
-    return Choice(doubt=f"can't tell which attempt is the last: {scores}{', …' * bool(attempts)}")
+    more = ", …" if attempts else ""
+    return Choice(doubt=f"can't tell which attempt is the last: {scores}{more}")
 
 
-def _hand_parts(variant: Exercise | None, choice: Choice) -> list[Part]:
+def _hand_parts(variant: Exercise, choice: Choice, works: list[Work], student: str) -> list[Part]:
     parts = []
     for prefix, problem in parts_of(variant).items():
         report = choice.report
+        if report and not (own := _within(report, prefix)).full:
+            doubt = next(_doubts(variant, own, choice.counted, works, student), "")
+            report = _doubted(own, doubt)
         if report and isinstance(variant, Paper):
             report = variant.part_of(report, prefix)
         missed = report and any(mark.verdict == "wrong" for mark in report.marks)
         written = {mark.name: mark.written for mark in report.marks} if report and missed else {}
         prints = answer_prints(problem.solve()), answer_prints(written)
-        parts.append(Part(report, None, choice.doubt, *prints))
+        parts.append(Part(report, None, _reason(choice, report), *prints))
     return parts
+
+
+def _within(report: Report, prefix: str) -> Report:
+    return Report.of((mark for mark in report.marks if mark.name.startswith(prefix)), report.notes)
+
+
+def _doubted(report: Report, doubt: str) -> Report:
+    """With this doubt on each mark that was lost."""
+    marks = (m if m.full or m.doubt else replace(m, doubt=doubt) for m in report.marks)
+    return Report.of(marks, report.notes)
+
+
+def _reason(choice: Choice, report: Report | None) -> str:
+    """Why a person has to look at one problem, if they do."""
+    if not (report and report.doubt):
+        return choice.doubt
+    as_it_stands = f"{figure(report.score)} of {figure(report.max)} as it stands"
+    return f"{choice.counted[0].upload.path}: {report.doubt} ({as_it_stands})"
 
 
 def _code_part(choice: Choice) -> Part:
     found, excerpt = definitions(choice.counted[0].text) if choice.counted else ([], "")
-    return Part(choice.report, None, choice.doubt, definitions=found, excerpt=excerpt)
+    return Part(
+        choice.report, None, _reason(choice, choice.report), definitions=found, excerpt=excerpt
+    )
 
 
 def _settled(part: Part, points: float, unused: list[Work]) -> Part:
