@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.collecting.work import answers_in
@@ -54,10 +55,11 @@ def _check_assignment(target: str | Path, file: Path, language: Language | None)
                 "that student's exercise file, which is in the key"
             )
         return _check_answers(exercise, file)
-    data, reports = file.read_bytes(), []
+    data, others, reports = file.read_bytes(), FilesBeside(file), []
     for problem in assignment.code:
-        with problem.program.checking("", assignment.locale, trusted=True) as (_, check):
-            reports.append(check(str(file), data))
+        checking = problem.program.checking("", assignment.locale, True, problem.points)
+        with checking as (_, check):
+            reports.append(check(file.as_posix(), data, others))
     # Of several code problems, a file is checked for those that it attempts.
     tried = [r for r in reports if any(mark.verdict != "blank" for mark in r.marks)] or reports
     marks, notes = [m for r in tried for m in r.marks], [n for r in tried for n in r.notes]

@@ -1,9 +1,10 @@
 """A code assignment in a form that can be kept in a key and sent to another machine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,10 +14,12 @@ from backprop_kit.grader.code.assignment import (
     CodeAssignment,
     load_code_assignment,
 )
-from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.saving import file_name
 from backprop_kit.grader.text.translation import Locale
+
+if TYPE_CHECKING:
+    from backprop_kit.grader.code.checker import Check
 
 
 class PortableCode(Struct, frozen=True):
@@ -74,9 +77,10 @@ class PortableCode(Struct, frozen=True):
 
     @contextmanager
     def checking(
-        self, seed: str, locale: Locale, trusted: bool
-    ) -> Iterator[tuple[CodeAssignment, Callable[[str, bytes], Report]]]:
+        self, seed: str, locale: Locale, trusted: bool, points: float | None = None
+    ) -> Iterator[tuple[CodeAssignment, "Check"]]:
+        """The assignment, and a function that marks a file out of the problem's `points`."""
         from backprop_kit.grader.code.checker import Checker
 
-        with self.opened() as code, Checker(code, seed, locale, trusted) as checker:
+        with self.opened() as code, Checker(code, seed, locale, trusted, points) as checker:
             yield code, checker.check
