@@ -47,7 +47,7 @@ class PortableCode(Struct, frozen=True):
                 (folder / file_name(name)).write_bytes(text.encode())
             yield load_code_assignment(folder)
 
-    def handouts(self, locale: Locale) -> dict[str, str]:
+    def handouts(self, locale: Locale, points: float | None = None) -> dict[str, str]:
         """The files that every student gets, by name."""
         from backprop_kit.grader.render.environment import fill
         from backprop_kit.grader.render.html import text_page
@@ -62,7 +62,8 @@ class PortableCode(Struct, frozen=True):
             }
         if public := self.public():
             values = {"program": public, "module": module, "language": locale.language}
-            texts[f"test_{module.replace('.', '_')}.py"] = fill("hooks/tests.py.j2", **values)
+            tests = fill("hooks/tests.py.j2", points=points, **values)
+            texts[f"test_{module.replace('.', '_')}.py"] = tests
         return texts
 
     def public(self) -> "PortableCode | None":
