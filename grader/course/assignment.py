@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.code.assignment import is_code_assignment, load_code_assignment
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.deadline import Deadline, LateTable, read_deadline
 from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.exercise import Exercise, Level
@@ -45,6 +46,10 @@ class AssignmentFile(Struct, frozen=True):
     title: str = ""
     language: Language = "en"
     notation: Preset | Notation = "slides"
+    instructions: str = ""
+    due: Any = None  # TOML's own date or time, or the same in quotes
+    late: LateTable | None = None
+    extensions: dict[str, Any] = {}
 
 
 class HandProblem(Struct, frozen=True):
@@ -80,6 +85,8 @@ class Assignment(Struct, frozen=True):
     notation: Preset | Notation
     hand: list[HandProblem]
     code: list[CodeProblem]
+    instructions: str = ""  # Markdown, for the top of each sheet
+    deadline: Deadline = Deadline()
 
     @property
     def locale(self) -> Locale:
@@ -164,6 +171,10 @@ def load_assignment(
         )
     except ValueError as error:
         raise KitError(str(error)) from None
+    try:
+        deadline = read_deadline(written.due, written.late, written.extensions)
+    except ValueError as error:
+        raise KitError(f"{path}: {error}") from None
     problems = [
         _problem(problem, path.parent, locale, f"{path}: problems[{n}]")
         for n, problem in enumerate(written.problems, 1)
@@ -172,7 +183,9 @@ def load_assignment(
     code = [problem for problem in problems if isinstance(problem, CodeProblem)]
     title = code[0].title if is_code_assignment(path) else written.title or name
     title = next((locale.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
-    return Assignment(name, title, locale.language, locale.notation, hand, code)
+    return Assignment(
+        name, title, locale.language, locale.notation, hand, code, written.instructions, deadline
+    )
 
 
 def _locate(name: str, beside: Path) -> Path:

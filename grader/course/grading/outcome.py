@@ -61,3 +61,6 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     comment: str = ""
     files: list[Fate] = []
     lasting: bool = True  # False if the fault was the machine's, so that the next run tries again
+    late: str = ""  # empty if on time or excused; else "late", or as in "2 days late"
+    penalty: float = 0  # the points that lateness cost, which `score` is already without
+    links: dict[str, str] = {}  # for each submitted file, its copy's path in the results folder
