@@ -83,15 +83,15 @@ def read_deadline(
 
 
 def _rule(table: LateTable) -> LateRule:
-    shares = []
+    shares = {}
     for key in "penalty", "per_day", "at_most":
         found = PERCENTAGE.fullmatch(str(getattr(table, key)))
         if not found or (share := float(found[1].replace(",", "."))) > 100:
             raise ValueError(f'late.{key}: write a percentage up to 100, as in {key} = "10%"')
-        shares.append(share)
+        shares[key] = share
     if table.grace_minutes < 0:
         raise ValueError("late.grace_minutes: write 0 or more")
-    return LateRule(*shares, grace_minutes=table.grace_minutes)
+    return LateRule(**shares, grace_minutes=table.grace_minutes)
 
 
 def _moment(written: object) -> datetime | None:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.course.reporting.questions import Asked
 
 Status = Literal["graded", "missing", "needs-review"]
 
@@ -37,6 +38,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
     answer_prints: list[int] = []
     definitions: list[FunctionPrint] = []
     excerpt: str = ""
+    questions: dict[str, Asked] = {}  # what each answer's name stood for, where that varies
 
     def mistakes(self) -> list[str]:
         """Where several fit one answer, those that best fit the student's other answers too."""

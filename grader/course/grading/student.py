@@ -11,6 +11,7 @@ from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.grading.outcome import Fate, Outcome, Part
 from backprop_kit.grader.course.grading.overrides import OVERRIDES, OWNERS, TOTAL, Override
 from backprop_kit.grader.course.grading.submission import Marking, SubmissionMarker
+from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload, unzipped
@@ -67,6 +68,8 @@ class StudentGrader:
             marking.files.extend(
                 Fate(path, "set-aside", f"set aside in {OWNERS}") for path in job.ignored
             )
+            for n, problem in enumerate(parts_of(variant).values()):
+                marking.parts[n] = replace(marking.parts[n], questions=questions_of(problem))
             return _conclude(self.terms, job, variant, marking)
         except Exception as error:  # no submission may stop the run
             cause = error if isinstance(error, KitError) else f"marking failed: {error!r}"
