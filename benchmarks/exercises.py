@@ -10,7 +10,8 @@ from statistics import median
 from timing import command
 
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, to_toml
-from backprop_kit.grader.render.html import feedback_page, marked, sheet_page, solution_page
+from backprop_kit.grader.render.html import feedback_page, marked, solution_page
+from backprop_kit.grader.render.sheets import sheet_page
 from backprop_kit.grader.trace.answers import write_answers
 
 

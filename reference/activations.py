@@ -22,6 +22,7 @@ def softmax(u: Array) -> Array:
 SMOOTH: dict[str, Callable[[Array], Array]] = {
     "sigmoid": sigmoid,
     "tanh": np.tanh,
+    "bipolar-sigmoid": lambda u: 2 * sigmoid(u) - 1,
     "linear": np.copy,
     "relu": lambda u: np.maximum(u, 0),
     "softmax": softmax,
@@ -34,6 +35,7 @@ LOW_OUTPUT = {"step": 0.0, "sign": -1.0}
 SLOPES: dict[str, Callable[[Array], Array]] = {
     "sigmoid": lambda a: a * (1 - a),
     "tanh": lambda a: (1 + a) * (1 - a),
+    "bipolar-sigmoid": lambda a: (1 + a) * (1 - a) / 2,
     "linear": np.ones_like,
     "relu": np.sign,
 }

@@ -22,6 +22,8 @@ def activations(f: str, us: Sequence[Expr]) -> list[Expr]:
             return [1 / (1 + exp(-u)) for u in us]
         case "tanh":
             return [(exp(u) - exp(-u)) / (exp(u) + exp(-u)) for u in us]
+        case "bipolar-sigmoid":
+            return [2 / (1 + exp(-u)) - 1 for u in us]
         case "linear":
             return list(us)
         case "relu":

@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Activation = Literal["sigmoid", "tanh", "linear", "relu", "softmax", "step", "sign"]
+Activation = Literal[
+    "sigmoid", "tanh", "bipolar-sigmoid", "linear", "relu", "softmax", "step", "sign"
+]
 THRESHOLDS = ("step", "sign")
 
 

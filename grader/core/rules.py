@@ -36,6 +36,8 @@ def activation(s: Site) -> Formula:
 def activate(s: Site, f: Activation, u: Formula) -> Formula:
     if f in THRESHOLDS:
         return call(f"{f}{s.convention.step_at_zero}", u)
+    if f == "bipolar-sigmoid":
+        return 2 * call("sigmoid", u) - 1
     return u if f == "linear" else call(f, u)
 
 
@@ -65,6 +67,8 @@ def slope_of(f: Activation, u: Formula, a: Formula) -> Formula:
     """f′(u), written with a = f(u)."""
     if f == "relu":
         return call("positive", u)
+    if f == "bipolar-sigmoid":
+        return (1 - a**2) / 2
     return {"sigmoid": a * (1 - a), "tanh": 1 - a**2, "linear": ONE}[f]
 
 

@@ -65,6 +65,14 @@ class Backprop(Networked, frozen=True, kw_only=True):
     name = say("Backpropagation")
     about = say("Trace a whole step: recall, deltas and new weights.")
     skills = PHASES
+    usual_weights = {
+        "recall": 20,
+        "output-delta": 20,
+        "output-weights": 10,
+        "hidden-delta": 30,
+        "hidden-weights": 15,
+        "second-recall": 5,
+    }
     options = BackpropOptions
     learning = "backprop"
 
@@ -157,9 +165,8 @@ class Backprop(Networked, frozen=True, kw_only=True):
 
     def phases(self, names: Iterable[str]) -> Iterator[tuple[Inline, list[Step]]]:
         def phase(step: Step) -> tuple[int, str, int]:
-            topic = parts.topic_of(step)
-            deep = topic.startswith("hidden") and self.plan.depth > 2
-            return step.turn, topic, parts.site_of(step).l if deep else 0
+            deep = step.skill.startswith("hidden") and self.plan.depth > 2
+            return step.turn, step.skill, parts.site_of(step).l if deep else 0
 
         steps = (self.graph.steps[name] for name in names)
         for n, ((turn, topic, l), group) in enumerate(groupby(steps, phase), 1):
@@ -279,7 +286,8 @@ def _targets(rng: Random, plan: Plan, y: Numbers) -> Numbers:
         return tuple(float(i == hot) for i in range(len(y)))
     if plan.convention.loss == "cross-entropy":
         return tuple(float(rng.random() > output) for output in y)
-    low, high = {"sigmoid": (0, 10), "tanh": (-9, 9), "relu": (1, 30)}.get(f, (-30, 30))
+    ranges = {"sigmoid": (0, 10), "tanh": (-9, 9), "bipolar-sigmoid": (-9, 9), "relu": (1, 30)}
+    low, high = ranges.get(f, (-30, 30))
     tenths = [n / 10 for n in range(low, high + 1) if n != 5]
     targets: list[float] = []
     for output in y:

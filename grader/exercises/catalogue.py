@@ -42,7 +42,13 @@ def kind_called(kind: object, where: str = "", among: tuple[str, ...] = KINDS) -
 
 
 def parse_options(kind: str, options: Mapping[str, Any], where: str = "") -> Options:
-    return to_record(options, kind_called(kind, where).options, where or f"options of {kind}")
+    cls, where = kind_called(kind, where), where or f"options of {kind}"
+    chosen = to_record(options, cls.options, where)
+    try:
+        cls.weights_with(chosen.weights)
+    except ValueError as error:
+        raise KitError(f"{where}: {error}") from None
+    return chosen
 
 
 def draw(
@@ -53,11 +59,19 @@ def draw(
     chosen = options if isinstance(options, Options) else parse_options(kind, options or {})
     try:
         exercise = cls.draw(Random(f"{cls.kind} {seed}"), chosen)
+        asked = set(exercise.ask or (question.name for question in exercise.questions))
+        exercise = replace(
+            exercise,
+            language=chosen.language,
+            notation=chosen.notation,
+            ask=tuple(name for name in exercise.names() if name in asked),
+            weights=cls.weights_with(chosen.weights),
+        )
+        if chosen.ask is None:
+            return exercise
+        return exercise.asking([chosen.ask] if isinstance(chosen.ask, str) else chosen.ask)
     except ValueError as error:
         raise KitError(f"options of {kind}: {error}") from None
-    asked = set(exercise.ask or (question.name for question in exercise.questions))
-    ask = tuple(name for name in exercise.names() if name in asked)
-    return replace(exercise, language=chosen.language, notation=chosen.notation, ask=ask)
 
 
 def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:

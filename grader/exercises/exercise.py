@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.exercises.points import Weights, scheme, shared_out
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
-from backprop_kit.grader.text.blocks import Block, Heading, Question, questions_in
+from backprop_kit.grader.text.blocks import Block, Heading, Paragraph, Question, questions_in
 from backprop_kit.grader.text.notation import Notation, Preset
 from backprop_kit.grader.text.translation import Inline, Language, Locale, Phrase, listed, say
 from backprop_kit.grader.trace.answers import Answers, Sorted, sort_answers
@@ -22,7 +23,6 @@ from backprop_kit.grader.trace.screening import Screening
 
 Level = Literal["easy", "normal", "hard"]
 Digits = Annotated[int, Meta(ge=1, le=12)]
-Weights = dict[str, Annotated[float, Meta(ge=0)]]  # what each skill is worth, beside the others
 
 MAX_DRAWS = 2000
 
@@ -34,7 +34,8 @@ class Options(Struct, frozen=True, kw_only=True):
     language: Language = "en"
     notation: Preset | Notation = "slides"
     digits: Digits | None = None
-    weights: Weights | None = None  # in place of the kind's usual ones
+    ask: str | tuple[str, ...] | None = None  # answers' names or skills, in place of the usual ones
+    weights: Weights | Literal["equal"] | None = None  # in place of the kind's usual ones
 
 
 class Unrounded(NamedTuple):
@@ -50,7 +51,9 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     name: ClassVar[Phrase]
     about: ClassVar[Inline] = ""  # a line for the list of what there is to practise
     skills: ClassVar[Mapping[str, Phrase]] = {}  # the titles of its questions' topics
-    usual_weights: ClassVar[Mapping[str, float]] = {}
+    finer_skills: ClassVar[Mapping[str, Phrase]] = {}  # parts of topics that have their own weight
+    usual_weights: ClassVar[Mapping[str, float]] = {}  # if there are none, each answer counts once
+    untold_skills: ClassVar[Collection[str]] = ()  # to say which answers are theirs would help
     options: ClassVar[type[Options]] = Options
 
     title: str = ""
@@ -68,10 +71,17 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         raise NotImplementedError
 
     @classmethod
-    def weights_with(cls, stated: Weights | None, usual: Mapping[str, float] = {}) -> Weights:
+    def weights_with(
+        cls, stated: Weights | Literal["equal"] | None, usual: Mapping[str, float] = {}
+    ) -> Weights | None:
         """The usual weights, with those that an instructor has stated in their place."""
+        if stated == "equal":
+            return None
         known = usual or cls.usual_weights
-        return {**known, **{choose(s, known, "weights"): w for s, w in (stated or {}).items()}}
+        if stated and not known:
+            raise ValueError(f"weights: in {cls.kind} each answer counts once; leave the key out")
+        chosen = {choose(skill, known, "weights"): w for skill, w in (stated or {}).items()}
+        return {**known, **chosen} or None
 
     def sheet(self) -> list[Block]:
         """The problem, with a box for each answer and none of the answers."""
@@ -135,6 +145,14 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """Every name that an answer may have, in working order."""
         return [question.name for question in self.questions]
 
+    def skill_of(self, name: str) -> str:
+        """The skill whose weight an answer shares."""
+        return next((question.topic for question in self.questions if question.name == name), "")
+
+    def marking_terms(self) -> list[Inline]:
+        """What a sheet tells of how it is marked, beside the points."""
+        return []
+
     def check(self) -> None:
         """Raise ValueError, with the key and the mend, if the file's parts don't fit together."""
 
@@ -162,6 +180,11 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     def checked(self) -> Self:
         """This exercise, found sound, with the names in `ask` in their proper spelling."""
         self.check()
+        if (
+            self.weights is not None
+            and (weights := self.weights_with(self.weights)) != self.weights
+        ):
+            return replace(self, weights=weights).checked()
         if self.ask is None:
             return self
         if not self.ask:
@@ -174,11 +197,44 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     def asked(self, given: Collection[str]) -> Sequence[str]:
         return self.ask or [name for name in self.names() if name in given]
 
-    def weighted(self, marks: list[Mark]) -> list[Mark]:
-        if self.points is None:
-            return marks
-        share = self.points / len(marks)
-        return [replace(mark, score=mark.score * share, max=share) for mark in marks]
+    def asking(self, wanted: Sequence[str]) -> Self:
+        """This exercise with only these answers, or the answers of these skills, on its sheet."""
+        skills: dict[str, list[str]] = {skill: [] for skill in self.skills}
+        for question in self.questions:
+            for skill in {question.topic, self.skill_of(question.name)}:
+                skills.setdefault(skill, []).append(question.name)
+        names = [name for word in wanted for name in skills.get(word.strip().lower(), [word])]
+        if wanted and not names:
+            raise ValueError(f"ask: this variant has no {wanted[0]} to ask; change its options")
+        exercise = replace(self, ask=tuple(names)).checked()
+        if {question.name for question in exercise.questions} != set(exercise.ask or ()):
+            raise ValueError(f"ask: the answers of this {self.kind} go together; leave the key out")
+        return exercise
+
+    def worths(self, names: Sequence[str] = ()) -> dict[str, float]:
+        """What each answer is worth when these are marked; by default, those on the sheet."""
+        names = names or self.asked(()) or [question.name for question in self.questions]
+        points = self.points or len(names)
+        if self.weights is None:
+            return dict.fromkeys(names, points / len(names))
+        return shared_out(points, {name: self.skill_of(name) for name in names}, self.weights)
+
+    def handout(self) -> list[Block]:
+        """The sheet as it is given out to be marked: after the task, it says what is worth what."""
+        task, *rest = self.sheet()
+        return [task, Paragraph(self.marking_scheme()), *rest]
+
+    def marking_scheme(self) -> Inline:
+        return listed([self._points_told(), *self.marking_terms()], " ")
+
+    def _points_told(self) -> Inline:
+        worths = self.worths()
+        if self.weights is None:
+            return say("Points for each answer: {points}.", points=round(max(worths.values()), 2))
+        by_skill: dict[str, list[float]] = {}
+        for name, worth in worths.items():
+            by_skill.setdefault(self.skill_of(name), []).append(worth)
+        return scheme(by_skill, {**self.skills, **self.finer_skills}, self.untold_skills)
 
     def mark(self, answers: Answers) -> Report:
         """Mark answers, given as a mapping or as pairs of name and text."""
@@ -195,7 +251,9 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         if not self.asked(()):  # with no blank mark to show for it, a misspelling would pass unseen
             misspelt = [s for s, near in found.strays.items() if near and near not in asked]
             marks += [Mark(stray, "unreadable", message=notes.pop(stray)) for stray in misspelt]
-        return Report.of(self.weighted(marks), notes.values())
+        worths = self.worths([mark.name for mark in marks])
+        marks = [replace(m, score=m.score * worths[m.name], max=worths[m.name]) for m in marks]
+        return Report.of(marks, notes.values())
 
     def _unanswered(self, name: str, found: Sorted) -> Mark:
         if name in found.clashes:

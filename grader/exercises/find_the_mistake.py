@@ -43,6 +43,7 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
     name = say("Find the mistake")
     about = say("Read someone else's trace, and find where it goes wrong.")
     skills = {"spot": say("Finding the step"), "mend": say("Mending it")}
+    usual_weights = {"spot": 50, "mend": 50}
     options = BackpropOptions
 
     trace: Backprop

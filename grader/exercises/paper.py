@@ -56,8 +56,8 @@ class Paper(Exercise, frozen=True, kw_only=True):
     def check(self) -> None:
         if not 1 <= len(self.problems) <= MAX_PROBLEMS:
             raise ValueError(f"problems: give from 1 to {MAX_PROBLEMS} of them")
-        if self.ask or self.points:
-            raise ValueError("ask and points belong to each problem; move them there")
+        if self.ask or self.points or self.weights:
+            raise ValueError("ask, points and weights belong to each problem; move them there")
         if any(str(table.get("kind")).lower() == self.kind for table in self.problems):
             raise ValueError("problems: a paper cannot hold another; list its problems here")
         self.names()
@@ -115,12 +115,13 @@ class Paper(Exercise, frozen=True, kw_only=True):
             for mark in part.judge(_within(written, prefix))
         ]
 
-    def weighted(self, marks: list[Mark]) -> list[Mark]:
-        return [
-            mark
-            for prefix, part in self.parts.items()
-            for mark in part.weighted([m for m in marks if m.name.startswith(prefix)])
-        ]
+    def worths(self, names: Sequence[str] = ()) -> dict[str, float]:
+        return {
+            p + n: worth for p, part in self.parts.items() for n, worth in part.worths().items()
+        }
+
+    def handout(self) -> list[Block]:
+        return self._each(lambda _, part: part.handout())
 
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
         part, rest = self._find(name)

@@ -37,6 +37,8 @@ class Recall(Networked, frozen=True, kw_only=True):
     name = say("Recall")
     about = say("Carry an input forward through the layers.")
     skills = {"recall": say("Recall")}
+    finer_skills = {"net-input": say("Net inputs"), "activation": say("Activations")}
+    usual_weights = {"net-input": 65, "activation": 35}
     options = RecallOptions
     learning = "none"
 
@@ -45,6 +47,13 @@ class Recall(Networked, frozen=True, kw_only=True):
     def usual_steps(self) -> list[str]:
         steps = self.graph.steps.items()
         return [n for n, step in steps if step.role == "a" or parts.site_of(step).f != "linear"]
+
+    def skill_of(self, name: str) -> str:
+        if not (step := self.graph.steps.get(name)):
+            return ""
+        # A linear unit's activation is its net input, which is not asked for by itself.
+        summed = step.role == "u" or parts.site_of(step).f == "linear"
+        return "net-input" if summed else "activation"
 
     @classmethod
     def draw(cls, rng: Random, options: RecallOptions) -> Self:

@@ -58,6 +58,18 @@ class Traced(Exercise, frozen=True, kw_only=True):
     def names(self) -> Collection[str]:
         return self.graph.steps
 
+    def skill_of(self, name: str) -> str:
+        step = self.graph.steps.get(name)
+        return step.skill if step and step.skill else super().skill_of(name)
+
+    def marking_terms(self) -> list[Inline]:
+        return [
+            say(
+                "After a mistake, what you work out rightly from your own values keeps its points. "
+                "A zero or a copied value keeps them only if you show the same skill elsewhere."
+            )
+        ]
+
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         return mark_trace(self.graph, self.truth, written, self.digits, self.locale)
 

@@ -89,6 +89,8 @@ def _tidy(value: Any, kind: types.Type, key: str) -> Any:
             }
         case types.ListType() | types.VarTupleType(), list() | tuple():
             return [_tidy(item, kind.item_type, f"{key}[{n}]") for n, item in enumerate(value)]
+        case types.DictType(), Mapping():
+            return {k: _tidy(item, kind.value_type, f"{key}.{k}") for k, item in value.items()}
         case types.LiteralType(), _:
             return choose(value, kind.values, key)
         case types.FloatType(), str() if reading := read_number(value):
@@ -99,7 +101,7 @@ def _tidy(value: Any, kind: types.Type, key: str) -> Any:
 
 
 def _suits(value: object, kind: types.Type) -> bool:
-    if isinstance(kind, types.StructType):
+    if isinstance(kind, types.StructType | types.DictType):
         return isinstance(value, Mapping)
     if isinstance(kind, types.ListType | types.VarTupleType):
         return isinstance(value, list | tuple)

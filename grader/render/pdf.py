@@ -85,7 +85,7 @@ def _booklet(
 
 def sheet_pdf(exercise: Exercise, student: str = "", name: str = "") -> bytes:
     """The paper, with the student and the variant code on every page."""
-    return _booklet(exercise, say("Exercise sheet"), exercise.sheet(), (name, student))
+    return _booklet(exercise, say("Exercise sheet"), exercise.handout(), (name, student))
 
 
 def solution_pdf(exercise: Exercise) -> bytes:

@@ -27,6 +27,7 @@ class KeyRow(NamedTuple):
     allowance: str
     wrong: list[tuple[Inline, Inline]]  # each value, with what it means
     form: str
+    worth: str = ""
 
 
 class KeySection(NamedTuple):
@@ -73,16 +74,16 @@ def meanings_pdf(title: str, meanings: Meanings, locale: Locale) -> bytes:
 def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:
     answers, questions = exercise.solve(), exercise.questions
     title = say("Problem {n}. {title}", n=n, title=exercise.heading) if prefix else ""
-    points = exercise.points or len(questions)
-    if any(question.topic == "design" for question in questions):
-        remark = say(
-            "Any weights that work earn all the points ({points}), and these are one example. "
-            "Type a design in to have it tested.",
-            points=points,
-        )
-    else:
-        remark = say("Points for each answer: {each}", each=round(points / len(questions), 2))
     rows = [_row(exercise, q, prefix, answers[q.name], meanings) for q in questions]
+    worths = exercise.worths()
+    rows = [
+        row._replace(worth=exercise.locale.text(round(worths.get(question.name, 0), 2)))
+        for row, question in zip(rows, questions, strict=True)
+    ]
+    remark = say("Each answer's points stand in brackets.")
+    if any(question.topic == "design" for question in questions):
+        advice = say("These weights are one example. Type a design in to have it tested.")
+        return KeySection(title, (remark, " ", advice), rows)
     return KeySection(title, remark, rows)
 
 

@@ -21,6 +21,7 @@ class Step:
     find_wrong_rules: Callable[[], Iterable[WrongRule]] = tuple
     role: str = ""
     site: Site | None = None
+    skill: str = ""
     detour: Formula | None = None  # the rule for a student who wrote this formula's first step
     discrete: bool = False  # a threshold's output, a class or a count
     minor: bool = False  # seldom written down by itself

@@ -10,6 +10,8 @@ from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.mistakes.wrong_rules import wrong_rules_at
 from backprop_kit.grader.trace.graph import Graph, Step
 
+WEIGHT_ROLES = ("grad", "dw", "new_w")
+
 
 def step_at(role: str, site: Site) -> Step:
     rule = rules.RULES[role](site)
@@ -20,10 +22,20 @@ def step_at(role: str, site: Site) -> Step:
         partial(wrong_rules_at, role, site, rule),
         role,
         site,
+        _skill(role, site),
         detour=rules.descent(site) if role == "dw" and has_gradient else None,
         discrete=role == "a" and site.f in THRESHOLDS,
         minor=role in ("slope", "back", "dw") or (role == "grad" and not site.plan.batched),
     )
+
+
+def _skill(role: str, site: Site) -> str:
+    if site.again:
+        return "second-recall"
+    side = "output" if site.is_output else "hidden"
+    if role in WEIGHT_ROLES:
+        return f"{side}-weights"
+    return f"{side}-delta" if role in ("slope", "back", "delta") else "recall"
 
 
 @lru_cache(maxsize=32)

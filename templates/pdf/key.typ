@@ -6,7 +6,7 @@
 {% endif %}
 #answers({{ show(problem.remark) }}, {{ show(say("Answer")) }}, {{ show(say("Common wrong values")) }},
 {% for row in problem.rows %}
-{% set start = [quoted(row.name), show(row.label), show(row.answer)] | join(", ") %}
+{% set start = [quoted(row.name ~ "\u00a0[" ~ row.worth ~ "]"), show(row.label), show(row.answer)] | join(", ") %}
 {% if row.form == "number" %}
 number-row({{ start }}, {{ quoted(row.allowance) }}, {{ quoted(row.wrong | map("join", "\u00a0") | join(";\u2002")) }}),
 {% else %}

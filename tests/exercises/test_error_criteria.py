@@ -92,9 +92,8 @@ def test_zeros_earn_only_the_marks_whose_answer_is_zero(level):
     for seed in range(20):
         drawn = draw("error-criteria", seed, {"level": level})
         key = drawn.solve()
-        assert drawn.mark(dict.fromkeys(key, "0")).score == sum(
-            not v.strip("0") for v in key.values()
-        )
+        earned = [mark.name for mark in drawn.mark(dict.fromkeys(key, "0")).marks if mark.score]
+        assert earned == [name for name, value in key.items() if not value.strip("0")]
 
 
 def test_a_mean_cut_short_is_rounded():

@@ -8,7 +8,8 @@ from published import PUBLISHED
 
 from backprop_kit.grader.core.formula import Number, Symbol, call
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_exercise
-from backprop_kit.grader.render.html import feedback_page, marked, sheet_page, solution_page
+from backprop_kit.grader.render.html import feedback_page, marked, solution_page
+from backprop_kit.grader.render.sheets import sheet_page
 from backprop_kit.grader.text.translation import LANGUAGES, Locale
 
 

@@ -4,7 +4,7 @@ from string import Formatter
 import pytest
 
 from backprop_kit.grader.exercises.catalogue import KINDS, draw
-from backprop_kit.grader.render.html import sheet_page
+from backprop_kit.grader.render.sheets import sheet_page
 from backprop_kit.grader.text.translation import translations
 from backprop_kit.templates.translations.update import sentences
 

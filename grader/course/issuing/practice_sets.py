@@ -18,7 +18,8 @@ def generate_variants(
     """For each seed, an exercise file, its sheet and its worked solution; in PDF, also as a set."""
     write = partial(_write, kind, parse_options(kind, options), out, form)
     if form == "html":
-        from backprop_kit.grader.render.html import sheet_page, solution_page
+        from backprop_kit.grader.render.html import solution_page
+        from backprop_kit.grader.render.sheets import sheet_page
 
         return [path for seed in seeds for path in write(sheet_page, solution_page, seed)]
     from backprop_kit.grader.render.pdf import in_threads, sheet_pdf, solution_pdf

@@ -54,6 +54,13 @@ class Derive(Exercise, frozen=True, kw_only=True):
         "output-weights": say("Gradients of output weights"),
         "hidden-weights": say("Gradients of hidden weights"),
     }
+    usual_weights = {
+        "activation": 20,
+        "output-delta": 20,
+        "hidden-delta": 30,
+        "output-weights": 30,
+        "hidden-weights": 30,
+    }
     options = DeriveOptions
 
     function: Squashing = "sigmoid"  # `slope` is that of a = scale · function(gain · u)
@@ -117,7 +124,7 @@ class Derive(Exercise, frozen=True, kw_only=True):
         for name, step in exercise.steps.items():
             s = parts.site_of(step)
             if step.role == "delta":
-                pools.setdefault(parts.topic_of(step), []).append(name)
+                pools.setdefault(step.skill, []).append(name)
             elif s.l == (exercise.plan.depth if easy else 1):
                 pools.setdefault("gradient", []).append(name)
         if topics and "hidden-delta" in topics and "hidden-delta" not in pools:

@@ -56,6 +56,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         "reliability": say("Reliability"),
         "modified-error": say("The modified error"),
     }
+    usual_weights = {"errors": 60, "stop": 5, "reading": 8, "reliability": 7, "modified-error": 20}
     options = CriteriaOptions
 
     y: tuple[float | Numbers, ...]  # a row for each pattern; with one output, a number will do
@@ -179,6 +180,10 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
             return Question(name, label, "choice", YES_OR_NO, topic="reliability")
         topic = "errors" if self._is_error(name) else "modified-error"
         return Question(name, self.graph.steps[name].symbol, topic=topic)
+
+    def skill_of(self, name: str) -> str:
+        known = name in self.graph.steps or name in self.classes
+        return self._question(name).topic if known else ""
 
     def _is_error(self, name: str) -> bool:
         """Whether a name belongs to the first part of the sheet, and not to the reading."""

@@ -103,10 +103,10 @@ def of_pattern(stem: str, p: Index) -> Symbol:
 
 
 def _step(
-    symbol: Symbol, rule: Formula, *wrong: tuple[str, Formula], discrete: bool = False
+    skill: str, symbol: Symbol, rule: Formula, *wrong: tuple[str, Formula], discrete: bool = False
 ) -> Step:
     wrong_rules = [WrongRule(OWN[id], formula, n) for n, (id, formula) in enumerate(wrong)]
-    return Step(symbol, rule, lambda: wrong_rules, discrete=discrete)
+    return Step(symbol, rule, lambda: wrong_rules, skill=skill, discrete=discrete)
 
 
 def error_steps(patterns: int, outputs: int) -> Iterator[Step]:
@@ -115,6 +115,7 @@ def error_steps(patterns: int, outputs: int) -> Iterator[Step]:
         errors = [of_output("d", p, i) - of_output("y", p, i) for i in range(1, outputs + 1)]
         squares, sizes = total(e**2 for e in errors), total(call("abs", e) for e in errors)
         yield _step(
+            "errors",
             of_pattern("square", p),
             squares,
             ("factor-two", squares / 2),
@@ -124,6 +125,7 @@ def error_steps(patterns: int, outputs: int) -> Iterator[Step]:
             *([("root-taken", squares ** Number(0.5))] if outputs > 1 else ()),
         )
         yield _step(
+            "errors",
             of_pattern("absolute", p),
             sizes,
             ("signs-cancel", total(errors)),
@@ -131,6 +133,7 @@ def error_steps(patterns: int, outputs: int) -> Iterator[Step]:
         )
     squares = total(of_pattern("square", p) for p in ps)
     yield _step(
+        "errors",
         MSE,
         Mean((squares, Number(patterns))),
         ("sum-not-mean", squares),
@@ -138,12 +141,12 @@ def error_steps(patterns: int, outputs: int) -> Iterator[Step]:
         ("mean-over-outputs", squares / (outputs * patterns)),
     )
     sizes = total(of_pattern("absolute", p) for p in ps)
-    yield _step(SAE, sizes, ("mean-not-sum", sizes / patterns))
+    yield _step("errors", SAE, sizes, ("mean-not-sum", sizes / patterns))
 
 
 def stop_step(criterion: Criterion) -> Step:
     below = call("positive", TARGET - (MSE if criterion == "mse" else SAE))
-    return _step(STOP, below, ("stop-rule", 1 - below), discrete=True)
+    return _step("errors", STOP, below, ("stop-rule", 1 - below), discrete=True)
 
 
 def compared(test: Any) -> tuple[Formula, Formula]:
@@ -174,12 +177,13 @@ def reading_steps(reading: Readout, targets: Sequence[Sequence[float]]) -> Itera
         ms: list[Formula] = []
         for i, rule in enumerate(margins(reading, p, d), 1):
             ms.append(symbol := of_output("margin", p, i))
-            yield _step(symbol, rule, ("target-ignored", call("abs", rule)))
+            yield _step("modified-error", symbol, rule, ("target-ignored", call("abs", rule)))
         least, most = (call(end, *ms) if len(ms) > 1 else ms[0] for end in ("min", "max"))
         reliable = call("not_positive", EPSILON - least)
         # Where the class is right, the hint for epsilon-ignored says as much.
         partly = call("not_positive", EPSILON - most) * call("not_positive", least)
         yield _step(
+            "modified-error",
             of_pattern("reliable", p),
             reliable,
             ("epsilon-ignored", call("positive", least)),
@@ -188,13 +192,14 @@ def reading_steps(reading: Readout, targets: Sequence[Sequence[float]]) -> Itera
             discrete=True,
         )
         yield _step(
+            "modified-error",
             of_pattern("shortfall", p),
             total(shortfall(m) ** 2 for m in ms),
             ("surplus-counted", total((EPSILON - m) ** 2 for m in ms)),
             ("square-omitted", total(map(shortfall, ms))),
         )
     summed = total(of_pattern("shortfall", p) for p in range(1, len(targets) + 1))
-    yield _step(MODIFIED, summed, ("mean-not-sum", summed / len(targets)))
+    yield _step("modified-error", MODIFIED, summed, ("mean-not-sum", summed / len(targets)))
 
 
 def class_of(reading: Readout, row: Sequence[float]) -> str:

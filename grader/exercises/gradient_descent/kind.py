@@ -72,6 +72,8 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
         "minimum": say("Where the descent ends"),
         "larger": say("The effect of the learning rate"),
     }
+    finer_skills = {"slope": say("Finding the slopes")}
+    usual_weights = {"direction": 5, "slope": 20, "descent": 65, "minimum": 5, "larger": 5}
     options = DescentOptions
 
     curve: Annotated[tuple[float, ...], Meta(min_length=3, max_length=9)]  # from w⁰ up
@@ -97,11 +99,11 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
         steps = []
         for n in range(1, self.steps + 1):
             w, grad = self._w(n - 1), Symbol(f"t{n}_grad", "grad:w", (n - 1,))
-            steps.append(Step(grad, self._slope(w), partial(self._wrong_slopes, n)))
-            steps.append(Step(self._w(n), w - RATE * grad, partial(_wrong_steps, w, RATE, grad)))
+            steps.append(Step(grad, self._slope(w), partial(self._wrong_slopes, n), skill="slope"))
+            steps.append(_step_down(self._w(n), w, RATE, grad))
         w, grad = self._w(0), steps[0].symbol
         jump = Symbol("large_w", "w", (1,))
-        steps.append(Step(jump, w - LARGE_RATE * grad, partial(_wrong_steps, w, LARGE_RATE, grad)))
+        steps.append(_step_down(jump, w, LARGE_RATE, grad))
         return Graph.of(steps)
 
     def _slope(self, w: Formula) -> Formula:
@@ -281,9 +283,10 @@ def _polynomial(coefficients: tuple[float, ...], w: Formula) -> Formula:
     return total(reversed(terms))
 
 
-def _wrong_steps(w: Formula, rate: Formula, grad: Formula) -> list[WrongRule]:
-    return [
+def _step_down(new: Symbol, w: Formula, rate: Formula, grad: Formula) -> Step:
+    wrong = [
         WrongRule(MISTAKES["sign-flipped"], w + rate * grad),
         WrongRule(MISTAKES["rate-omitted"], w - grad),
         WrongRule(MISTAKES["weight-replaced"], -rate * grad),
     ]
+    return Step(new, w - rate * grad, lambda: wrong, skill="descent")

@@ -22,18 +22,18 @@ from backprop_kit.grader.text.blocks import (
 )
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, listed, say
 from backprop_kit.grader.trace.graph import Graph, Step
-from backprop_kit.grader.trace.network import step_at
+from backprop_kit.grader.trace.network import WEIGHT_ROLES, step_at
 
 ACTIVATIONS: dict[Activation, Phrase] = {
     "sigmoid": say("sigmoid"),
     "tanh": say("tanh"),
+    "bipolar-sigmoid": say("bipolar sigmoid"),
     "linear": say("linear"),
     "relu": say("ReLU"),
     "softmax": say("softmax"),
     "step": say("step"),
     "sign": say("sign"),
 }
-WEIGHT_ROLES = ("grad", "dw", "new_w")
 
 
 def site_of(step: Step) -> Site:
@@ -44,16 +44,6 @@ def site_of(step: Step) -> Site:
 def place_of(step: Step) -> Place:
     s = site_of(step)
     return (s.l, int(s.i), int(s.j)) if step.role in WEIGHT_ROLES else (s.l, int(s.i))
-
-
-def topic_of(step: Step) -> str:
-    s = site_of(step)
-    if s.again:
-        return "second-recall"
-    side = "output" if s.is_output else "hidden"
-    if step.role in WEIGHT_ROLES:
-        return f"{side}-weights"
-    return f"{side}-delta" if step.role in ("slope", "back", "delta") else "recall"
 
 
 @lru_cache(maxsize=2**12)
@@ -67,7 +57,7 @@ def question(step: Step) -> Question:
         uses = [place[:2], (s.l - 1, place[2])]
     elif step.role in ("back", "delta") and not s.is_output:
         uses = [p for k in s.plan.neurons(s.l + 1) for p in [(s.l + 1, k, place[1]), (s.l + 1, k)]]
-    return Question(step.name, step.symbol, place=place, uses=uses, topic=topic_of(step))
+    return Question(step.name, step.symbol, place=place, uses=uses, topic=step.skill)
 
 
 def boxes(steps: Sequence[Step]) -> Boxes:
@@ -161,9 +151,13 @@ def network_terms(plan: Plan) -> list[Inline]:
     u, s = Symbol("u"), Site(plan, 1, "i", "j")
     tie = plan.convention.step_at_zero
     test = equation(u, 0, relation="≥" if tie else ">")
+    sigma = equation(call("sigmoid", u), rules.sigmoid(u))
     meanings: dict[Activation, Inline] = {
-        "sigmoid": say(
-            "The sigmoid is {sigma}.", sigma=equation(call("sigmoid", u), rules.sigmoid(u))
+        "sigmoid": say("The sigmoid is {sigma}.", sigma=sigma),
+        "bipolar-sigmoid": say(
+            "The bipolar sigmoid is {f}, where {sigma}.",
+            f=rules.activate(s, "bipolar-sigmoid", u),
+            sigma=sigma,
         ),
         "relu": say("The rectifier is {relu}.", relu=equation(call("relu", u), call("max", 0, u))),
         "step": say("{step} is 1 when {test}, and 0 otherwise.", step=call("step1", u), test=test),

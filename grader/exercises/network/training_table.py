@@ -39,6 +39,9 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
     rule_name: ClassVar[Phrase]
     activations: ClassVar[tuple[str, ...]]
     skills = {"recall": say("Output and error"), "output-weights": say("New weights")}
+    finer_skills = {"unchanged-weights": say("Weights that keep or regain a value")}
+    usual_weights = {"recall": 30, "output-weights": 65, "unchanged-weights": 5}
+    untold_skills = ("output-weights", "unchanged-weights")
 
     formulas: bool = True
 
@@ -60,6 +63,15 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
             if steps[name].role not in ("grad", "J")
             if self.convention.train_bias or parts.place_of(steps[name])[2:] != (0,)
         ]
+
+    def skill_of(self, name: str) -> str:
+        """A weight that can be copied from the row before, or from the start, is worth little."""
+        step = self.graph.steps.get(name)
+        if step and step.role == "new_w":
+            s = parts.site_of(step)
+            if self.truth[name] in (self.truth[s.w.name], self.truth[s.first_w.name]):
+                return "unchanged-weights"
+        return super().skill_of(name)
 
     def _tables(self, names: Iterable[str]) -> list[Block]:
         """A table for each output, since they learn apart."""

@@ -51,6 +51,8 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
     name = say("Design a threshold network")
     about = say("Find weights for a Boolean function or a region of the plane.")
     skills = {"separable": say("Linear separability"), "design": say("Choosing weights")}
+    finer_skills = {"first-layer": say("First layer"), "later-layers": say("Later layers")}
+    usual_weights = {"first-layer": 70, "later-layers": 30, "separable": 100}
     options = DesignOptions
 
     form: DesignForm
@@ -126,6 +128,11 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
     def asked(self, given: Collection[str]) -> Sequence[str]:
         whole_design = self.form != "separable"
         return list(self.names()) if whole_design else super().asked(given)
+
+    def skill_of(self, name: str) -> str:
+        if self.form == "separable":
+            return "separable"
+        return "first-layer" if name.startswith("w1_") else "later-layers"
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         if self.form == "separable":
