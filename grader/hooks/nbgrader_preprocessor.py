@@ -1,5 +1,6 @@
 """Steps for nbgrader's own commands. Notebooks that are not the kit's go the usual way."""
 
+import json
 import weakref
 from contextlib import ExitStack
 from typing import Any
@@ -10,8 +11,11 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from traitlets import Bool, List
 from traitlets.utils.importstring import import_item
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.grading.student import StudentGrader
+from backprop_kit.grader.files.saving import save
 from backprop_kit.grader.hooks.nbgrader.autograded import Autograder, from_dict
+from backprop_kit.grader.hooks.nbgrader.config import REPLACED, asking_for, lines_to_add
 from backprop_kit.grader.hooks.nbgrader.gradebook import Book
 
 Passed = tuple[Any, Any]  # a notebook, and nbconvert's resources
@@ -32,6 +36,9 @@ class Command:
             self._books[assignment] = Book(self._folders, self._config, assignment)
             self._stack.callback(self._books[assignment].close)
         return self._books[assignment]
+
+    def has_graded(self, assignment: str) -> bool:
+        return any(name == assignment for name, _ in self._graders)
 
     def grader(
         self, assignment: str, notebook: str, trusted: bool
@@ -65,6 +72,10 @@ class StandIn(NbGraderPreprocessor):  # type: ignore[misc]
                 _runs.popitem()[1].close()
             _runs[converter] = Command(converter)
         if about["notebook"] in _runs[converter].book(about["assignment"]).marked:
+            if isinstance(converter, Autograde) and (
+                lacking := lines_to_add(converter.config, "Autograde")
+            ):
+                raise KitError(asking_for(lacking))
             return self.own(_runs[converter], nb, resources)
         for step in self.usual or self.stands_for[0].default():
             step = import_item(step) if isinstance(step, str) else step
@@ -84,16 +95,26 @@ class KitGrade(StandIn):
 
     def own(self, run: Command, nb: Any, resources: Any) -> Passed:
         about = resources["nbgrader"]
-        student = about["student"]
+        first = not run.has_graded(about["assignment"])
         grader, assess, students = run.grader(
             about["assignment"], about["notebook"], self.unconfined
         )
-        outcome, _ = assess(grader.keyed.job(student, grader.folder("submitted", student)))
-        done = grader.finish(outcome, grader.keyed.swaps([outcome], students).get(student, ""))
-        grader.book.record(grader.name, [done.record])
-        for concern in done.concerns:
-            self.log.warning("Flagged %s: %s", student, concern)
-        return from_dict(done.notebook), resources
+
+        def graded(student: str) -> Any:
+            outcome, _ = assess(grader.keyed.job(student, grader.folder("submitted", student)))
+            done = grader.finish(outcome, grader.keyed.swaps([outcome], students).get(student, ""))
+            grader.book.record(grader.name, [done.record])
+            for concern in done.concerns:
+                self.log.warning("Flagged %s: %s", student, concern)
+            return from_dict(done.notebook)
+
+        # nbgrader skips whoever has a folder in autograded/, as one who forged their marks has.
+        for student in filter(grader.graded_in_a_kernel, grader.students() if first else ()):
+            save(
+                grader.folder("autograded", student) / grader.file_name, json.dumps(graded(student))
+            )
+            self.log.warning(REPLACED.format(student))
+        return graded(about["student"]), resources
 
 
 class KitSkip(StandIn):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
 from markupsafe import escape
 from msgspec import DecodeError, Struct, json
@@ -23,6 +24,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import prefixed
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.files.notebooks import code_notebook
+from backprop_kit.grader.hooks.nbgrader.config import asking_for, lines_to_add
 from backprop_kit.grader.hooks.notebook import SESSION, cells_run, sheet_html, shown
 from backprop_kit.grader.render.terminal import report_text
 from backprop_kit.grader.text.blocks import Block
@@ -31,6 +33,7 @@ from backprop_kit.grader.trace.answers import plain_name
 
 FILE_NAME = "backprop-kit.json"
 SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
+OWN_KERNEL = "BACKPROP_KIT_KERNEL"  # set where the kit runs an instructor's cells, and not its own
 WITNESS = ""  # an id whose variant tells whether two versions of the kit draw alike
 OWN_LINES = re.compile(r"^(?:from backprop_kit\b|kit = Released\(|kit\.(?:sheet|check)\().*", re.M)
 
@@ -118,6 +121,8 @@ class Released:
     """One student's view of a release."""
 
     def __init__(self, student: str = "") -> None:
+        if os.environ.get("NBGRADER_EXECUTION") == "autograde" and OWN_KERNEL not in os.environ:
+            _refuse_to_be_graded()
         try:
             self._release = json.decode(Path(FILE_NAME).read_bytes(), type=Release)
         except (FileNotFoundError, DecodeError):
@@ -150,10 +155,6 @@ class Released:
     def check(self, problem: int, function: str = "") -> object:
         """Diagnose a function, or see that a problem's answers are there and can be read."""
         purpose = os.environ.get("NBGRADER_EXECUTION")
-        if purpose == "autograde":  # a course whose config lacks the kit's preprocessors
-            from backprop_kit.grader.hooks.nbgrader.marking import marked_in_kernel
-
-            return marked_in_kernel(problem, function)
         work = code_notebook([OWN_LINES.sub("", source) for source in cells_run()])
         found = self._function(problem, function, work) if function else self._filled(problem, work)
         if isinstance(found, str):
@@ -194,3 +195,15 @@ class Released:
 
     def _text(self, inline: Inline) -> str:
         return self._assignment.locale.text(inline)
+
+
+def _refuse_to_be_graded() -> NoReturn:
+    """End the kernel, so that nbgrader fails and records nothing. It would score an error as 0."""
+    from traitlets.log import get_logger
+
+    get_logger().critical(  # the kernel's log reaches nbgrader's terminal, unlike its stderr
+        "backprop-kit refuses to be graded here. %s\nIf that file sets these lists itself, run "
+        "`backprop-kit export` again: it prints lines that keep your steps.",
+        asking_for(lines_to_add({})),
+    )
+    os._exit(1)

@@ -1,5 +1,6 @@
 """From a student's outcome to their autograded notebook and its record in the gradebook."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from backprop_kit.grader.hooks.nbgrader.cells import Mended, mended, read_cells
 from backprop_kit.grader.hooks.nbgrader.gradebook import Book, GradebookRecord
 from backprop_kit.grader.hooks.nbgrader.marking import TIMESTAMP, CellScore, Keyed
 from backprop_kit.grader.hooks.nbgrader.source import MARKED, SHEET
+from backprop_kit.grader.hooks.release import OWN_KERNEL
 from backprop_kit.grader.render.environment import fill
 
 from_dict: Any = nbformat.from_dict
@@ -62,6 +64,19 @@ class Autograder:
         ids = sorted(name.removeprefix(start).removesuffix(end) for name in names)
         excluded = self._folders.student_id_exclude.split(",")
         return [id for id in ids if id not in excluded and self.folder("submitted", id).is_dir()]
+
+    def graded_in_a_kernel(self, student: str) -> bool:
+        """Whether nbgrader's own steps wrote the autograded notebook, so that its marks are void.
+
+        The kit gives each of its test cells an output, and runs none. nbgrader clears a cell's
+        outputs and numbers the cells that it runs, so no submission can imitate that.
+        """
+        path = self.folder("autograded", student) / self.file_name
+        if not path.is_file():
+            return False
+        cells = json.loads(path.read_bytes())["cells"]
+        tests = [each for each in cells if _id(each).startswith(MARKED)]
+        return not tests or any(c.get("execution_count") or not c.get("outputs") for c in tests)
 
     def finish(self, outcome: Outcome, swapped: str = "") -> Autograded:
         """`swapped` is the evidence, if any, that the answers fit a classmate's variant."""
@@ -112,7 +127,7 @@ class Autograder:
         node = from_dict(notebook([cells[n] for n in theirs], self._metadata))
         resources = {"metadata": {"path": str(self.folder("autograded", student))}}
         self.folder("autograded", student).mkdir(parents=True, exist_ok=True)
-        with utils.setenv(NBGRADER_EXECUTION="autograde"):
+        with utils.setenv(NBGRADER_EXECUTION="autograde", **{OWN_KERNEL: "1"}):
             for step in (Execute, IgnorePattern, LimitOutput):
                 node, resources = step(config=self._config)(node, resources)
         ran = dict(zip(theirs, node.cells, strict=True))

@@ -1,9 +1,9 @@
-"""Recognising an nbgrader course, and loading its config as nbgrader's own commands do."""
+"""Recognising an nbgrader course, loading its config, and the lines that the kit needs in it."""
 
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,17 @@ from backprop_kit.grader.core.errors import KitError
 CONFIG = "nbgrader_config.py"
 SLOW = "rfc3987_syntax"
 KEYS = "backprop-kit"  # beside source/, since all that is inside source/ gets released
+MODULE = "backprop_kit.grader.hooks.nbgrader_preprocessor"
+STEPS = {  # the kit's step in each of nbgrader's lists of preprocessors
+    "Autograde.sanitize_preprocessors": "KitGrade",
+    "Autograde.autograde_preprocessors": "KitSkip",
+    "GenerateFeedback.preprocessors": "KitFeedback",
+}
+COMMENT = "# backprop-kit marks its own notebooks, confined; all others go through the usual steps."
+REPLACED = (
+    "nbgrader had graded {} without the kit's steps, so the kit's marks were worked out again. "
+    "Their code ran as you, and could have read the key or changed the gradebook."
+)
 
 
 def is_course(folder: Path) -> bool:
@@ -24,6 +35,35 @@ def is_course(folder: Path) -> bool:
 def folder_name(assignment: str) -> str:
     """nbgrader puts an assignment's name into globs and into its exchange's file names."""
     return re.sub(r"[^\w.-]", "_", assignment)
+
+
+def lines_to_add(config: Mapping[str, Any], only: str = "") -> list[str]:
+    """The lines that a loaded config lacks. They keep any steps of its own for other notebooks.
+
+    `only` names one of nbgrader's converters, whose lines alone are wanted.
+    """
+    lines = []
+    for setting, step in STEPS.items():
+        section, option = setting.split(".")
+        own = config.get(section, {}).get(option)
+        if f"{MODULE}.{step}" in str(own) or only not in ("", section):
+            continue
+        if own is not None:
+            lines.append(f"c.{step}.usual = c.{setting}")
+        lines.append(f'c.{setting} = ["{MODULE}.{step}"]')
+    return [COMMENT, "c = get_config()  # noqa: F821", *lines] if lines else []
+
+
+def asking_for(lines: list[str]) -> str:
+    return "\n".join(
+        [
+            "Without the kit's steps, `nbgrader autograde` would take the kit's marks from a "
+            f"kernel, where a student can forge them. Add these lines at the end of {CONFIG}:",
+            "",
+            *lines,
+            "",
+        ]
+    )
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Making an nbgrader course, or joining one without changing anything that is in it."""
 
 import os
-import re
 import secrets
 from pathlib import Path
 from typing import NamedTuple
@@ -15,16 +14,16 @@ from backprop_kit.grader.course.key import RECORD, Key, read_key, save_key
 from backprop_kit.grader.exercises.catalogue import to_table
 from backprop_kit.grader.files.saving import write_new
 from backprop_kit.grader.hooks import release
-from backprop_kit.grader.hooks.nbgrader.config import CONFIG, KEYS, configured, folder_name
+from backprop_kit.grader.hooks.nbgrader.config import (
+    CONFIG,
+    KEYS,
+    asking_for,
+    configured,
+    folder_name,
+    lines_to_add,
+)
 from backprop_kit.grader.hooks.nbgrader.source import source_notebook
 
-MODULE = "backprop_kit.grader.hooks.nbgrader_preprocessor"
-LISTS = {
-    "Autograde.sanitize_preprocessors": "KitGrade",
-    "Autograde.autograde_preprocessors": "KitSkip",
-    "GenerateFeedback.preprocessors": "KitFeedback",
-}
-COMMENT = "# backprop-kit marks its own notebooks, confined; all others go through the usual steps."
 DELIMITERS = {
     "begin_solution_delimeter": "BEGIN SOLUTION",
     "end_solution_delimeter": "END SOLUTION",
@@ -36,8 +35,9 @@ class CourseLayout(NamedTuple):
 
     root: Path
     source: Path  # of this assignment
-    own_lists: list[str]  # those of LISTS that it sets
+    lacking: list[str]  # the lines that would put the kit's steps in place
     delimiters: dict[str, str]  # its own words for nbgrader's usual ones
+    sets_steps: bool = False  # whether it has lists of preprocessors of its own
     fault: str = ""
 
 
@@ -47,6 +47,11 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
         raise KitError(f"{out} is a file; give --out the course's folder.")
     name, config = folder_name(assignment.name), out / CONFIG
     layout = _layout(out, name)
+    if layout.lacking and (obstacle := _obstacle(config, layout)):
+        raise KitError(
+            f"Nothing was exported, and {config} was left as it is: {obstacle}.\n"
+            f"{asking_for(layout.lacking)}\nThen run this command again."
+        )
     source = layout.source
     assignment, folder = _without_answers(assignment), layout.root / KEYS / name
     if (folder / RECORD).exists():
@@ -76,7 +81,8 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
     write_new(new)
     lines = [f"{'Wrote' if new else 'Kept'} {source / name}.ipynb."]
     lines.append(f"Keep {folder} private, and keep a copy: grading needs it.")
-    lines += _set_up(config, layout)
+    if layout.lacking:
+        lines.append(_append(config, layout.lacking))
     return [
         *lines,
         f"Next, in {out}: nbgrader generate_assignment {name}",
@@ -86,20 +92,23 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
 
 
 def _layout(out: Path, name: str) -> CourseLayout:
-    usual = CourseLayout(out, out / "source" / name, [], {})
+    usual = CourseLayout(out, out / "source" / name, lines_to_add({}), {})
     if not (out / CONFIG).exists():
         return usual
     try:
         with configured(out) as course:
             folders, config = course.coursedir, course.config
             source = folders.format_path(folders.source_directory, ".", name)
-            own = [key for key in LISTS if key.split(".")[1] in config[key.split(".")[0]]]
             words = {
                 usual: config.ClearSolutions[option]
                 for option, usual in DELIMITERS.items()
                 if option in config.ClearSolutions
             }
-            return CourseLayout(Path(folders.root), Path(source).resolve(), own, words)
+            lacking = lines_to_add(config)
+            sets_steps = any(".usual = " in line for line in lacking)
+            return CourseLayout(
+                Path(folders.root), Path(source).resolve(), lacking, words, sets_steps
+            )
     except KitError as error:
         return usual._replace(fault=str(error))
 
@@ -115,30 +124,19 @@ def _without_answers(assignment: Assignment) -> Assignment:
     return replace(assignment, hand=hand)
 
 
-def _set_up(config: Path, layout: CourseLayout) -> list[str]:
+def _append(config: Path, lines: list[str]) -> str:
     old = config.read_bytes() if config.exists() else b""
-    if re.search(rb"(?m)^[^#\n]*" + re.escape(MODULE.encode()), old):
-        return []
-    lines = [COMMENT, "c = get_config()  # noqa: F821"]
-    lines += [f"c.{LISTS[key]}.usual = c.{key}" for key in layout.own_lists]
-    lines += [f'c.{key} = ["{MODULE}.{step}"]' for key, step in LISTS.items()]
-    if obstacle := _obstacle(config, layout):
-        return [
-            f"{config} was left as it is: {obstacle}.",
-            "Until you add these lines at its end, `nbgrader autograde` runs students' code in a "
-            "kernel, where it can forge its marks:",
-            *["", *lines, ""],
-        ]
     newline = "\r\n" if b"\r\n" in old else "\n"
+    gap = 2 * newline if old else ""
     with config.open("ab") as file:
-        file.write(newline.join([*["", ""] * bool(old), *lines, ""]).encode())
-    return [f"{'Added to' if old else 'Wrote'} {config}."]
+        file.write((gap + newline.join(lines) + newline).encode())
+    return f"{'Added to' if old else 'Wrote'} {config}."
 
 
 def _obstacle(config: Path, layout: CourseLayout) -> str:
     if layout.fault:
         return f"it could not be loaded ({layout.fault})"
-    if layout.own_lists:
+    if layout.sets_steps:
         return "it sets preprocessors of its own"
     if config.is_symlink():
         return "it is a link, which other courses may share"

@@ -17,7 +17,14 @@ from backprop_kit.grader.course.reporting.results import Summary
 from backprop_kit.grader.course.roster import Student, read_roster
 from backprop_kit.grader.files.archives import fetch, is_litter, listed
 from backprop_kit.grader.files.saving import save
-from backprop_kit.grader.hooks.nbgrader.config import KEYS, configured, folder_name
+from backprop_kit.grader.hooks.nbgrader.config import (
+    KEYS,
+    REPLACED,
+    asking_for,
+    configured,
+    folder_name,
+    lines_to_add,
+)
 
 AT_ONCE = 200  # students in one transaction
 
@@ -56,6 +63,10 @@ def _grade(
     if not handed:
         raise KitError(f"{grader.folder('submitted', '*')}: nothing has been collected.")
     lines = [protection(settings.scheduler)] if keyed.assignment.code else []
+    if void := list(filter(grader.graded_in_a_kernel, handed)):
+        lines.append(REPLACED.format(", ".join(void)))
+    if lacking := lines_to_add(app.config):
+        lines.append(asking_for(lacking))
     unknown = [] if stock.create_student else [id for id in handed if id not in names]
     lines += [f"{id} is not in the gradebook, so has a mark in {out} alone." for id in unknown]
     names = dict.fromkeys(handed, "") | {s.id: s.name for s in enrolled} | names

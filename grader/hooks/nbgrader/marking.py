@@ -1,8 +1,7 @@
 """Between a course's key and nbgrader's folders: whose variant, which files, each cell's score."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -184,23 +183,3 @@ class Keyed:
                     mark = replace(mark, score=mark.score * scale, max=mark.max * scale)
                     html = fragment((), locale, Report.of([mark], part.report.notes * first))
                 yield cell_id(n + 1, name), CellScore(share, str(html))
-
-
-def marked_in_kernel(problem: int, function: str) -> release.Shown:
-    """A test cell's result where nbgrader runs it itself, in autograded/<student>/<assignment>."""
-    results, points = _marked_here(Path.cwd())
-    share, html = results[cell_id(problem, function)]
-    return release.Shown(repr(round((share or 0) * points[cell_id(problem, function)], 8)), html)
-
-
-@cache
-def _marked_here(here: Path) -> tuple[dict[str, CellScore], dict[str, float]]:
-    root, student, name = here.parents[2], here.parent.name, here.name
-    sources = (root / "source" / name).iterdir()
-    given = [path.name for path in sources if path.name != f"{name}.ipynb"]
-    keyed = Keyed(root, name, {}, given)
-    with closing(keyed.assessor(trusted=True)) as assess:
-        outcome, _ = assess(keyed.job(student, root / "submitted" / student / name))
-    cells = read_cells((here / f"{name}.ipynb").read_bytes(), "en") or []
-    points = {c.grade_id: c.metadata["nbgrader"].get("points", 0) for c in cells if c.grade_id}
-    return keyed.results(outcome), points

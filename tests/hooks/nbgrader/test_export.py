@@ -112,27 +112,3 @@ def test_joining_a_course_keeps_all_that_is_there(kit, tmp_path):
     (tmp_path / "master/exam/mine.ipynb").symlink_to(config)
     assert "holds another assignment" in kit("export", "exam", *words[2:]).output
     assert before == {path: path.read_bytes() for path in before}
-
-
-def test_a_config_with_its_own_steps_is_left_alone_and_the_printed_lines_work(tmp_path):
-    config = tmp_path / "nbgrader_config.py"
-    steps = [f"nbgrader.preprocessors.{step}" for step in ("Execute", "SaveAutoGrades")]
-    config.write_text(old := f"c.Autograde.autograde_preprocessors = {steps}\n")
-    course = Course(tmp_path, "code-backprop").release()
-    assert config.read_text() == old
-    course.hand_in("ann", course.filled(solved(0, "sign-flipped")))
-    assert course.autograde()["success"]
-    assert course.standing() == {"ann": (9, False, False)}  # the cells marked themselves
-
-    config.write_text(old + "\n".join(line for line in course.said if line.startswith("c")))
-    course.hand_in("ann", course.filled(solved(loss="def loss(Y, D): pass\nraise SystemExit")))
-    assert course.autograde()["success"]
-    assert course.standing() == {"ann": (11, False, False)}
-
-
-def test_a_config_that_fails_is_left_alone(kit, tmp_path):
-    (tmp_path / "nbgrader_config.py").write_text("if True\n")
-    result = kit("export", "code-backprop", "--to", "nbgrader", "--out", ".")
-    assert "could not be loaded" in result.output
-    assert "KitGrade" in result.output
-    assert (tmp_path / "nbgrader_config.py").read_text() == "if True\n"
