@@ -1,11 +1,15 @@
 """`backprop-kit issue`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from backprop_kit.grader.cli import shared
 from backprop_kit.grader.core.errors import KitError
+
+if TYPE_CHECKING:
+    from backprop_kit.grader.course.issuing.handouts import Issued
 
 
 @click.command()
@@ -36,26 +40,68 @@ def issue(
 ) -> None:
     """Give each student on a roster a variant of their own.
 
-    Run it again with a longer roster to add late joiners: nobody else's variant changes.
+    Run it again to add late joiners, or after a change to the points, the text or the policy:
+    nobody's numbers change.
     """
     from backprop_kit.grader.course.assignment import load_assignment
     from backprop_kit.grader.course.issuing import handouts
+    from backprop_kit.grader.course.key import RECORD, read_key
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.course.roster import read_roster
 
-    loaded = load_assignment(assignment, **locale)
+    folder = out / "key"
+    options = read_key(folder).locale_options if (folder / RECORD).exists() else {}
+    options |= {option: value for option, value in locale.items() if value}
+    loaded = load_assignment(assignment, **options)
     if form == "pdf" and not loaded.hand:
         raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
     students = read_roster(roster, loaded.language)
     with console.progress_bar("Issuing") as progress:
         issued = handouts.issue(
-            loaded, students, out, secret=secret, workers=workers, progress=progress
+            loaded,
+            students,
+            out,
+            secret=secret,
+            workers=workers,
+            locale_options=options,
+            progress=progress,
         )
-    click.echo(console.after_issuing(issued, out))
-    if form == "pdf":
+    click.echo(_account(issued, out))
+    if form == "pdf" or (folder / "marking").exists():  # papers once set are kept up to date
         from backprop_kit.grader.course.issuing.papers import print_papers
 
         with console.progress_bar("Typesetting") as progress:
             papers, keys = print_papers(out, progress)
         click.echo(f"To print, on both sides: {', '.join(map(str, papers))}")
         click.echo(f"For the marker: {', '.join(map(str, keys))}")
+
+
+def _account(issued: "Issued", out: Path) -> str:
+    """What was done, and what the instructor does next."""
+    from backprop_kit.grader.course.reporting.console import _with_steps
+
+    students = "student" if issued.new == 1 else "students"
+    lines = [
+        f"Issued to {issued.new} new {students}; {issued.kept} keep their numbers."
+        if issued.kept
+        else f"Issued to {issued.new} {students}."
+    ]
+    if issued.changes:
+        lines += ["The key and the handouts now have these changes:"]
+        lines += [f"  {change}" for change in issued.changes]
+        lines += ["Sheets that were handed out still fit. Grade again to apply the changes."]
+    if issued.shared:
+        lines.append(
+            f"Some share a variant of {', '.join(issued.shared)}: the options allow too few."
+        )
+    if issued.new or issued.changes:
+        lines += [
+            f"{table} has been typed in, so it was left as it is: add any new row or column."
+            for table in issued.typed_in
+        ]
+    steps = [
+        f"Give each student their own files from {out / 'handouts'}.",
+        f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
+        f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
+    ]
+    return _with_steps(lines, steps)

@@ -12,6 +12,7 @@ from backprop_kit.grader.files.saving import file_name, save
 
 FORMAT = 1
 RECORD, EXPORT = "issue.json", "lms-export.csv"
+PENDING = "pending.json"  # a change to the key, until all its files are written
 
 
 class Key(Struct, frozen=True):
@@ -19,7 +20,13 @@ class Key(Struct, frozen=True):
     secret: str
     students: list[Student] = []
     variants: dict[str, list[str]] = {}  # for each student, a digest of each problem
+    locale_options: dict[str, str] = {}  # --language and --notation, which later runs keep
     format: int = FORMAT
+
+
+class _Change(Struct):
+    key: Key
+    files: dict[str, str]  # the new text of these students' variants
 
 
 class _Versioned(Struct):
@@ -36,6 +43,9 @@ def variant_path(folder: Path, student: str) -> Path:
 
 
 def read_key(folder: Path) -> Key:
+    """The key, once any change to it that was cut short has been completed."""
+    if (folder / PENDING).exists():
+        _complete_change(folder)
     path = folder / RECORD
     data = path.read_bytes()
     try:
@@ -50,3 +60,17 @@ def read_key(folder: Path) -> Key:
 
 def save_key(folder: Path, key: Key) -> None:
     save(folder / RECORD, msgspec.json.format(msgspec.json.encode(key), indent=1))
+
+
+def change_key(folder: Path, key: Key, files: dict[str, str]) -> None:
+    """Replace the record and these students' variants: after a crash, all of them or none."""
+    save(folder / PENDING, msgspec.json.encode(_Change(key, files)))
+    _complete_change(folder)
+
+
+def _complete_change(folder: Path) -> None:
+    change = msgspec.json.decode((folder / PENDING).read_bytes(), type=_Change)
+    for student, text in change.files.items():
+        save(variant_path(folder, student), text)
+    save_key(folder, change.key)
+    (folder / PENDING).unlink(missing_ok=True)

@@ -1,38 +1,44 @@
-"""Giving each student a variant of their own. The key only ever grows."""
+"""`issue`: bringing the key, and then the handouts, into line with an assignment and a roster."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.directory import joined
-from backprop_kit.grader.course.key import EXPORT, RECORD, Key, read_key, save_key, variant_path
+from backprop_kit.grader.course.issuing.changes import described, successor
+from backprop_kit.grader.course.issuing.empty_tables import ANSWERS, MARKS, write_empty_table
+from backprop_kit.grader.course.issuing.variants import variants_for
+from backprop_kit.grader.course.key import (
+    EXPORT,
+    RECORD,
+    Key,
+    change_key,
+    read_key,
+    save_key,
+    variant_path,
+)
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.course.roster import Roster, Student
-from backprop_kit.grader.exercises.catalogue import load_exercise, parse_exercise, to_toml
-from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.files.records import parse_toml
+from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.files.saving import file_name, locked, save, save_csv
 from backprop_kit.grader.render.sheets import sheet_page
 
-REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
+REPLACED = "replaced"  # in the key: earlier code handouts, which the instructor may have edited
 
 
 class Issued(Struct, frozen=True):
     new: int
     kept: int
     shared: list[str]  # problems with too few variants for everyone to have their own
-
-
-class Drawn(Struct, frozen=True):
-    digests: list[str]
-    toml: str
-    page: str
+    changes: list[str] = []  # to the assignment, since it was last issued
+    typed_in: list[Path] = []  # tables that were left as they are
 
 
 def issue(
@@ -42,140 +48,136 @@ def issue(
     *,
     secret: str = "",
     workers: int | None = None,
+    locale_options: Mapping[str, str] = {},
     progress: Progress = lambda done, total: None,
 ) -> Issued:
-    """Write `out/handouts` and `out/key`. Whoever was issued to before keeps what they have."""
-    folder, handouts = out / "key", out / "handouts"
+    """Write `out/handouts` and `out/key`. Whoever was issued to before keeps their givens."""
+    folder = out / "key"
     with locked(out):
-        key = _opened_key(folder, assignment, secret)
-        handouts.mkdir(exist_ok=True)
-        before = {student.id: student for student in key.students}
-        students = before | {
-            student.id: student for student in joined(key.students, roster.students)
-        }
-        if len({id.casefold() for id in students}) < len(students):
-            raise KitError(
-                f"{out}: two students' ids differ only in letter case; give each their own"
-            )
-        variants = dict(key.variants)
-        for done in _write_variants(key, list(students.values()), variants, out, workers):
-            progress(done, len(students))
-        for problem in assignment.code:
-            for name, content in problem.program.handouts(assignment.locale).items():
-                if not (handouts / name).exists():
-                    save(handouts / name, content)
+        # First all that can be refused, with nothing written.
+        old = _opened_key(folder, assignment, secret)
+        assignment = successor(old.assignment, assignment)
+        _try_code(assignment, old.assignment)
+        students = _enrolled(old, roster)
+        _check_extensions(assignment, students)
+        ids = [student.id for student in students] if assignment.hand else []
+        variants = variants_for(
+            ids, assignment, old, folder, workers, lambda done, total: progress(done // 2, total)
+        )
+        # Only the old key tells whether code handouts are out of date, so they go before it.
+        code_files = _write_code_handouts(assignment, old.assignment, out)
         if roster.lms:
-            save_csv(
-                folder / EXPORT, [roster.table.header, *(row.cells for row in roster.table.rows)]
+            table = roster.table
+            save_csv(folder / EXPORT, [table.header, *(row.cells for row in table.rows)])
+        key = replace(
+            old,
+            assignment=assignment,
+            students=students,
+            variants={id: variant.digests for id, variant in variants.items()},
+            locale_options=old.locale_options | dict(locale_options),
+        )
+        change_key(folder, key, {id: v.toml for id, v in variants.items() if v.toml})
+        # The rest follows from the key alone, so a second run makes up for a crash.
+        tables = {out / MARKS: list(assignment.points)}
+        if assignment.hand:
+            tables[out / ANSWERS] = _write_sheets(
+                key, out, code_files, workers, lambda done, n: progress((n + done) // 2, n)
             )
-        variants = {id: variants[id] for id in students if id in variants}
-        save_key(folder, replace(key, students=list(students.values()), variants=variants))
-    shared = [
-        f"p{n + 1}"
-        for n, problem in enumerate(assignment.hand)
-        if problem.fixed is None
-        and len({digests[n] for digests in variants.values()}) < len(variants)
-    ]
-    return Issued(len(students) - len(before), len(before), shared)
+        typed_in = [
+            path for path, names in tables.items() if not write_empty_table(path, names, students)
+        ]
+    kept = len(old.students)
+    changes = described(old.assignment, assignment)
+    return Issued(len(students) - kept, kept, _shared(key), changes, typed_in)
 
 
 def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:
-    if (folder / RECORD).exists():
-        key = read_key(folder)
-        if json.encode(key.assignment, order="sorted") != json.encode(assignment, order="sorted"):
+    """The key as it stands. The first run starts one, with no students."""
+    if not (folder / RECORD).exists():
+        if any(folder.glob("[!.]*")) or any(folder.with_name("handouts").glob("*.html")):
             raise KitError(
-                f"{folder} is the key of another assignment, or of this one before a change "
-                "or in another language or notation. "
-                "A key is never overwritten: choose another --out."
+                f"{folder.parent} holds a key or handouts but no key/{RECORD}. Restore that from "
+                "your copy of the key, or choose another --out for a new assignment."
             )
-        if secret and secret != key.secret:
-            raise KitError(f"{folder} was issued with another secret; leave --secret out.")
-        return key
-    if any(folder.glob("[!.]*")) or any(folder.with_name("handouts").glob("*.html")):
-        raise KitError(
-            f"{folder.parent} holds a key or handouts but no key/{RECORD}; choose another --out."
-        )
-    assignment.variant(secret, "")  # options that allow no variant must leave no key behind
-    for problem in assignment.code:  # nor may an instructor's code that fails on its own probes
-        if problem.program.files:
-            with problem.program.checking(secret, assignment.locale, trusted=True):
-                pass
-    key = Key(assignment, secret or secrets.token_hex(16))
-    folder.mkdir(mode=0o700, exist_ok=True)
-    save_key(folder, key)
+        assignment.variant(secret, "")  # options that allow no variant must leave no key behind
+        _try_code(assignment, replace(assignment, code=[]))
+        folder.mkdir(mode=0o700, exist_ok=True)
+        save_key(folder, Key(assignment, secret or secrets.token_hex(16)))
+    key = read_key(folder)
+    if secret and secret != key.secret:
+        raise KitError(f"{folder} was issued with another secret; leave --secret out.")
     return key
 
 
-def _write_variants(
-    key: Key,
-    students: list[Student],
-    variants: dict[str, list[str]],
-    out: Path,
-    workers: int | None,
-) -> Iterator[int]:
-    """Write what is lacking, add its digests to `variants`, and count the students as it goes."""
-    assignment, fresh = key.assignment, []
-    for student in students if assignment.hand else ():
-        path, page = _paths(out, student)
-        if not path.exists() and student.id in variants:
-            raise KitError(f"{path} was issued and is gone; restore it from your copy of the key.")
-        if not path.exists():
-            fresh.append(student)
-        elif student.id not in variants or not page.exists():  # an earlier run was cut short
-            drawn = _written(load_exercise(path), student)
-            variants[student.id] = drawn.digests
-            save(page, drawn.page)
-    taken = [{digests[n] for digests in variants.values()} for n in range(len(assignment.hand))]
-    spent = {n for n, problem in enumerate(assignment.hand) if problem.fixed is not None}
-    # Variants are settled in the roster's order, whichever worker finishes first.
-    waiting: dict[str, Drawn] = {}
-    settled = 0
-    for student, result in spread(partial(_drawer, assignment, key.secret), fresh, workers):
-        if result is None:
-            raise KitError(f"the process that drew the variant of {student.id} died; run again.")
-        waiting[student.id] = result
-        while settled < len(fresh) and fresh[settled].id in waiting:
-            student = fresh[settled]
-            drawn = _unshared(waiting.pop(student.id), key, student, taken, spent)
-            for path, text in zip(_paths(out, student), (drawn.toml, drawn.page), strict=True):
+def _try_code(assignment: Assignment, issued: Assignment) -> None:
+    """Refuse an instructor's new or changed code if it fails on its own probes."""
+    tried = [problem.program for problem in issued.code]
+    for program in (problem.program for problem in assignment.code):
+        if program.files and program not in tried:
+            with program.checking("", assignment.locale, trusted=True):
+                pass
+
+
+def _enrolled(key: Key, roster: Roster) -> list[Student]:
+    """Those who were issued to, and then those who are new."""
+    students = {s.id: s for s in (*key.students, *joined(key.students, roster.students))}
+    if len({id.casefold() for id in students}) < len(students):
+        raise KitError("two students' ids differ only in letter case; give each their own")
+    return list(students.values())
+
+
+def _check_extensions(assignment: Assignment, students: list[Student]) -> None:
+    known = {student.id.casefold() for student in students}
+    for id in assignment.deadline.extensions:
+        if id.casefold() not in known:
+            raise KitError(f"extensions: {id} is no student's id. Write it as the roster has it.")
+
+
+def _write_code_handouts(assignment: Assignment, issued: Assignment, out: Path) -> list[str]:
+    """Write those that are lacking or whose problem has changed, and give all their names."""
+    (out / "handouts").mkdir(exist_ok=True)
+    names = []
+    for problem in assignment.code:
+        changed = problem not in issued.code or assignment.locale != issued.locale
+        for name, text in problem.program.handouts(assignment.locale, problem.points).items():
+            names.append(name)
+            path = out / "handouts" / name
+            if not path.exists():
                 save(path, text)
-            variants[student.id] = drawn.digests
-            settled += 1
-            yield len(students) - len(fresh) + settled
+            elif changed and (before := path.read_bytes()) != text.encode():
+                (out / "key" / REPLACED).mkdir(exist_ok=True)
+                save(out / "key" / REPLACED / f"{sha256(before).hexdigest()[:8]}-{name}", before)
+                save(path, text)
+    return names
 
 
-def _unshared(
-    drawn: Drawn, key: Key, student: Student, taken: list[set[str]], spent: set[int]
-) -> Drawn:
-    """Draw again each problem that someone already has."""
-    clashes = [n for n, digest in enumerate(drawn.digests) if digest in taken[n] and n not in spent]
-    if clashes:
-        parts = list(parts_of(parse_exercise(parse_toml(drawn.toml, "key"), "key")).values())
-        for n in clashes:
-            others = (key.assignment.draw(n, key.secret, student.id, k) for k in range(1, REDRAWS))
-            if other := next((other for other in others if _digest(other) not in taken[n]), None):
-                parts[n] = other
-            else:
-                spent.add(n)
-        drawn = _written(key.assignment.paper(parts), student)
-    for digests, digest in zip(taken, drawn.digests, strict=True):
-        digests.add(digest)
-    return drawn
+def _write_sheets(
+    key: Key, out: Path, code_files: list[str], workers: int | None, progress: Progress
+) -> list[str]:
+    """Write everyone's sheet, and give the names of all the answers that they ask for."""
+    asked = {}
+    for student, names in spread(partial(_sheet_writer, out), key.students, workers):
+        if names is None:
+            raise KitError(f"the process that wrote the sheet of {student.id} died; run again.")
+        asked[student.id] = names
+        progress(len(asked), len(key.students))
+    return list(dict.fromkeys(name for student in key.students for name in asked[student.id]))
 
 
-def _drawer(assignment: Assignment, secret: str) -> Callable[[Student], Drawn]:
-    return lambda student: _written(assignment.variant(secret, student.id), student)
+def _sheet_writer(out: Path) -> Callable[[Student], list[str]]:
+    def write(student: Student) -> list[str]:
+        variant = load_exercise(variant_path(out / "key", student.id))
+        page = sheet_page(variant, student.id, student.name)
+        save(out / "handouts" / f"{file_name(student.id)}.html", page)
+        return [question.name for question in variant.questions]
+
+    return write
 
 
-def _written(variant: Exercise | None, student: Student) -> Drawn:
-    assert variant
-    digests = [_digest(part) for part in parts_of(variant).values()]
-    return Drawn(digests, to_toml(variant), sheet_page(variant, student.id, student.name))
-
-
-def _digest(exercise: Exercise) -> str:
-    return replace(exercise, title="").code
-
-
-def _paths(out: Path, student: Student) -> tuple[Path, Path]:
-    return variant_path(out / "key", student.id), out / "handouts" / f"{file_name(student.id)}.html"
+def _shared(key: Key) -> list[str]:
+    return [
+        f"p{n + 1}"
+        for n, problem in enumerate(key.assignment.hand)
+        if problem.fixed is None
+        and len({digests[n] for digests in key.variants.values()}) < len(key.variants)
+    ]

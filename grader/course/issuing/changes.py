@@ -1,0 +1,154 @@
+"""Changing an assignment after it was issued. Anything may change but what students were asked."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from msgspec import Struct, json
+from msgspec.structs import asdict, replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import Assignment, CodeProblem, HandProblem, parts_of
+from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
+from backprop_kit.grader.exercises.exercise import Exercise
+
+REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
+# The keys of an exercise file that say how it is shown and marked, and not what it asks.
+NOT_GIVENS = re.compile(
+    r"(title|points|weights|issued_code|language|notation|(trace\.)?formulas)(\..*)?"
+    r"|items\..*\.(why|right|mistake|topic)"
+)
+FIELD_NAMES = {"fixed": "the exercise file", "program": "the code assignment's files"}
+
+
+class GivensChanged(KitError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
+            "changed. Undo that and run this again; a faulty problem can be voided in "
+            "overrides.csv. Only a new assignment goes into another --out: work on these sheets "
+            "can be graded with this key alone."
+        )
+
+
+def successor(issued: Assignment, changed: Assignment) -> Assignment:
+    """`changed` as the key will hold it: under the same name, and with the same usual weights."""
+    if _kinds(changed) != _kinds(issued):
+        raise GivensChanged(
+            f"the problems by hand were issued as {_kinds(issued)} and are now {_kinds(changed)}"
+        )
+    for n, old in enumerate(issued.code):
+        if n >= len(changed.code) or not _same_task(old, changed.code[n]):
+            label = f"p{len(issued.hand) + n + 1}"
+            raise GivensChanged(f"{label} was issued as {old.program.name} and is that no longer")
+    hand = [
+        replace(new, usual_weights=old.usual_weights)
+        for old, new in zip(issued.hand, changed.hand, strict=True)
+    ]
+    # Through JSON, as the key's own went, so that the two can be compared.
+    return json.decode(json.encode(replace(changed, name=issued.name, hand=hand)), type=Assignment)
+
+
+def described(issued: Assignment, changed: Assignment) -> list[str]:
+    """A line for each difference."""
+    lines = list(_differences(issued, replace(changed, hand=issued.hand, code=issued.code)))
+    before = [*issued.hand, *issued.code]
+    for n, problem in enumerate([*changed.hand, *changed.code]):
+        own = _differences(before[n], problem) if n < len(before) else ["added"]
+        lines += [f"p{n + 1} {line}" for line in own]
+    return lines
+
+
+def revised(
+    variant: Exercise, issued: Assignment, changed: Assignment, secret: str, student: str
+) -> Exercise:
+    """A student's variant under the changed assignment, still matching the sheet that they have."""
+    parts = []
+    for n, part in enumerate(parts_of(variant).values()):
+        old, new = issued.hand[n], changed.hand[n]
+        if issued.locale != changed.locale or _drawn_from(old) != _drawn_from(new):
+            part = _drawn_again(part, n, changed, secret, student)
+        elif old != new:
+            title = new.title or (new.fixed or {}).get("title", "")
+            weights = part.weights if new.fixed else new.weights
+            part = replace(part, points=new.points, title=title, weights=weights)
+        parts.append(replace(part, issued_code=""))
+    paper = changed.paper(parts)
+    assert paper
+    return paper if paper.code == variant.code else replace(paper, issued_code=variant.code)
+
+
+def _kinds(assignment: Assignment) -> str:
+    return ", ".join(problem.kind for problem in assignment.hand) or "none"
+
+
+def _same_task(old: CodeProblem, new: CodeProblem) -> bool:
+    """A code assignment may be mended in place, or in a copy that grades the same functions."""
+    if old.program.name == new.program.name:
+        return True
+    with old.program.opened() as before, new.program.opened() as after:
+        return set(before.functions) == set(after.functions)
+
+
+def _differences(old: Struct, new: Struct) -> Iterator[str]:
+    for field, value in asdict(new).items():
+        if (was := getattr(old, field)) != value:
+            before, after = (_briefly(each) for each in (was, value))
+            change = f"from {before} to {after}" if before and after else "changed"
+            yield f"{FIELD_NAMES.get(field, field)}: {change}"
+
+
+def _briefly(value: object) -> str:
+    """A value as a file would have it, or "" if it is too long for a line."""
+    text = f"{value:g}" if isinstance(value, float) else json.encode(value).decode()
+    if not value:
+        return "none"
+    return text if len(text) <= 60 and not isinstance(value, Struct) else ""
+
+
+def _drawn_from(problem: HandProblem) -> object:
+    return problem.fixed, {key: value for key, value in problem.options.items() if key != "weights"}
+
+
+def _drawn_again(
+    part: Exercise, index: int, changed: Assignment, secret: str, student: str
+) -> Exercise:
+    """The same givens from the changed problem. The student may have had any of its redraws."""
+    had = _givens(part)
+    for attempt in range(REDRAWS):
+        drawn = changed.draw(index, secret, student, attempt)
+        if _same_givens(had, _givens(drawn)):
+            return drawn
+    raise GivensChanged(
+        f"with its present options, file, language or notation, p{index + 1} would ask "
+        f"{student} something else"
+    )
+
+
+def _givens(exercise: Exercise) -> dict[str, Any]:
+    """What an exercise asks, by paths such as layers.0.weights.1.0."""
+    table = to_table(parse_exercise(to_table(exercise), "the key"))
+    return {path: value for path, value in _leaves(table) if not NOT_GIVENS.fullmatch(path)}
+
+
+def _leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(item, f"{path}.{key}".lstrip("."))
+    else:
+        yield path, value
+
+
+def _same_givens(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    texts = {path: value for path, value in old.items() if path.split(".")[-1] == "text"}
+    return old.keys() == new.keys() and all(
+        new[path] == value or (path in texts and _reworded(value, new[path], [*texts.values()]))
+        for path, value in old.items()
+    )
+
+
+def _reworded(old: str, new: str, old_texts: list[str]) -> bool:
+    """A mended question or option keeps its numbers, and is more like itself than any other."""
+    nearest = get_close_matches(new.lower(), [text.lower() for text in old_texts], 1)
+    return nearest == [old.lower()] and re.findall(r"\d+", old) == re.findall(r"\d+", new)
