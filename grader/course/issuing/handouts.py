@@ -57,13 +57,16 @@ def issue(
         # First all that can be refused, with nothing written.
         old = _opened_key(folder, assignment, secret)
         assignment = successor(old.assignment, assignment)
-        _try_code(assignment, old.assignment)
+        _try_code(assignment, old)
         students = _enrolled(old, roster)
         _check_extensions(assignment, students)
         ids = [student.id for student in students] if assignment.hand else []
         variants = variants_for(
             ids, assignment, old, folder, workers, lambda done, total: progress(done // 2, total)
         )
+        if not old.students:
+            folder.mkdir(mode=0o700, exist_ok=True)
+            save_key(folder, old)
         # Only the old key tells whether code handouts are out of date, so they go before it.
         code_files = _write_code_handouts(assignment, old.assignment, out)
         if roster.lms:
@@ -87,31 +90,28 @@ def issue(
             path for path, names in tables.items() if not write_empty_table(path, names, students)
         ]
     kept = len(old.students)
-    changes = described(old.assignment, assignment)
+    changes = described(old.assignment, assignment) if kept else []
     return Issued(len(students) - kept, kept, _shared(key), changes, typed_in)
 
 
 def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:
-    """The key as it stands. The first run starts one, with no students."""
+    """The key as it stands; on the first run, one with no students that is yet to be saved."""
     if not (folder / RECORD).exists():
         if any(folder.glob("[!.]*")) or any(folder.with_name("handouts").glob("*.html")):
             raise KitError(
                 f"{folder.parent} holds a key or handouts but no key/{RECORD}. Restore that from "
                 "your copy of the key, or choose another --out for a new assignment."
             )
-        assignment.variant(secret, "")  # options that allow no variant must leave no key behind
-        _try_code(assignment, replace(assignment, code=[]))
-        folder.mkdir(mode=0o700, exist_ok=True)
-        save_key(folder, Key(assignment, secret or secrets.token_hex(16)))
+        return Key(assignment, secret or secrets.token_hex(16))
     key = read_key(folder)
     if secret and secret != key.secret:
         raise KitError(f"{folder} was issued with another secret; leave --secret out.")
     return key
 
 
-def _try_code(assignment: Assignment, issued: Assignment) -> None:
+def _try_code(assignment: Assignment, key: Key) -> None:
     """Refuse an instructor's new or changed code if it fails on its own probes."""
-    tried = [problem.program for problem in issued.code]
+    tried = [problem.program for problem in key.assignment.code] if key.students else []
     for program in (problem.program for problem in assignment.code):
         if program.files and program not in tried:
             with program.checking("", assignment.locale, trusted=True):
