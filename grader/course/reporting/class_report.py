@@ -66,7 +66,8 @@ class Tally:
     def see(self, submission: Submission, outcome: Outcome) -> None:
         student, name = outcome.student, submission.student.name
         self.names[student] = name
-        self.late += [student] * submission.late
+        if submission.late:
+            self.late.append(student)
         if outcome.status == "missing":
             self.missing.append(student)
         elif outcome.score is None:
@@ -79,7 +80,7 @@ class Tally:
             remarks = [
                 outcome.reason,
                 outcome.comment,
-                "nothing is answered; is it the right file?" * (verdicts == {"blank"}),
+                "nothing is answered; is it the right file?" if verdicts == {"blank"} else "",
                 unreadable and f"unreadable: {', '.join(unreadable[:6])}",
             ]
             if remark := "; ".join(text for text in remarks if text):
@@ -95,7 +96,8 @@ class Tally:
             for mark in part.report.marks:
                 earned = "carried" if mark.verdict == "carried" else "correct"
                 self.steps[n][mark.name][earned if mark.full else "lost"] += 1
-                unreadable += [self._called(n, mark.name)] * (mark.verdict == "unreadable")
+                if mark.verdict == "unreadable":
+                    unreadable.append(self._called(n, mark.name))
                 for id in mark.mistakes:
                     self.places[id][self._called(n, mark.name)] += 1
                 if len(mark.mistakes) == 1:

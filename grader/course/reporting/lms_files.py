@@ -36,7 +36,7 @@ def write_for_lms(
         path = out / gradebook.FILE_NAMES[book[0].lms]
         save_csv(path, gradebook.filled(book[0], target, shares, book[1]))
         column = f"{'the new column' if target.new else 'the column'} {target.heading!r}"
-        advice = " To fill an existing one, name it with --column." * target.new
+        advice = " To fill an existing one, name it with --column." if target.new else ""
         notes.append(
             f"Upload {path}: the marks are in {column}, out of {figure(target.out_of)}.{advice}"
         )

@@ -51,7 +51,7 @@ def name_of(latex):
     letter, below, new, layer = re.fullmatch(
         r"\{(.)\}_\{(\d+)\}(\^\{\+\})?(?:\((\d)\))?", latex
     ).groups()
-    start = "next_" * bool(new and letter != "w") + LETTERS[letter]
+    start = ("next_" if new and letter != "w" else "") + LETTERS[letter]
     return start + below if letter == "e" else f"{start}{layer or 2}_{'_'.join(below)}"
 
 
