@@ -15,6 +15,30 @@ from xml.etree import ElementTree
 
 GAP_START = re.compile(r"\{(\d*):([A-Z_]+):")
 KEY = re.compile(r"-?\d+(\.\d+)?")  # neither a plus nor a Unicode minus
+SEPARATORS = {"en": (",", "."), "el": (".", ","), "ru": (" ", ",")}  # of thousands and of decimals
+
+
+def moodle_reads(typed, language):
+    """With a point in it, a number is English; otherwise it is in the site's language."""
+    thousands, decimals = SEPARATORS[language]
+    if "." in typed:
+        return float(typed.replace(",", ""))
+    return float(typed.replace(thousands, "").replace(decimals, ".").replace(",", "."))
+
+
+def canvas_reads(typed, language):
+    """The browser reads an entry and writes it out again, and then the server reads that."""
+    for thousands, decimals in (SEPARATORS[language], SEPARATORS["en"]):
+        grouped = rf"\d{{1,3}}(?:{re.escape(thousands)}\d{{3}})+"
+        if found := re.fullmatch(rf"(-?(?:{grouped}|\d*))(?:{re.escape(decimals)}(\d*))?", typed):
+            number = Decimal(f"{found[1].replace(thousands, '')}.{found[2] or 0}")
+            break
+    else:
+        return None
+    thousands, decimals = SEPARATORS[language]
+    kept = number.quantize(Decimal("0.0001"), ROUND_HALF_UP).normalize()
+    sent = f"{kept:,f}".translate({ord(","): thousands, ord("."): decimals})
+    return Decimal(sent.replace(decimals, ".").replace(thousands, ""))
 
 
 class Page(HTMLParser):
@@ -58,14 +82,14 @@ class Gap(NamedTuple):
     form: str
     alternatives: list[Alternative]
 
-    def respond(self, typed):
+    def respond(self, typed, language="en"):
         """The score and the feedback. The first match wins; a choice is made by its words."""
         for share, answer, feedback in self.alternatives:
             if self.form != "NUMERICAL":
                 hit = Page(answer).text == typed
             elif not (hit := answer == "*"):
                 key, tolerance = answer.split(":")
-                hit = abs(float(typed) - float(key)) <= float(tolerance) + 1e-14
+                hit = abs(moodle_reads(typed, language) - float(key)) <= float(tolerance) + 1e-14
             if hit:
                 return share, Page(feedback).text
         raise AssertionError(f"{typed} is no option")
@@ -135,12 +159,12 @@ class Item(NamedTuple):
     options: dict[str, tuple[bool, str]]  # by their words: whether right, and the feedback
     solution: Page
 
-    def scores(self, typed):
-        """As a student who follows the item's instruction would enter it, and Canvas keep it."""
-        factor = re.search(r"multiplied by (\d+)", self.page.text)
-        entered = Decimal(typed) * int(factor[1] if factor else 1)
-        kept = entered.quantize(Decimal("0.0001"), ROUND_HALF_UP)
-        return any(low <= kept <= high for low, high in self.ranges)
+    def scores(self, answer, language="en"):
+        """As a student who follows the item's instruction would enter it, and Canvas read it."""
+        factor = re.search(r"(?:multiplied by|επί) (\d+)", self.page.text)
+        entered = Decimal(answer) * int(factor[1] if factor else 1)
+        read = canvas_reads(f"{entered.normalize():f}", language)
+        return any(low <= read <= high for low, high in self.ranges)
 
 
 class Group(NamedTuple):
@@ -174,7 +198,10 @@ def _item(node):
     }
     fields = {f[0].text: f[1].text for f in node.findall(".//{*}qtimetadatafield")}
     assert fields["question_type"] == ("numerical" if ranges else "multiple_choice") + "_question"
-    page = Page(node.findtext("{*}presentation/{*}material/{*}mattext"))
+    asked = node.findtext("{*}presentation/{*}material/{*}mattext")
+    assert len(asked) <= 16_384
+    assert all(len(c.text) <= 5_120 for c in node.findall("{*}itemfeedback//{*}mattext"))
+    page = Page(asked)
     return Item(node.get("title"), page, ranges, options, feedback[None])
 
 

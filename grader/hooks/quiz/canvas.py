@@ -9,14 +9,18 @@ from msgspec import json
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.files.archives import zipped
 from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks.quiz.canvas_items import STEPS, CanvasItem, groups_of
+from backprop_kit.grader.hooks.quiz.canvas_items import STEPS, CanvasItem, as_shown, groups_of
+from backprop_kit.grader.hooks.quiz.canvas_limits import (
+    FOLDER,
+    comment_that_fits,
+    solution_that_fits,
+)
 from backprop_kit.grader.hooks.quiz.html import legal, quiz_html, show
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.text.blocks import Block
 
 VARIANTS = 10
-_FOLDER = "%24IMS-CC-FILEBASE%24/images"
 
 
 class CanvasOption(NamedTuple):
@@ -67,24 +71,28 @@ def export_canvas(
 
 
 def _written(item: CanvasItem, pictures: dict[str, str]) -> QtiItem:
-    exercise, locale = item.exercise, item.exercise.locale
+    exercise, question, locale = item.exercise, item.question, item.exercise.locale
 
     def html(blocks: list[Block]) -> str:
-        text, files = quiz_html(blocks, locale, _FOLDER)
+        text, files = quiz_html(blocks, locale, FOLDER)
         pictures.update(files)
         return text
 
     # No wrong number is written: Canvas would import it as one more right answer.
-    hints = {wrong.text: wrong.mistake.hint for wrong in exercise.wrong_answers(item.question.name)}
+    hints = {
+        wrong.text: comment_that_fits(wrong.mistake.hint, locale)
+        for wrong in (exercise.wrong_answers(question.name) if question.choices else ())
+    }
     options = [
         CanvasOption(
             str(show(text, locale)), key == item.right, str(show(hints.get(key, ""), locale))
         )
-        for key, text in item.question.choices
+        for key, text in question.choices
     ]
     ends = (
         [item.scoring.value + s * item.scoring.tolerance for s in (-1, 1)] if item.scoring else []
     )
-    title = f"{locale.text(exercise.heading)} {exercise.code} {item.question.name}"
+    title = f"{locale.text(exercise.heading)} {exercise.code} {question.name}"
     limits = [f"{end:f}" for end in ends]
-    return QtiItem(title, html(item.blocks), html(exercise.solution()), limits, options)
+    solution = solution_that_fits(exercise, question.name, as_shown(question, item.right))
+    return QtiItem(title, html(item.blocks), html(solution), limits, options)

@@ -1,12 +1,20 @@
 """Splitting a problem into groups of questions that each ask for one answer and stand alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.formula import Formula, Number
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.hooks.quiz.canvas_limits import (
+    LONGEST_QUESTION,
+    ever_fewer,
+    fits,
+    steps_behind,
+)
+from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE
 from backprop_kit.grader.hooks.quiz.pools import Pool
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.text.blocks import (
@@ -22,6 +30,9 @@ from backprop_kit.grader.text.translation import Inline, say
 
 STEPS = 5  # the most questions that one problem becomes
 KEPT_DECIMALS = 4  # Canvas rounds what a student types to so many
+# Where a point parts thousands, Canvas drops a number's point and its comma too, so that only a
+# whole number is read rightly.
+WHOLE_NUMBERS_ONLY = {"el"}
 
 
 class CanvasItem(NamedTuple):
@@ -54,7 +65,7 @@ def groups_of(pool: Pool, size: int) -> list[Group]:
             1,
             pool.points / steps,
             [
-                _item(variant, _chosen(variant, n, steps), apart)
+                _first_that_fits(_versions(variant, _stretch(variant, n, steps), apart), title)
                 for variant in (pool.variants[n::steps] if apart else pool.variants)[:size]
             ],
         )
@@ -65,9 +76,7 @@ def groups_of(pool: Pool, size: int) -> list[Group]:
 def _one_group(title: str, pool: Pool) -> Group:
     """All the variants' questions together, so that no student meets one twice."""
     items = {
-        question.unnumbered: CanvasItem(
-            one, question, [Paragraph(question.unnumbered)], one.solve()[question.name], None
-        )
+        question.unnumbered: _first_that_fits([_alone(one, question)], title)
         for variant in pool.variants
         for one in variant.independent_questions()
         for question in one.questions
@@ -76,47 +85,94 @@ def _one_group(title: str, pool: Pool) -> Group:
     return Group(title, picks, pool.points / picks, list(items.values()))
 
 
+def _alone(exercise: Exercise, question: Question) -> CanvasItem:
+    right = exercise.solve()[question.name]
+    return CanvasItem(exercise, question, [Paragraph(question.unnumbered)], right, None)
+
+
+def _first_that_fits(versions: Iterable[CanvasItem], title: str) -> CanvasItem:
+    for item in versions:
+        if fits(item.blocks, item.exercise.locale, LONGEST_QUESTION):
+            return item
+    raise KitError(
+        f"problem {title}: even with no working shown, it is too long for a Canvas question, which "
+        f"holds {LONGEST_QUESTION:,} characters. Make the problem smaller, or export to moodle."
+    )
+
+
 def _in_working_order(exercise: Exercise) -> list[Question]:
     questions = {question.name: question for question in exercise.questions}
     return [questions[name] for name in exercise.names() if name in questions]
 
 
-def _chosen(exercise: Exercise, n: int, steps: int) -> Question:
-    """Of the n-th stretch of the working, the step at which the most can go wrong."""
+def _stretch(exercise: Exercise, n: int, steps: int) -> list[Question]:
+    """The n-th of so many equal stretches of the working."""
     questions = _in_working_order(exercise)
-    stretch = questions[n * len(questions) // steps : (n + 1) * len(questions) // steps]
-    return max(
-        stretch,
-        key=lambda q: len({wrong.text for wrong in exercise.wrong_answers(q.name)}),
-    )
+    return questions[n * len(questions) // steps : (n + 1) * len(questions) // steps]
 
 
-def _item(exercise: Exercise, question: Question, with_working: bool) -> CanvasItem:
-    answers, questions = exercise.solve(), _in_working_order(exercise)
+def _versions(
+    exercise: Exercise, stretch: list[Question], with_working: bool
+) -> Iterator[CanvasItem]:
+    """Ever shorter items on one stretch of the working.
+
+    The best asks for the step at which the most can go wrong, and shows every value before it.
+    The step that comes first on the sheet needs the least of the sheet to be shown.
+    """
+    questions = _in_working_order(exercise)
+    best = max(stretch, key=lambda q: len({w.text for w in exercise.wrong_answers(q.name)}))
+    for question in best, min(stretch, key=exercise.questions.index):
+        earlier = questions[: questions.index(question)] if with_working else []
+        yield _item(exercise, question, earlier)
+        behind = set(steps_behind(exercise, question.name))
+        if needed := [q for q in earlier if q.name in behind]:
+            yield from (_item(exercise, question, last) for last in ever_fewer(needed))
+
+
+def _item(exercise: Exercise, question: Question, earlier: Sequence[Question]) -> CanvasItem:
+    """An item that gives the right answers to the `earlier` questions."""
+    answers = exercise.solve()
     right = answers[question.name]
-    earlier = questions[: questions.index(question)] if with_working else []
     # A choice is shown only to the number that follows from it, such as a faulty step's value.
     shown = {
-        q.name: _answer(q, answers[q.name])
+        q.name: as_shown(q, answers[q.name])
         for q in earlier
         if not q.choices or (q is earlier[-1] and not question.choices)
     }
     blocks = list(_so_far(exercise.sheet(), shown, question))
     blocks.append(Heading(say("Your question")))
-    if question.if_alone and not with_working:
+    if question.if_alone and not earlier:
         blocks.append(Paragraph(question.if_alone))
     blocks.append(Paragraph(_asking(question, any(not q.choices for q in earlier))))
     if question.choices:
         return CanvasItem(exercise, question, blocks, right, None)
-    scoring = targets(exercise)[question.name]
+    scoring, how = _entry(exercise, question)
+    return CanvasItem(exercise, question, [*blocks, Paragraph(how)], right, scoring)
+
+
+def _entry(exercise: Exercise, question: Question) -> tuple[Accepted, Inline]:
+    """The entries that score, and how to type one so that Canvas reads it as it was meant."""
+    accepted = targets(exercise)
+    scoring = accepted[question.name]
+    if exercise.language in WHOLE_NUMBERS_ONLY:
+        # One factor for a whole skill, or it would tell how many decimals an exact answer has.
+        alike = [q.name for q in exercise.questions if q.topic == question.topic and not q.choices]
+        shift = max(accepted[name].decimals for name in alike)
+        how = say(
+            "Multiply your answer by {factor}, and type it as a whole number, with no point or "
+            "comma. For {example}, type {typed}.",
+            factor=10**shift,
+            example=Number(-25 / 10**shift, shift),
+            typed="-25",
+        )
+        return scoring.scaled(shift), how if shift else say("Type a whole number.")
     if (shift := scoring.decimals - KEPT_DECIMALS) > 0:
-        scoring = Accepted(scoring.value.scaleb(shift), scoring.tolerance.scaleb(shift))
-        scaled = say(
+        how = say(
             "This box keeps only four decimals, so enter your answer multiplied by {factor}.",
             factor=10**shift,
         )
-        blocks.append(Paragraph(scaled))
-    return CanvasItem(exercise, question, blocks, right, scoring)
+        return scoring.scaled(shift), (how, " ", HOW_TO_TYPE)
+    return scoring, HOW_TO_TYPE
 
 
 def _asking(question: Question, with_working: bool) -> Inline:
@@ -126,7 +182,8 @@ def _asking(question: Question, with_working: bool) -> Inline:
     return (say("The values filled in above are right."), " ", ask) if with_working else ask
 
 
-def _answer(question: Question, typed: str) -> Inline:
+def as_shown(question: Question, typed: str) -> Inline:
+    """An answer as a page writes it."""
     if question.choices:
         return dict(question.choices)[typed]
     is_code = len(typed) > 1 and typed.isdigit()  # a class, such as 011, keeps its zeros

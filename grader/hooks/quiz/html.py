@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from hashlib import sha256
+from typing import Self
 
 from markupsafe import Markup, escape
 
@@ -12,8 +13,11 @@ from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.picture import Picture, drawn
 from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
 from backprop_kit.grader.text.notation import Glyph
-from backprop_kit.grader.text.translation import Inline, Locale, Phrase
-from backprop_kit.grader.text.typesetting import PLAIN, Script
+from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
+from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
+
+# An LMS reads a number in its own language, which need not be the quiz's. In English, 0,25 is 25.
+HOW_TO_TYPE = say("Type numbers with a decimal point, as in -0.25, and never with a comma.")
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A brace could open a Cloze gap, and MathJax looks for \( and $$ within one run of text.
@@ -43,9 +47,6 @@ class Latex(Script):
 
     def maths(self, written: str) -> str:
         return rf"\({written}\)"
-
-    def number(self, text: str) -> str:
-        return text.replace(",", "{,}")
 
     def word(self, text: str) -> str:
         return text if len(text) == 1 else rf"\operatorname{{{_tex(text)}}}"
@@ -83,7 +84,14 @@ def _tex(text: str) -> str:
 
 
 class QuizLocale(Locale):
-    """A sheet's promise of follow-through would be false in a quiz."""
+    """Words things as a quiz must: with no promise of follow-through, and no decimal comma."""
+
+    @classmethod
+    def of(cls, locale: Locale) -> Self:
+        return cls(locale.language, locale.notation)
+
+    def typesetter(self, script: Script) -> Typesetter:
+        return Typesetter(script, self.letters, point=".")
 
     def text(self, inline: Inline, script: Script = PLAIN) -> str:
         if isinstance(inline, Phrase) and inline.in_a_quiz is not None:
@@ -102,7 +110,7 @@ def _formula(formula: Formula, locale: Locale) -> str:
 
 
 def show(inline: Inline, locale: Locale) -> Markup:
-    return Markup(QuizLocale(locale.language, locale.notation).text(inline, LATEX))
+    return Markup(QuizLocale.of(locale).text(inline, LATEX))
 
 
 def quiz_html(
@@ -112,7 +120,7 @@ def quiz_html(
     slot: Callable[[Question], str] = lambda question: "",
 ) -> tuple[str, dict[str, str]]:
     """The HTML, and by their file names the pictures that it expects to find in `folder`."""
-    files = {}
+    files, locale = {}, QuizLocale.of(locale)
 
     def picture(block: Network | Plot) -> tuple[str, Picture]:
         made = drawn(block, locale)

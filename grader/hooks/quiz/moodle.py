@@ -8,12 +8,12 @@ from typing import NamedTuple
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks.quiz.html import inert, legal, quiz_html
+from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE, QuizLocale, inert, legal, quiz_html
 from backprop_kit.grader.hooks.quiz.pools import Pool, draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
 from backprop_kit.grader.render.environment import fill
-from backprop_kit.grader.text.blocks import Question
+from backprop_kit.grader.text.blocks import Paragraph, Question
 from backprop_kit.grader.text.translation import Inline, say
 
 VARIANTS = 30
@@ -67,8 +67,10 @@ def _category(assignment: Assignment, pool: Pool) -> str:
 
 
 def _cloze(exercise: Exercise, title: str) -> Cloze:
-    gaps = _gaps(exercise)
-    question = quiz_html(exercise.sheet(), exercise.locale, _FOLDER, lambda q: gaps[q.name])
+    gaps, sheet = _gaps(exercise), exercise.sheet()
+    if any(question.form == "number" for question in exercise.questions):
+        sheet = [Paragraph(HOW_TO_TYPE), *sheet]
+    question = quiz_html(sheet, exercise.locale, _FOLDER, lambda q: gaps[q.name])
     solution = quiz_html(exercise.solution(), exercise.locale, _FOLDER)
     return Cloze(legal(f"{title} {exercise.code}"), _text(*question), _text(*solution))
 
@@ -123,4 +125,4 @@ def _choice(exercise: Exercise, question: Question, right: str) -> str:
 
 def _words(inline: Inline, exercise: Exercise) -> str:
     """Plain text, since MathJax does not reach into menus and pop-ups."""
-    return inert(exercise.locale.text(inline)).translate(_IN_A_GAP)
+    return inert(QuizLocale.of(exercise.locale).text(inline)).translate(_IN_A_GAP)

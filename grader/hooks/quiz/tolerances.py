@@ -19,6 +19,10 @@ class Accepted(NamedTuple):
     def holds(self, value: Decimal) -> bool:
         return abs(value - self.value) <= self.tolerance
 
+    def scaled(self, shift: int) -> "Accepted":
+        """Multiplied by 10 to this power."""
+        return Accepted(self.value.scaleb(shift), self.tolerance.scaleb(shift))
+
     @property
     def decimals(self) -> int:
         return len(f"{self.value:f}".partition(".")[2])
