@@ -7,11 +7,13 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 
@@ -38,6 +40,8 @@ class ListedFile(Struct, frozen=True):
     size: int
     read: Callable[[], bytes]
     order: float | None = None  # its place among a student's attempts, where the source tells
+    batch: int = 0  # a later batch is a later attempt, whatever `order` says
+    sent: datetime | None = None  # the time on a form's row
 
 
 class Upload(Struct, frozen=True):
@@ -47,6 +51,7 @@ class Upload(Struct, frozen=True):
     data: bytes = b""
     fault: str = ""
     order: float | None = None
+    batch: int = 0
 
 
 def is_litter(path: str) -> bool:
@@ -88,14 +93,19 @@ def unzipped(uploads: list[Upload]) -> list[Upload]:
             if depth > DEEPEST_ZIP:
                 raise KitError(f"zips are nested more than {DEEPEST_ZIP} deep")
             members = [
-                ListedFile(f"{upload.path}/{member.path}", member.size, member.read, upload.order)
+                replace(
+                    member,
+                    path=f"{upload.path}/{member.path}",
+                    order=upload.order,
+                    batch=upload.batch,
+                )
                 for member in _members(io.BytesIO(upload.data), "the zip")
                 if not is_litter(member.path)
             ]
             if not 0 < len(members) <= allowance.files:
                 raise KitError(f"the zip must hold from 1 to {MOST_FILES_FOR_A_STUDENT} files")
         except KitError as error:
-            yield Upload(upload.path, fault=str(error))
+            yield replace(upload, data=b"", fault=str(error))
             return
         for member in allowance.read(members):
             yield from opened(member, depth + 1)
@@ -127,6 +137,7 @@ class _Allowance:
 
     def read(self, entries: list[ListedFile]) -> Iterator[Upload]:
         for entry in entries:
+            data, fault = b"", ""
             try:
                 if entry.size > LARGEST_FILE:
                     raise KitError(f"larger than the limit of {LARGEST_FILE // MB} MB")
@@ -136,11 +147,12 @@ class _Allowance:
                         f"and {MOST_FILES_FOR_A_STUDENT} files"
                     )
                 self.files, self.bytes = self.files - 1, self.bytes - entry.size
-                yield Upload(entry.path, entry.read(), order=entry.order)
+                data = entry.read()
             except KitError as error:
-                yield Upload(entry.path, fault=str(error))
+                fault = str(error)
             except BROKEN as error:
-                yield Upload(entry.path, fault=f"can't be read ({error})")
+                fault = f"can't be read ({error})"
+            yield Upload(entry.path, data, fault, entry.order, entry.batch)
 
 
 def _sorted(entries: Iterator[ListedFile], source: Path) -> list[ListedFile]:

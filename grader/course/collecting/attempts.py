@@ -16,6 +16,10 @@ DOWNLOADED_AGAIN = re.compile(r" ?\((\d{1,3})\)")
 
 def latest(attempts: Sequence[Upload]) -> Upload | None:
     """The last attempt, if the source or the names put one after all the others."""
+    batch = max((attempt.batch for attempt in attempts), default=0)
+    attempts = [attempt for attempt in attempts if attempt.batch == batch]
+    if len(attempts) < 2:
+        return attempts[0] if attempts else None
     told: list[tuple[float, ...]] = [() if a.order is None else (a.order,) for a in attempts]
     for places in (
         told,

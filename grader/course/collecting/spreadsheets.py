@@ -53,7 +53,9 @@ def sheet_rows(
                 f"{sheet.path}, row {row.line}",
                 sum(len(row.at(column)) for column in columns),
                 partial(_answer_file, table, row, columns),
-                time,
+                order=(time - datetime.min).total_seconds() if time else None,
+                batch=sheet.batch,
+                sent=time,
             ),
         )
         for row, time in zip(table.rows, times, strict=True)
@@ -99,7 +101,7 @@ def _answer_file(table: DataTable, row: Row, columns: dict[int, str]) -> bytes:
     return "".join(f"{name} = {row.at(column)}\n" for column, name in columns.items()).encode()
 
 
-def _times(stamps: list[str]) -> list[float | None]:
+def _times(stamps: list[str]) -> list[datetime | None]:
     """When each row was sent. If 1/2 may be January or February, only rising times will do."""
     readings = []
     for day_first in (True, False):
@@ -110,11 +112,11 @@ def _times(stamps: list[str]) -> list[float | None]:
     return [*readings[0]] if readings else [None] * len(stamps)
 
 
-def _ranks(times: list[float]) -> list[int]:
+def _ranks(times: list[datetime]) -> list[int]:
     return sorted(range(len(times)), key=times.__getitem__)
 
 
-def _moments(stamps: list[str], day_first: bool) -> Iterator[float]:
+def _moments(stamps: list[str], day_first: bool) -> Iterator[datetime]:
     for stamp in stamps:
         found = MOMENT.match(stamp)
         if not found:
@@ -123,4 +125,4 @@ def _moments(stamps: list[str], day_first: bool) -> Iterator[float]:
         year, month, day = (a, b, c) if a > 31 else (c, b, a) if day_first else (c, a, b)
         if half := (found[7] or "").lower():
             hour = hour % 12 + (12 if half[0] in "pμ" else 0)
-        yield (datetime(year, month, day, hour, minute, second) - datetime.min).total_seconds()
+        yield datetime(year, month, day, hour, minute, second)

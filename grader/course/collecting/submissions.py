@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.attempts import DOWNLOADED_AGAIN, NUMBERED
 from backprop_kit.grader.course.collecting.lateness import is_late
-from backprop_kit.grader.course.collecting.lms_downloads import Label, labels, owners
+from backprop_kit.grader.course.collecting.lms_downloads import Label, Sender, labels, owners
 from backprop_kit.grader.course.collecting.spreadsheets import sheet_rows
 from backprop_kit.grader.course.directory import COMMONPLACE, Directory
 from backprop_kit.grader.course.grading.overrides import OVERRIDES, OWNERS, SET_ASIDE
@@ -20,6 +20,7 @@ from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter
 from backprop_kit.grader.files.tables import TABLES
 
 IGNORED = "set aside in owners.csv"
+WHOLE_CLASS = " (if it holds the whole class, give it as SUBMISSIONS)"
 AUTOSAVED = re.compile(r"(?<=/)\.ipynb_checkpoints/|~$|\.bak$")
 FEWEST_IN_A_WRAPPER = 6  # a lone folder with fewer things in it is one student's
 SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
@@ -42,6 +43,7 @@ class Submission(Struct, frozen=True):
     doubt: str = ""  # why work that may be theirs was not counted as theirs
     returned_as: str = ""  # the name of their feedback in a zip for the LMS
     ignored: list[str] = []  # files inside their own zips that the instructor has set aside
+    sender: Sender | None = None  # their own account, if the work is from an LMS's download
 
 
 class Stray(Struct, frozen=True):
@@ -160,7 +162,7 @@ def _claims(
         if rows and (not found or any(row.students for row in rows)):
             yield from rows
         else:
-            hint = " (if it holds the whole class, give it as SUBMISSIONS)" * (suffix == ".zip")
+            hint = WHOLE_CLASS if suffix == ".zip" else ""
             yield Claim(entry, _stem(entry.path), found or _signed(entry, directory), hint=hint)
 
 
@@ -235,7 +237,8 @@ def _submission(
         else []
     )
     late = any(is_late(c.entry.path, c.label) for c in claims)
-    return Submission(student, entries, late, doubt, returned_as, ignored)
+    sender = tags[0].sender if tags else None
+    return Submission(student, entries, late, doubt, returned_as, ignored, sender)
 
 
 def _withheld(entry: ListedFile, fault: str) -> ListedFile:

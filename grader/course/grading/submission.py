@@ -49,7 +49,9 @@ class SubmissionMarker:
         with ExitStack() as stack:
             self._checkers = [
                 stack.enter_context(
-                    problem.program.checking(derived(secret, "probes"), assignment.locale, trusted)
+                    problem.program.checking(
+                        derived(secret, "probes"), assignment.locale, trusted, problem.points
+                    )
                 )
                 for problem in assignment.code
             ]
