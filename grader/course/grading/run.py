@@ -9,26 +9,25 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import FILE_NAME, built_in, load_assignment
+from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.collecting.lateness import late_in_worksheet
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission, collect
 from backprop_kit.grader.course.directory import Directory, joined
 from backprop_kit.grader.course.grading import overrides as decisions
 from backprop_kit.grader.course.grading import store
+from backprop_kit.grader.course.grading.course import Course as Course
+from backprop_kit.grader.course.grading.course import open_course as open_course
 from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, Terms, unmarked
-from backprop_kit.grader.course.key import EXPORT, Key, key_folder, read_key, variant_path
+from backprop_kit.grader.course.key import EXPORT, variant_path
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.course.reporting import gradebook, results
 from backprop_kit.grader.course.reporting.lms_files import write_for_lms
 from backprop_kit.grader.course.roster import Roster, Student, read_roster
-from backprop_kit.grader.exercises.catalogue import load_exercise
-from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import fetch, listed
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.saving import locked, save
 from backprop_kit.grader.files.tables import TABLES
 
-UNISSUED_SECRET = "a class with no key"  # fixed, so that marks are the same on every run
 COLUMN = "column"  # the heading that was filled in last time
 SAMPLES = 20  # variants whose answer names a class spreadsheet may use
 
@@ -40,45 +39,6 @@ class Settings(Struct, frozen=True, kw_only=True):
     scheduler: str = ""  # a Dask scheduler's address
     column: str = ""  # the assignment's heading in a Canvas gradebook
     progress: Progress = lambda done, total: None
-
-
-class Course(Struct, frozen=True):
-    """A key, with the folder of its variants. With no folder, they are drawn from its secret."""
-
-    key: Key
-    folder: Path | None = None
-
-    def variant(self, student: str) -> Exercise | None:
-        if self.folder and self.key.assignment.hand:
-            return load_exercise(variant_path(self.folder, student))
-        return self.key.assignment.variant(self.key.secret, student)
-
-
-def open_course(
-    source: str | Path, secret: str = "", language: str | None = None, notation: str | None = None
-) -> Course:
-    """A folder that `issue` wrote, or an assignment that is the same for everybody."""
-    if folder := key_folder(Path(source)):
-        if secret:
-            raise KitError(f"{folder} holds its own secret; leave --secret out.")
-        key = read_key(folder)
-        for option, asked in ("language", language), ("notation", notation):
-            if asked and asked.lower() != getattr(key.assignment, option):
-                raise KitError(f"{folder} was issued in another {option}; leave --{option} out.")
-        return Course(key, folder)
-    if (
-        Path(source).is_dir()
-        and not Path(source, FILE_NAME).exists()
-        and str(source) not in built_in()
-    ):
-        raise KitError(f"{source}: there is no key in it; give the folder that `issue` wrote.")
-    assignment = load_assignment(source, language, notation)
-    if assignment.varies:
-        raise KitError(
-            f"{source} gives each student their own numbers, so grading needs its key: "
-            "give the folder that `backprop-kit issue` wrote."
-        )
-    return Course(Key(assignment, secret or UNISSUED_SECRET))
 
 
 def protection(scheduler: str = "") -> str:

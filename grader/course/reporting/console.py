@@ -61,7 +61,7 @@ def after_issuing(issued: "Issued", out: Path) -> str:
         f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
         f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
     ]
-    return _with_steps(lines, steps)
+    return with_steps(lines, steps)
 
 
 def counts(summary: "Summary") -> str:
@@ -102,10 +102,10 @@ def after_grading(summary: "Summary", out: Path) -> str:
             f"{out / 'owners.csv'}, or give a mark in {out / 'overrides.csv'}. Then run this again."
         )
     own = f"Record {out / 'grades.csv'}, and give each student their page from {out / 'feedback'}."
-    return _with_steps(lines, steps + summary.uploads + [own] * (len(summary.uploads) < 2))
+    return with_steps(lines, steps + summary.uploads + [own] * (len(summary.uploads) < 2))
 
 
-def _with_steps(lines: list[str], steps: list[str]) -> str:
+def with_steps(lines: list[str], steps: list[str]) -> str:
     return "\n".join(lines + _section("Next", [f"{n}. {step}" for n, step in enumerate(steps, 1)]))
 
 
