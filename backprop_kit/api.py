@@ -45,7 +45,7 @@ def load_exercise(path: str | Path) -> Exercise:
 
 
 def sheet_html(exercise: Exercise) -> str:
-    from backprop_kit.grader.render.html import sheet_page
+    from backprop_kit.grader.render.sheets import sheet_page
 
     return sheet_page(exercise)
 

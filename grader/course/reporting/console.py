@@ -15,7 +15,6 @@ from click import style
 from backprop_kit.grader.files.saving import figure
 
 if TYPE_CHECKING:
-    from backprop_kit.grader.course.issuing.handouts import Issued
     from backprop_kit.grader.course.parallel import Progress
     from backprop_kit.grader.course.reporting.results import Summary
 
@@ -43,25 +42,6 @@ def progress_bar(doing: str) -> Iterator["Progress"]:
                 shown = time.monotonic()
 
         yield advance
-
-
-def after_issuing(issued: "Issued", out: Path) -> str:
-    plural = "s" * (issued.new != 1)
-    lines = [
-        f"Issued to {issued.new} new student{plural}; {issued.kept} keep what they had."
-        if issued.kept
-        else f"Issued to {issued.new} student{plural}."
-    ]
-    if issued.shared:
-        lines.append(
-            f"Some share a variant of {', '.join(issued.shared)}: the options allow too few."
-        )
-    steps = [
-        f"Give each student their own files from {out / 'handouts'}.",
-        f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
-        f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
-    ]
-    return with_steps(lines, steps)
 
 
 def counts(summary: "Summary") -> str:
@@ -107,6 +87,9 @@ def after_grading(summary: "Summary", out: Path) -> str:
 
 def with_steps(lines: list[str], steps: list[str]) -> str:
     return "\n".join(lines + _section("Next", [f"{n}. {step}" for n, step in enumerate(steps, 1)]))
+
+
+_with_steps = with_steps
 
 
 def _section(heading: str, items: list[str]) -> list[str]:
