@@ -81,6 +81,7 @@ class Alternative(NamedTuple):
 class Gap(NamedTuple):
     form: str
     alternatives: list[Alternative]
+    weight: int
 
     def respond(self, typed, language="en"):
         """The score and the feedback. The first match wins; a choice is made by its words."""
@@ -118,7 +119,8 @@ def _take_gaps(text):
     gaps = []
     while start := GAP_START.search(text):
         end = re.compile(r"(?<!\\)\}").search(text, start.end())
-        gap = Gap(start[2], list(map(_alternative, text[start.end() : end.start()].split("~"))))
+        alternatives = list(map(_alternative, text[start.end() : end.start()].split("~")))
+        gap = Gap(start[2], alternatives, int(start[1] or 1))
         assert gap.form in ("NUMERICAL", "MULTICHOICE", "MULTICHOICE_V")
         assert [share for share, _, _ in gap.alternatives if share] == [1]
         for _, answer, _ in gap.alternatives if gap.form == "NUMERICAL" else ():

@@ -1,7 +1,9 @@
 """Moodle XML: for each problem, a category of Cloze questions from which a quiz draws one."""
 
+import itertools
 from base64 import b64encode
 from decimal import Decimal
+from math import isclose
 from pathlib import Path
 from typing import NamedTuple
 
@@ -88,8 +90,21 @@ def _gaps(exercise: Exercise) -> dict[str, str]:
     gaps = {q.name: _choice(exercise, q, answers[q.name]) for q in exercise.questions if q.choices}
     for name, gap in numbers.items():
         known = "~%0%".join(value + rest for value, rest in gap)
-        gaps[name] = f"{{1:NUMERICAL:={known}~%0%{padding}:0#{recheck}~%0%*#{recheck}}}"
-    return gaps
+        gaps[name] = f"NUMERICAL:={known}~%0%{padding}:0#{recheck}~%0%*#{recheck}"
+    weights = _weights(exercise)
+    return {name: f"{{{weights[name]}:{gap}}}" for name, gap in gaps.items()}
+
+
+def _weights(exercise: Exercise) -> dict[str, int]:
+    """A gap's weight is a whole number. These are the smallest in proportion to the points."""
+    worths = exercise.worths([question.name for question in exercise.questions])
+    ratios = {name: worth / min(worths.values()) for name, worth in worths.items()}
+    scale = next(
+        scale
+        for scale in itertools.count(1)
+        if all(isclose(round(r * scale), r * scale, rel_tol=0.005) for r in ratios.values())
+    )
+    return {name: round(ratio * scale) for name, ratio in ratios.items()}
 
 
 def _numbers(exercise: Exercise, name: str, target: Accepted) -> list[tuple[str, str]]:
@@ -120,7 +135,7 @@ def _choice(exercise: Exercise, question: Question, right: str) -> str:
     ]
     longest = max(len(exercise.locale.text(text)) for _, text in question.choices)
     form = "MULTICHOICE" if longest <= _LONGEST_IN_A_MENU else "MULTICHOICE_V"
-    return f"{{1:{form}:{'~'.join(options)}}}"
+    return f"{form}:{'~'.join(options)}"
 
 
 def _words(inline: Inline, exercise: Exercise) -> str:

@@ -160,6 +160,30 @@ def test_every_kind_scores_in_canvas(tmp_path, kind, level, language):
             assert not any(item.scores(wrong.text) for wrong in exercise.wrong_answers(name))
 
 
+def test_moodle_gives_each_skill_its_weight(tmp_path):
+    weights = {"recall": 1, "output-delta": 1, "hidden-delta": 6}
+    options = {"ask": list(weights), "weights": weights}
+    export_moodle(assignment(tmp_path, {"kind": "backprop", "options": options}), tmp_path / "q", 1)
+    gaps = named_gaps(only_pool(tmp_path / "q")[0])
+    whole = sum(gap.weight for gap in gaps.values())
+    assert gaps["delta1_1"].weight / whole == pytest.approx(6 / 8 / 2, rel=0.01)
+    assert sum(gap.weight for name, gap in gaps.items() if name[0] in "ua") / whole <= 1.01 / 8
+
+
+def test_copying_a_perceptrons_weights_down_earns_little_in_moodle(tmp_path):
+    quiz = assignment(tmp_path, {"kind": "perceptron"})
+    export_moodle(quiz, tmp_path / "q.xml", 5, "s")
+    variants = by_code(quiz, 5)
+    for cloze in only_pool(tmp_path / "q.xml"):
+        exercise = variants[cloze.name.split()[-1]]
+        (layer,) = exercise.layers
+        first = dict(zip("120", [*layer.weights[0], *layer.bias], strict=True))
+        gaps = zip(exercise.questions, cloze.gaps, strict=True)
+        copied = [(gap, str(first[q.name[-1]])) for q, gap in gaps if "_w" in q.name]
+        earned = sum(gap.weight * gap.respond(typed)[0] for gap, typed in copied)
+        assert earned < 0.1 * sum(gap.weight for gap in cloze.gaps) < 10_000
+
+
 def test_canvas_never_asks_a_concept_question_twice(tmp_path):
     export_canvas(assignment(tmp_path, {"kind": "concept", "points": 8}), tmp_path / "q.zip")
     (group,) = read_canvas(tmp_path / "q.zip")
