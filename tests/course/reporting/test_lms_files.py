@@ -29,12 +29,14 @@ def test_canvas_from_download_to_upload(kit):
     issue(kit, CANVAS)
     canvas_download()
     rows = grade(kit, "in.zip", "--roster", "roster.csv")
-    assert scores(rows) == {"s001": "23", "s002": "21", "s003": "missing"}
+    assert scores(rows) == {"s001": "23", "s002": "16.1", "s003": "missing"}
     assert [row["late"] for row in rows.values()] == ["", "late", ""]
-    expected = (
-        CANVAS.replace("7.00,,", "7.00,46,").replace("8.00,,", "8.00,42,").replace("    ", "")
-    )
-    assert text("results/canvas-gradebook.csv") == expected
+    assert text("results/canvas-gradebook.csv").splitlines() == [
+        "Student,ID,SIS User ID,Section,One step of backpropagation (6)",
+        "Points Possible,,,,46.00",
+        '"One, Sim",11,s001,A,46',
+        '"Two, Sim",12,s002,A,32.2',
+    ]
     with zipfile.ZipFile("results/feedback.zip") as returned:
         # Canvas takes the first two numbers between underscores as the user and the attachment.
         numbers = [[p for p in name.split("_") if p.isdigit()][:2] for name in returned.namelist()]
@@ -55,7 +57,7 @@ def test_another_assignments_column_is_filled_only_when_named(kit):
     canvas_download()
     grade(kit, "in.zip", "--roster", "roster.csv")
     row = table("results/canvas-gradebook.csv")[1]
-    assert (row["Homework 3 (6)"], row["One step of backpropagation"]) == ("", "23")
+    assert "Homework 3 (6)" not in row and row["One step of backpropagation"] == "23"
     grade(kit, "in.zip", "--roster", "roster.csv", "--column", "homework 3")
     assert table("results/canvas-gradebook.csv")[1]["Homework 3 (6)"] == "46"
     grade(kit, "in.zip", "--roster", "roster.csv")
@@ -78,10 +80,10 @@ def test_moodle_with_a_worksheet_that_came_after_issuing(kit):
         "needs-review",
     ]
     rows = grade(kit, "in.zip", "--roster", "worksheet.csv")
-    assert scores(rows) == {"s001": "23", "s002": "21", "s003": "missing"}
+    assert scores(rows) == {"s001": "23", "s002": "16.1", "s003": "missing"}
     filled = table("results/moodle-worksheet.csv")
-    assert [row["Оценка"] for row in filled] == ["100", "91,3", ""]
-    assert filled[0]["Последнее изменение (оценка)"] == "-"
+    assert [row["Оценка"] for row in filled] == ["100", "70", ""]
+    assert [row["Последнее изменение (оценка)"] == "-" for row in filled] == [False, False, True]
     assert zipfile.ZipFile("results/feedback.zip").namelist() == [
         "Сим Один_71_assignsubmission_file_/feedback.html",
         "Сим Два_72_assignsubmission_file_/feedback.html",
