@@ -1,11 +1,17 @@
+import json
 import re
 from pathlib import Path
 
 import pytest
 from classroom import answers, grade, ids, issue, put, scores, table, text, trace, zipped
+from quiz_readers import Page
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.demo.students import program
+
+
+def words(page):
+    return " ".join(Page(page).text.split())
 
 
 def test_the_report_counts_mistakes_and_steps(kit):
@@ -17,10 +23,10 @@ def test_the_report_counts_mistakes_and_steps(kit):
     said = kit("grade", "issued", "in", "--out", "results").output
     assert "Hardest: delta1_1 (25% earned it), delta1_2 (25% earned it)." in said
     page = text("results/report.html")
-    assert re.search(r"updated-weights</code>.*?3 of 4.*?s002, s003, s004\.", page, re.DOTALL)
+    assert re.search(r"updated-weights 3 of 4 .* Made by s002, s003, s004\.", words(page))
     assert re.search(r'data-place="1_1">((?!</g>).)*>25%<', page, re.DOTALL)
     assert "Mostly at <code>delta1_1</code>, <code>delta1_2</code>." in page
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#|feedback/|submissions/)', page)
 
 
 def test_answers_from_another_variant_are_flagged_and_marked_as_they_are(kit):
@@ -33,7 +39,7 @@ def test_answers_from_another_variant_are_flagged_and_marked_as_they_are(kit):
         "s039": "p1: answers fit the variant of s002",
     }
     alone = kit("check", "issued/key/s038.toml", "in/s038.txt", "--json").output
-    assert float(rows["s038"]["score"]) == float(re.search(r'"score": ?([\d.]+)', alone)[1])
+    assert float(rows["s038"]["score"]) == round(json.loads(alone)["score"], 2)
     assert "s040" not in text("results/feedback/s038.html")
 
 

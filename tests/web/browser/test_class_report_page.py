@@ -1,0 +1,76 @@
+"""The class report's list of students, in a browser."""
+
+from classroom import put
+from playwright.sync_api import expect
+
+from backprop_kit.grader.course.assignment import load_assignment
+from backprop_kit.grader.course.collecting.submissions import Submission
+from backprop_kit.grader.course.grading.outcome import Outcome, Part
+from backprop_kit.grader.course.reporting.class_report import report_page
+from backprop_kit.grader.course.reporting.tally import Tally
+from backprop_kit.grader.course.roster import Student
+
+# Where on the screen the first of these texts stands in an element.
+LEFT_OF = """(element, text) => {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  while (!walker.nextNode().data.includes(text));
+  const range = new Range(), at = walker.currentNode.data.indexOf(text);
+  range.setStart(walker.currentNode, at);
+  range.setEnd(walker.currentNode, at + text.length);
+  return range.getBoundingClientRect().left;
+}"""
+
+
+def show(page, folder, outcomes, names=None):
+    tally = Tally(load_assignment("hand-backprop"))
+    for outcome in outcomes:
+        tally.see(
+            Submission(Student(outcome.student, (names or {}).get(outcome.student, ""))), outcome
+        )
+    put({"report.html": report_page(tally, [], lambda student: None)}, folder)
+    page.goto((folder / "report.html").as_uri())
+
+
+def scored(id, score, **more):
+    return Outcome(id, "missing" if score is None else "graded", score, [Part(score=score)], **more)
+
+
+def column(page, n):
+    cells = page.locator(f"#students tbody tr:visible > :nth-child({n})")
+    return [text.strip() for text in cells.all_text_contents()]
+
+
+def test_three_thousand_students_are_sorted_and_found_by_keyboard(page, tmp_path):
+    scores = [None if n % 100 == 0 else n * 7 % 241 / 10 for n in range(3000)]
+    show(page, tmp_path, (scored(f"s{n}", s) for n, s in enumerate(scores)), {"s7": "Σιμ Επτά"})
+    page.locator("#students button", has_text="Score").focus()
+    rising = sorted(score for score in scores if score is not None)
+    for press, order, direction in (
+        ("Enter", rising, "ascending"),
+        (" ", rising[::-1], "descending"),
+    ):
+        page.keyboard.press(press)
+        assert column(page, 4) == [f"{score:g}" for score in order] + [""] * 30
+        expect(page.locator("th[aria-sort]")).to_have_attribute("aria-sort", direction)
+    page.locator("#students button", has_text="Id").press("Enter")
+    assert column(page, 1)[:12] == [f"s{n}" for n in range(12)]
+    page.locator("#search").fill("επτα")
+    assert column(page, 1) == ["s7"]
+    expect(page.locator("#shown")).to_have_text("1 of 3000")
+
+
+def test_right_to_left_names_keep_their_ids_beside_them(page, tmp_path, violations):
+    names = {"101": "אבג", "102": "ابت", "דהו": "זחט", "104": "جحخ"}
+    doubt = Outcome("105", "needs-review", None, [Part()], "אבג_71_a.txt is דהו, 104 or جحخ")
+    late = scored("106", 9, late="2 days late", penalty=4, links={"a.svg": "submissions/a.svg"})
+    show(page, tmp_path, [*(scored(id, None) for id in names), doubt, late], names)
+    for place, texts in (
+        ("h2:text('Missing') + p", [text for pair in names.items() for text in pair]),
+        ("td:has-text('a.txt')", ["אבג", "71", "דהו", "104", "جحخ"]),
+    ):
+        lefts = [page.locator(place).evaluate(LEFT_OF, text) for text in texts]
+        assert lefts == sorted(lefts)
+    assert page.locator("a.file").get_attribute("href") == "submissions/"
+    assert violations(page) == {}
+    page.set_viewport_size({"width": 360, "height": 720})
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
