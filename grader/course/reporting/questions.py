@@ -8,8 +8,15 @@ from backprop_kit.grader.exercises.exercise import Exercise
 class Asked(NamedTuple):
     skill: str = ""
     wording: str = ""  # of a question that stands alone, wherever it comes on the sheet
+    answer: str = ""  # its right option, since several may be worded "Which is true?"
 
 
 def questions_of(problem: Exercise) -> dict[str, Asked]:
     """By the names of the boxes."""
-    return {q.name: Asked(q.topic, problem.locale.text(q.unnumbered)) for q in problem.questions}
+    asked = {question.name: Asked(question.topic) for question in problem.questions}
+    if worded := [question for question in problem.questions if question.unnumbered]:
+        right, text = problem.solve(), problem.locale.text
+        for q in worded:
+            answer = dict(q.choices).get(right[q.name], "")
+            asked[q.name] = Asked(q.topic, text(q.unnumbered), text(answer))
+    return asked

@@ -36,6 +36,7 @@ class Subject(NamedTuple):
     box: str = ""
     skill: str = ""
     wording: str = ""
+    answer: str = ""
 
 
 @dataclass
@@ -110,7 +111,9 @@ class ProblemTally:
 
     def called(self, subject: Subject, longest: int = 10_000) -> str:
         if subject.wording:
-            return f"“{shorten(subject.wording, longest, placeholder='…')}”"
+            twice = any(s.wording == subject.wording and s != subject for s in self.earned)
+            text = f"{subject.wording} ({subject.answer})" if twice else subject.wording
+            return f"“{shorten(text, longest, placeholder='…')}”"
         skill = Locale().text(self._skills.get(subject.skill, subject.skill))
         if not subject.box:
             return skill or "all its questions"
@@ -119,7 +122,7 @@ class ProblemTally:
 
     def _subject(self, box: str, asked: Asked) -> Subject:
         if asked.wording:
-            return Subject(wording=asked.wording)
+            return Subject(wording=asked.wording, answer=asked.answer)
         return Subject(box if self._by_box else "", asked.skill)
 
     def _made(self, id: str, subject: Subject, student: str, mark: Mark) -> Made:
@@ -174,7 +177,7 @@ class Tally:
                 if enough and earned.share < HARD:
                     name = problem.prefix + problem.called(subject, longest)
                     if earned.students < NEARLY_ALL * len(self.scores):
-                        name += f", answered by {earned.students}"
+                        name += f" among {earned.students} students"
                     shares.append((name, earned.share))
         return sorted(shares, key=itemgetter(1))[:HARDEST]
 
@@ -184,15 +187,13 @@ class Tally:
         return sorted(found, key=lambda f: (-len(f[1].surely) - len(f[1].perhaps) / 2, f[1].id))
 
     def commonest(self) -> list[tuple[str, list[str]]]:
-        """Each mistake's id, with the students who surely made it in some problem."""
-        who = defaultdict[str, set[str]](set)
+        """Each mistake that anyone surely made, with those who did."""
+        found = []
         for problem, made in self.mistakes():
-            where = (
-                f" in {problem.prefix}{problem.called(made.question, 60)}" if made.question else ""
-            )
-            who[made.id + where] |= made.surely
-        found = ((id, sorted(students)) for id, students in who.items() if students)
-        return sorted(found, key=lambda item: (-len(item[1]), item[0]))
+            where = f" at {problem.called(made.question, 60)}" if made.question else ""
+            if made.surely:
+                found.append((problem.prefix + made.id + where, sorted(made.surely)))
+        return sorted(found, key=lambda item: -len(item[1]))
 
     def _remark_on(self, outcome: Outcome, name: str) -> None:
         marks = [

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.formula import Formula, Number
+from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.hooks.quiz.canvas_limits import (
     LONGEST_QUESTION,
@@ -76,7 +77,7 @@ def groups_of(pool: Pool, size: int) -> list[Group]:
 def _one_group(title: str, pool: Pool) -> Group:
     """All the variants' questions together, so that no student meets one twice."""
     items = {
-        question.unnumbered: _first_that_fits([_alone(one, question)], title)
+        questions_of(one)[question.name]: _first_that_fits([_alone(one, question)], title)
         for variant in pool.variants
         for one in variant.independent_questions()
         for question in one.questions

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tomli_w
 from classroom import MIXED, answers, grade, ids, issue, put, text
-from quiz_readers import Page
+from quiz_readers import Page, read_canvas
 
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.assignment import load_assignment
@@ -62,6 +62,22 @@ def test_a_shuffled_question_is_counted_by_its_wording_and_quoted_with_its_own_h
     page = words(text("results/report.html"))
     assert "“Is it pears?” 0% “Is it" in page and "“Is it apples?” 100%" in page
     assert "stop-rule 8 of 8 “Think of pears.”" in page and not re.search(r"\bq\d", page)
+
+
+def test_questions_worded_alike_are_told_apart_by_their_answers(kit):
+    own = [
+        {"text": "Which is true?", "options": [{"text": right, "right": True}, {"text": "no"}]}
+        for right in ("this", "that")
+    ]
+    issue_one(kit, 2, kind="concept", options={"questions": own})
+    for id in ids(2):
+        texts = [{option["text"] for option in item["options"]} for item in key(id)["items"]]
+        typed = ["this" if "this" in options else "no" for options in texts]
+        put({f"in/{id}.txt": "q1 = {}\nq2 = {}\n".format(*typed)})
+    said = kit("grade", "issued", "in", "--out", "results").output
+    assert "Hardest: “Which is true? (that)” (0% earned it)." in said
+    kit("export", "set.toml", "--to=canvas", "--out=quiz.zip")
+    assert len(read_canvas("quiz.zip")[0].items) == 2
 
 
 def test_questions_that_only_some_were_asked_say_how_many(kit):

@@ -36,8 +36,12 @@ def scored(id, score, **more):
 
 
 def column(page, n):
-    cells = page.locator(f"#students tbody tr:visible > :nth-child({n})")
-    return [text.strip() for text in cells.all_text_contents()]
+    """The texts in the n-th column of the rows that show."""
+    return page.evaluate(
+        """n => [...document.querySelectorAll("#students tbody tr")]
+            .filter(row => row.offsetHeight).map(row => row.cells[n - 1].textContent.trim())""",
+        n,
+    )
 
 
 def test_three_thousand_students_are_sorted_and_found_by_keyboard(page, tmp_path):
