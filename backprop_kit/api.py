@@ -1,5 +1,6 @@
 """The commands' jobs as Python functions. Each imports its machinery when it is called."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -86,17 +87,26 @@ def issue(assignment: str | Path, roster: str | Path, out: str | Path, **setting
 
 def grade(
     issued: str | Path,
-    submissions: str | Path,
+    submissions: str | Path | Sequence[str | Path],
     out: str | Path,
     roster: str | Path | None = None,
     **settings: Any,
 ) -> "Summary":
-    """Grade a class into `out`. The settings are the command's options, such as `workers`."""
-    from backprop_kit.grader.course.grading import run
+    """Add one source, several or none to the work in `out`, and grade it all.
 
-    course = run.open_course(issued, settings.pop("secret", ""))
+    The settings are the command's options, such as `workers` and `withdraw`.
+    """
+    from backprop_kit.grader.course.grading import run
+    from backprop_kit.grader.course.grading.course import open_course
+
+    course = open_course(issued, settings.pop("secret", ""))
+    settings["withdraw"] = [path.as_posix() for path in _paths(settings.get("withdraw", ()))]
     listed = Path(roster) if roster else None
-    return run.grade(course, Path(submissions), Path(out), listed, run.Settings(**settings))
+    return run.grade(course, _paths(submissions), Path(out), listed, run.Settings(**settings))
+
+
+def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
 
 
 def verify(assignment: str | Path | None = None, variants: int = 50, seed: int = 0) -> list[str]:

@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from timing import BIN
 
-from backprop_kit.grader.course.grading.run import open_course
+from backprop_kit.grader.course.grading.course import open_course
 from backprop_kit.grader.demo.students import program, traced_answers
 from backprop_kit.grader.trace.answers import write_answers
 

@@ -10,12 +10,19 @@ from backprop_kit.grader.cli import shared
 
 @click.command()
 @click.argument("issued", metavar="DIR|ASSIGNMENT")
-@click.argument("submissions", type=Path)
+@click.argument("submissions", type=Path, nargs=-1)
 @click.option("--out", type=Path, required=True, help="The folder for the results.")
 @click.option(
     "--roster", type=Path, help="A class list, or the LMS's gradebook or worksheet to fill in."
 )
 @click.option("--column", default="", help="This assignment's heading in a Canvas gradebook.")
+@click.option(
+    "--withdraw",
+    multiple=True,
+    metavar="FILE",
+    help="Stop counting a file, or a whole source, that was given earlier.",
+)
+@click.option("--force", is_flag=True, help="Grade even if the answers fit none of the key.")
 @click.option("--solutions", is_flag=True, help="Show the worked solution in the feedback.")
 @shared.workers
 @click.option(
@@ -30,31 +37,40 @@ from backprop_kit.grader.cli import shared
 @shared.language
 @shared.notation
 def grade(
-    issued: str, submissions: Path, out: Path, roster: Path | None, secret: str, **options: Any
+    issued: str,
+    submissions: tuple[Path, ...],
+    out: Path,
+    roster: Path | None,
+    secret: str,
+    **options: Any,
 ) -> None:
-    """Grade a class, from a folder, an LMS's zip or a spreadsheet.
+    """Grade a class, from folders, an LMS's zips, spreadsheets of answers or tables of marks.
 
     DIR is the folder that `issue` wrote. A code assignment needs none: give its name.
-    SUBMISSIONS may be an nbgrader course, whose gradebook is then filled in too.
+    The results folder keeps all the work that it is given: later SUBMISSIONS add to it, and with
+    none it is graded again. SUBMISSIONS may be an nbgrader course, whose gradebook is filled in.
     """
     from backprop_kit.grader.course.grading import run
+    from backprop_kit.grader.course.grading.course import open_course
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.hooks.nbgrader.config import is_course
 
     language, notation = options.pop("language"), options.pop("notation")
-    if is_course(submissions):
+    if any(map(is_course, submissions)):
         from backprop_kit.grader.hooks.nbgrader.fast_path import grade_course
 
+        if len(submissions) > 1 or options["withdraw"]:
+            raise click.UsageError("an nbgrader course holds all its work; give it alone")
         if secret or language or notation:
             raise click.UsageError(
                 "an nbgrader course holds its own --secret, --language and --notation"
             )
         with console.progress_bar("Grading") as progress:
             settings = run.Settings(progress=progress, **options)
-            summary, lines = grade_course(issued, submissions, out, roster, settings)
+            summary, lines = grade_course(issued, submissions[0], out, roster, settings)
         click.echo("\n".join([console.counts(summary), *lines]))
         return
-    course = run.open_course(issued, secret, language, notation)
+    course = open_course(issued, secret, language, notation)
     if course.key.assignment.code:
         click.echo(run.protection(options["scheduler"]))
     with console.progress_bar("Grading") as progress:

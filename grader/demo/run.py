@@ -6,6 +6,7 @@ from pathlib import Path
 from backprop_kit.grader.code.starter import notebook
 from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.grading import run as grading
+from backprop_kit.grader.course.grading.course import Course, open_course
 from backprop_kit.grader.course.grading.overrides import HEADINGS, OVERRIDES
 from backprop_kit.grader.course.issuing.handouts import issue
 from backprop_kit.grader.course.reporting import console
@@ -65,21 +66,21 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     loaded = load_assignment(assignment, language, notation)
     yield f"$ backprop-kit issue {assignment} --roster {gradebook} --out {issued}{options}"
     issue(loaded, read_roster(gradebook), issued, secret="simulated class")
-    course = grading.open_course(issued)
+    course = open_course(issued)
     write_new({download: zipped(dict(_download(course)))})
     yield f"{SIZE} different sheets are in {issued / 'handouts'}."
     yield "The class hands in an untidy Canvas zip.\n"
     command = f"$ backprop-kit grade {issued} {download} --out {results}"
     settings = grading.Settings(unconfined=True)  # the programs are the kit's own
     yield f"{command}\n{grading.protection()}"
-    yield console.counts(grading.grade(course, download, results, settings=settings)) + "\n"
+    yield console.counts(grading.grade(course, [download], results, settings=settings)) + "\n"
     if len((results / OVERRIDES).read_bytes().splitlines()) == 1:
         row = [_id(SCANNED), "p1", "20", "Marked from your scan (a simulated override)."]
         save_csv(results / OVERRIDES, [HEADINGS[OVERRIDES], row])
     yield f"{_id(SCANNED)} sent a scan, and gets a mark for it in {results / OVERRIDES}.\n"
     yield command
     yield console.after_grading(
-        grading.grade(course, download, results, settings=settings), results
+        grading.grade(course, [download], results, settings=settings), results
     )
 
 
@@ -95,7 +96,7 @@ def _gradebook() -> str:
     return "\n".join(rows) + "\n"
 
 
-def _download(course: grading.Course) -> Iterator[tuple[str, str | bytes]]:
+def _download(course: Course) -> Iterator[tuple[str, str | bytes]]:
     for n in range(1, SIZE + 2):  # the last is not on the roster
         prefix = f"simulatedstudent{n}{'_LATE' if n == LATE else ''}_{1000 + n}"
         files = {} if n == ABSENT else _handed_in(n, course)
@@ -104,7 +105,7 @@ def _download(course: grading.Course) -> Iterator[tuple[str, str | bytes]]:
     yield "__MACOSX/._submissions", b"\0"
 
 
-def _handed_in(n: int, course: grading.Course) -> dict[str, str | bytes]:
+def _handed_in(n: int, course: Course) -> dict[str, str | bytes]:
     variant = course.variant(_id(1 if n in (SWAPPED, SIZE + 1) else n))
     assert isinstance(variant, Traced)
     answers = write_answers(traced_answers(variant, MISTAKES.get(n, "")))

@@ -1,20 +1,155 @@
-"""Recognising work that came late."""
+"""Recognising work that came late, and how late, as far as its source tells."""
 
 import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from backprop_kit.grader.course.collecting.lms_downloads import Label
-from backprop_kit.grader.course.roster import Roster, enrolled
+from backprop_kit.grader.course.deadline import Deadline, after
+from backprop_kit.grader.course.roster import Roster, enrolled, maximum_column
 
-LATE = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
+NONE, MOMENT, EVER = timedelta(), timedelta(seconds=1), timedelta(days=9999)
+
+IN_A_NAME = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
+IN_A_LABEL = re.compile(r"_(?:LATE|late)_\d|LATE_anon_")
+UNITS = {
+    timedelta(days=365): "year|έτ|χρόν|год|лет",
+    timedelta(days=1): "day|ημέρ|μέρ|дн|ден",
+    timedelta(hours=1): "hour|ώρ|ч",
+    timedelta(minutes=1): "min|λεπτ|мин",
+    timedelta(seconds=1): "sec|δευτ|сек",
+}
+YEAR = re.compile(r"\d{4}")
+
+
+class Lateness(Struct, frozen=True):
+    """The least and the most that a file can be late by."""
+
+    least: timedelta
+    most: timedelta
+    extended: bool = False  # whether that is counted from an extension in the LMS
+    received: datetime | None = None  # by when the file had certainly been handed in
+
+
+LATE = Lateness(MOMENT, EVER)  # by an amount that nobody has told
+UNTOLD = Lateness(NONE, EVER)
+
+
+class WorksheetStatus(Struct, frozen=True):
+    text: str
+    read: datetime | None  # None for the worksheet that was issued from, which may be much older
+
+
+class Charge(Struct, frozen=True):
+    """What the deadline makes of a student's work."""
+
+    late: timedelta | None = NONE  # beyond any extension; None if it is late by an unknown amount
+    percent: float | None = 0  # None if that depends on what is not known
+
+
+def of_file(
+    path: str,
+    label: Label | None,
+    status: WorksheetStatus | None,
+    received: datetime,
+    sent: datetime | None,
+    due: datetime | None,
+) -> Lateness | None:
+    """None if nothing suggests that it is late. `sent` is a form's own timestamp."""
+    from_moodle = label is not None and label.sender.lms == "moodle"
+    told = _in_status(status.text) if status else None
+    if from_moodle and not (status and status.read and status.read >= received):
+        told = told or UNTOLD  # Moodle's files do not tell, and no later worksheet has
+    if told is UNTOLD and not from_moodle:
+        told = None
+    if sent and due and (past_due := after(due, sent)) > NONE:
+        told = Lateness(past_due, past_due)
+    if told in (None, UNTOLD) and _is_called_late(path, label):
+        told = LATE
+    return told and replace(told, received=received)
+
+
+def of_earlier_file(status: WorksheetStatus | None) -> Lateness:
+    """For a file of which older results say only that it was late."""
+    told = _in_status(status.text) if status else None
+    return told if told and told.least else LATE
+
+
+def statuses(worksheet: Roster) -> dict[str, str]:
+    """The Status column of a Moodle worksheet, by LMS id."""
+    if worksheet.lms != "moodle":
+        return {}
+    table = worksheet.table
+    column = table.column("status", "Κατάσταση", "Статус")
+    if column is None and (maximum := maximum_column(table)):
+        column = maximum - 2 if maximum > 2 and "@" not in table.rows[0].at(maximum - 2) else None
+    rows = enrolled(table, worksheet.lms) if column is not None else ()
+    return {student.lms_id: row.at(column) for row, student in rows}
+
+
+def charge(deadline: Deadline, student: str, files: Iterable[Lateness]) -> Charge:
+    """Work is as late as its latest file. A penalty is never guessed."""
+    extra = deadline.extension(student)
+    least = most = NONE
+    for file in files if extra is not None else ():
+        assert extra is not None
+        if not _came_in_time(file, deadline, extra):
+            least = max(least, file.least - extra)
+            # Two extensions, the LMS's and the file's, may or may not be the same one.
+            most = max(most, file.most if file.extended else file.most - extra)
+    late = least if least in (most, NONE) else None
+    if not deadline.late:
+        return Charge(late)
+    cost = deadline.late.cost(least)
+    return Charge(late, cost if cost == deadline.late.cost(most) else None)
+
+
+def _came_in_time(file: Lateness, deadline: Deadline, extra: timedelta) -> bool:
+    """Work that the kit was given before the student's own deadline is on time.
+
+    Without an extension, an LMS that says otherwise knows better.
+    """
+    if (
+        not (deadline.due and file.received)
+        or file.least == file.most
+        or (file.least and not extra)
+    ):
+        return False
+    return after(deadline.due, file.received.astimezone()) <= extra
+
+
+def _is_called_late(path: str, label: Label | None) -> bool:
+    """Canvas puts LATE into its own part of a file's name, and an instructor may do the same."""
+    if label:
+        return bool(IN_A_LABEL.search(path.removesuffix(label.rest)))
+    return bool(IN_A_NAME.search(path))
+
+
+def _in_status(status: str) -> Lateness | None:
+    """As in "Submitted for grading - 2 days 3 hours late - Extension granted until: …"."""
+    first, *remarks = status.lower().split(" - ")
+    if first.startswith("no submission"):
+        return UNTOLD
+    extended = any(map(YEAR.search, remarks))
+    for remark in first, *remarks:
+        if re.search(r"\d|\blate\b", remark) and not YEAR.search(remark):
+            amount = _duration(remark)
+            return Lateness(amount, amount, extended) if amount else LATE
+    return None
+
+
+def _duration(text: str) -> timedelta | None:
+    """None unless each number has a unit that is known here."""
+    amounts = [
+        int(number) * unit
+        for unit, words in UNITS.items()
+        for number in re.findall(rf"(\d+) ?(?:{words})", text)
+    ]
+    return sum(amounts, NONE) if len(amounts) == len(re.findall(r"\d+", text)) else None
 
 
 def is_late(path: str, label: Label | None) -> bool:
-    """Canvas puts LATE into a file's name, and an instructor may do the same."""
-    return label.late if label else bool(LATE.search(path))
-
-
-def late_in_worksheet(roster: Roster) -> set[str]:
-    """The LMS ids that an English Moodle worksheet says were late."""
-    status = roster.table.column("status") if roster.lms == "moodle" else None
-    rows = enrolled(roster.table, roster.lms) if status is not None else ()
-    return {student.lms_id for row, student in rows if re.search(r"\blate\b", row.at(status))}
+    return _is_called_late(path, label)

@@ -10,11 +10,14 @@ from backprop_kit.grader.course.key import Key, key_folder, read_key, variant_pa
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 
-UNISSUED_SECRET = "a class with no key"
+SAMPLES = 20  # variants whose answer names a class spreadsheet may use
 
 
 class Course(Struct, frozen=True):
-    """A key, with the folder of its variants. With no folder, they are drawn from its secret."""
+    """A key, with the folder of its variants. With no folder, they are drawn from its secret.
+
+    An assignment that was not issued may have no secret yet: its results folder gives it one.
+    """
 
     key: Key
     folder: Path | None = None
@@ -23,6 +26,17 @@ class Course(Struct, frozen=True):
         if self.folder and self.key.assignment.hand:
             return load_exercise(variant_path(self.folder, student))
         return self.key.assignment.variant(self.key.secret, student)
+
+    def sound_variant(self, student: str) -> Exercise | None:
+        """None also if the key has lost it, which grading that student will report."""
+        try:
+            return self.variant(student)
+        except (OSError, KitError):
+            return None
+
+    def answer_names(self) -> set[str]:
+        ids = [student.id for student in self.key.students[:SAMPLES]] or [""]
+        return {name for v in map(self.sound_variant, ids) if v for name in v.names()}
 
 
 def open_course(
@@ -49,4 +63,4 @@ def open_course(
             f"{source} gives each student their own numbers, so grading needs its key: "
             "give the folder that `backprop-kit issue` wrote."
         )
-    return Course(Key(assignment, secret or UNISSUED_SECRET))
+    return Course(Key(assignment, secret))

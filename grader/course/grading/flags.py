@@ -1,21 +1,19 @@
-"""Work that looks like someone else's. A flag shows its evidence and never changes a mark."""
+"""Work that looks like someone else's. A flag shows the evidence."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 
 from msgspec import Struct
 
-from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem, parts_of
+from backprop_kit.grader.course.assignment import Assignment, CodeProblem
+from backprop_kit.grader.course.grading.borrowing import Borrowing, borrowings, is_suspect
+from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.outcome import FunctionPrint, Outcome
-from backprop_kit.grader.course.grading.similarity import definitions
+from backprop_kit.grader.course.grading.similarity import CROWD, definitions
 from backprop_kit.grader.exercises.exercise import Exercise
 
 SOLUTION = "the shipped solution"
-CROWD = 30  # what more than this many have in common points to none of them
-FEWEST_FITTING = 4  # answers that are wrong on one's own variant and right on the other
 FEWEST_TOKENS, LEAST_SHARE = 120, 0.8
 
 
@@ -26,6 +24,7 @@ class Flag(Struct, frozen=True):
     evidence: str
     head: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()  # answers beside the keys, or one row of listings
+    lender: str = ""  # whose variant the answers fit, if that is the claim
 
 
 class Comparison:
@@ -41,7 +40,7 @@ class Comparison:
     def see(self, outcome: Outcome) -> None:
         hand = len(self.assignment.hand)
         for n, part in enumerate(outcome.parts[:hand]):
-            if part.report and len(_wrong(part.report)) >= FEWEST_FITTING:
+            if part.report and is_suspect(part.report):
                 self._suspects[outcome.student, n] = part.answer_prints
         for programs, part in zip(self._programs, outcome.parts[hand:], strict=True):
             if part.definitions:
@@ -53,67 +52,44 @@ class Comparison:
         outcome_of: Callable[[str], Outcome],
         variant_of: Callable[[str], Exercise | None],
     ) -> list[Flag]:
-        found = list(self._swaps(students, outcome_of, variant_of)) if self._suspects else []
+        found = list(map(_borrowed, borrowings(self._suspects, students, outcome_of, variant_of)))
         for n, problem in enumerate(self.assignment.code):
             found += _copies(problem, len(self.assignment.hand) + n, self._programs[n], outcome_of)
         return found
 
-    def _swaps(
-        self,
-        students: Sequence[str],
-        outcome_of: Callable[[str], Outcome],
-        variant_of: Callable[[str], Exercise | None],
-    ) -> Iterator[Flag]:
-        holders: dict[tuple[int, int], list[str]] = {
-            (n, mark): [] for (_, n), marks in self._suspects.items() for mark in marks
-        }
-        for student in students:
-            for n, part in enumerate(outcome_of(student).parts):
-                for mark in part.key_prints:
-                    if (n, mark) in holders and len(holders[n, mark]) <= CROWD:
-                        holders[n, mark].append(student)
-        for (student, n), marks in self._suspects.items():
-            telling = [holders[n, mark] for mark in marks if len(holders[n, mark]) <= CROWD]
-            votes = Counter(
-                other for others in telling if student not in others for other in others
-            )
-            for other, count in votes.most_common(3):
-                own = outcome_of(student).parts[n].report if count > 1 else None
-                try:
-                    flag = own and _swap(student, other, n, own, variant_of)
-                except (OSError, KitError):
-                    continue
-                if flag:
-                    yield flag
-                    break
+
+def compare(
+    course: Course, students: Sequence[str], outcome_of: Callable[[str], Outcome]
+) -> tuple[list[Flag], dict[str, dict[str, str]]]:
+    """The class's flags, and the `lenders` of each student whose outcome does not yet show them."""
+    comparison, shown = Comparison(course.key.assignment), {}
+    for outcome in map(outcome_of, students):
+        comparison.see(outcome)
+        shown[outcome.student] = outcome.borrowed
+    flags = comparison.flags(students, outcome_of, course.variant)
+    found = lenders(flags)
+    return flags, {id: found.get(id, {}) for id in students if found.get(id, {}) != shown[id]}
 
 
-def _wrong(report: Report) -> set[str]:
-    return {mark.name for mark in report.marks if mark.verdict in ("wrong", "carried")}
+def lenders(flags: Sequence[Flag]) -> dict[str, dict[str, str]]:
+    """For each student and problem, whose variant the answers fit: a job's `borrowed`."""
+    found = defaultdict[str, dict[str, str]](dict)
+    for flag in flags:
+        if flag.lender:
+            found[flag.students[0]][flag.problem] = flag.lender
+    return found
 
 
-def _swap(
-    student: str, other: str, n: int, own: Report, variant_of: Callable[[str], Exercise | None]
-) -> Flag | None:
-    theirs = list(parts_of(variant_of(other)).values())[n]
-    written = {mark.name: mark.written for mark in own.marks if mark.written}
-    marks = theirs.mark(written).marks
-    fitting = [m.name for m in marks if m.verdict == "correct" and m.name in _wrong(own)]
-    earned = sum(mark.full for mark in marks)
-    if (
-        len(fitting) < FEWEST_FITTING
-        or earned < 0.7 * len(written)
-        or earned <= sum(m.full for m in own.marks)
-    ):
-        return None
-    mine, key = list(parts_of(variant_of(student)).values())[n].solve(), theirs.solve()
+def _borrowed(found: Borrowing) -> Flag:
     return Flag(
-        f"p{n + 1}",
-        [student],
-        f"answers fit the variant of {other}",
-        f"{len(fitting)} of {len(written)} answers are right on that variant and not on their own.",
-        ("Answer", f"{student} wrote", "Their own key", f"Key of {other}"),
-        [(name, written[name], mine[name], key[name]) for name in fitting[:5]],
+        f"p{found.problem + 1}",
+        [found.student],
+        f"answers fit the variant of {found.lender}",
+        f"{len(found.fitting)} of {found.written} answers are right on that variant "
+        "and not on their own.",
+        ("Answer", f"{found.student} wrote", "Their own key", f"Key of {found.lender}"),
+        found.fitting[:5],
+        found.lender,
     )
 
 
@@ -131,7 +107,7 @@ def _copies(
     for program, authors in {frozenset(solution): [], **programs}.items():
         own = {d.digest: d for d in sorted(program, key=lambda d: d.name) if d.digest not in given}
         if sum(d.size for d in own.values()) >= FEWEST_TOKENS:
-            shipped = [SOLUTION] * (program == frozenset(solution))
+            shipped = [SOLUTION] if program == frozenset(solution) else []
             groups.setdefault(frozenset(own), (own, []))[1].extend(shipped + authors)
 
     def flag(authors: list[str], pair: Sequence[str], evidence: str) -> Flag:

@@ -1,6 +1,7 @@
 """What grading made of one student."""
 
-from collections import Counter
+import re
+from collections.abc import Container
 from typing import Literal
 
 from msgspec import Struct
@@ -41,17 +42,8 @@ class Part(Struct, frozen=True, omit_defaults=True):
     questions: dict[str, Asked] = {}  # what each answer's name stood for, where that varies
 
     def mistakes(self) -> list[str]:
-        """Where several fit one answer, those that best fit the student's other answers too."""
         marks = self.report.marks if self.report else ()
-        times = Counter(id for mark in marks for id in mark.mistakes)
-        likeliest = (
-            id
-            for mark in marks
-            for id in mark.mistakes
-            if mark.mistakes_are == "all-of"
-            or times[id] == max(times[other] for other in mark.mistakes)
-        )
-        return list(dict.fromkeys(likeliest))
+        return list(dict.fromkeys(id for mark in marks for id in mark.mistakes))
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -66,3 +58,11 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     late: str = ""  # empty if on time or excused; else "late", or as in "2 days late"
     penalty: float = 0  # the points that lateness cost, which `score` is already without
     links: dict[str, str] = {}  # for each submitted file, its copy's path in the results folder
+    borrowed: dict[str, str] = {}  # for a problem, the classmate whose variant the answers fit
+    overridden: list[str] = []  # the problems, answers and functions that overrides named
+
+
+def file_holding(path: str, files: Container[str]) -> str:
+    """The one of `files` that is this path, or holds it as a zip's member or a table's row."""
+    ends = [len(path), *(found.start() for found in re.finditer("[/,]", path))]
+    return next((path[:end] for end in ends if path[:end] in files), "")

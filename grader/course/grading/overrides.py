@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -15,14 +16,36 @@ from backprop_kit.grader.files.tables import read_table
 
 OVERRIDES, OWNERS = "overrides.csv", "owners.csv"
 HEADINGS = {OVERRIDES: ("student", "problem", "score", "comment"), OWNERS: ("file", "student")}
-TOTAL = ""
+EVERYONE = "*"
+TOTAL, DAYS_LATE = "", "late"  # in place of a problem
 SET_ASIDE = "ignore"  # as a file's owner
+MOST_WITH_BONUS = 2  # times the maximum; more is taken for a slip of the finger
+MOST_DAYS = 999
+
+# A spreadsheet saves +2 as 2, and leaves the words alone.
+SCORE = re.compile(r"(?P<sign>[-+−–]|plus|minus|set)?\s*(?P<number>[\d.,][^%]*?)\s*(?P<percent>%)?")
+
+How = Literal["comment", "set", "full", "void", "percent", "add"]
 
 
 class Override(Struct, frozen=True):
-    problem: str  # TOTAL, a problem such as p2, or the name of one answer or function
-    score: float | None  # None for a comment alone
+    problem: str  # TOTAL, DAYS_LATE, a problem such as p2, or the name of one answer or function
+    how: How
+    amount: float = 0
     comment: str = ""
+    source: Literal["imported", "everyone", "own"] = "own"
+
+    @property
+    def sets(self) -> bool:
+        """Whether it takes the place of a score, where the others change one."""
+        return self.how in ("set", "full", "void")
+
+
+class OverrideRow(NamedTuple):
+    where: str
+    student: str  # or EVERYONE
+    text: str  # of the score
+    override: Override
 
 
 def start_tables(results: Path) -> None:
@@ -43,33 +66,78 @@ def read_overrides(
     points: Mapping[str, float],
     language: str,
     has_left: Callable[[str], bool],
-) -> tuple[dict[str, list[Override]], list[str]]:
-    """Each student's overrides, and a line on each unused row. `points` has each problem's most."""
-    unused = []
-    overrides: dict[str, list[Override]] = {}
-    most = {TOTAL: sum(points.values()), **points}
+) -> tuple[list[OverrideRow], list[str]]:
+    """The rows, and a line on each that is not used. `points` has each problem's most."""
+    rows, unused, already_set = [], [], set()
     for where, (who, problem, text, comment) in _rows(results / OVERRIDES, language):
-        students, reading = directory.called(who), read_number(text)
-        problem = TOTAL if problem.lower() == "total" else problem.lower()
-        if not students and has_left(who):
+        if who != EVERYONE and not directory.called(who) and has_left(who):
             unused.append(f"{where}: {who} is no longer in the class.")
             continue
-        if len(students) != 1:
-            raise KitError(
-                f"{where}: {who!r} is not one student's id. Correct it, or add them to the roster."
-            )
-        if re.fullmatch(r"p?\d+", problem) and problem not in most:
+        student = who if who == EVERYONE else one_student(who, directory, where)
+        problem = TOTAL if problem.lower() in ("total", EVERYONE) else problem.lower()
+        if re.fullmatch(r"p?\d+", problem) and problem not in points:
             raise KitError(f"{where}: the problems are {', '.join(points)}, and not {problem}.")
-        if text and not (reading and 0 <= reading.value <= most.get(problem, reading.value)):
-            limit = figure(most[problem]) if problem in most else "that answer's marks"
-            raise KitError(f"{where}: the score {text!r} must be a number from 0 to {limit}.")
-        own = overrides.setdefault(min(students), [])
-        if reading and any(o.problem == problem and o.score is not None for o in own):
-            raise KitError(
-                f"{where}: an earlier line sets the same mark of {who}. Keep one of them."
-            )
-        own.append(Override(problem, float(reading.value) if reading else None, comment))
-    return overrides, unused
+        how, amount = _change(text.lower(), where)
+        override = Override(problem, how, amount, comment, "everyone" if who == EVERYONE else "own")
+        _check(override, points.get(problem, sum(points.values())), where)
+        if override.sets:
+            if (student, problem) in already_set:
+                raise KitError(f"{where}: an earlier line sets the same mark of {who}. Keep one.")
+            already_set.add((student, problem))
+        rows.append(OverrideRow(where, student, text, override))
+    return rows, unused
+
+
+def one_student(who: str, directory: Directory, where: str) -> str:
+    if len(students := directory.called(who)) != 1:
+        raise KitError(
+            f"{where}: {who!r} is not one student's id. Correct it, or add them to the roster."
+        )
+    return min(students)
+
+
+def check_range(score: float, most: float, where: str) -> None:
+    if not 0 <= score <= MOST_WITH_BONUS * most:
+        raise KitError(
+            f"{where}: the score {score:g} must be from 0 to {figure(most)}, "
+            f"or with a bonus to {figure(MOST_WITH_BONUS * most)}."
+        )
+
+
+def _change(text: str, where: str) -> tuple[How, float]:
+    words: dict[str, How] = {"": "comment", "full": "full", "void": "void"}
+    if text in words:
+        return words[text], 0
+    found = SCORE.fullmatch(text)
+    if not (found and (reading := read_number(found["number"]))):
+        raise KitError(
+            f"{where}: the score {text[:40]!r} must be a number, a change such as +2 or -20%, "
+            "'full' or 'void'."
+        )
+    amount = float(reading.value)
+    if found["sign"] not in (None, "set"):
+        signed = amount if found["sign"] in ("+", "plus") else -amount
+        return "percent" if found["percent"] else "add", signed
+    if not found["percent"]:
+        return "set", amount
+    if amount == 100:
+        return "full", 0
+    raise KitError(
+        f"{where}: {text} has no sign, perhaps because a spreadsheet dropped it. "
+        f"Write 'plus {amount:g}%' or 'minus {amount:g}%', or the points themselves."
+    )
+
+
+def _check(override: Override, most: float, where: str) -> None:
+    if override.problem == DAYS_LATE:
+        if override.how != "set" or override.amount > MOST_DAYS:
+            raise KitError(f"{where}: for {DAYS_LATE}, the score is the number of days, or 0.")
+    elif override.how == "percent" and abs(override.amount) > 100:
+        raise KitError(f"{where}: a change in percent must be from -100% to +100%.")
+    elif override.how == "add" and abs(override.amount) > most:
+        raise KitError(f"{where}: a change must be from -{figure(most)} to +{figure(most)}.")
+    elif override.how == "set":
+        check_range(override.amount, most, where)
 
 
 def _rows(path: Path, language: str) -> Iterator[tuple[str, list[str]]]:

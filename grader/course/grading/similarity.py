@@ -2,13 +2,15 @@
 
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from hashlib import blake2b
 
 from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.course.grading.outcome import FunctionPrint
 
 RUN = 3  # one value can agree by chance; this many in a row seldom do
+CROWD = 30  # what more than this many have in common points to none of them
 LONGEST_CODE = 200_000
 LONGEST_EXCERPT = 1500
 
@@ -20,11 +22,26 @@ TOKEN = re.compile(r"""\.?\w+|"[^"]*"|\S""")
 KEYWORDS = frozenset(keyword.kwlist)
 
 
-def answer_prints(answers: Mapping[str, str]) -> list[int]:
-    """A print for each run of numeric answers, to three decimals."""
+def is_precise(text: str) -> bool:
+    """Whether this is a number with too many digits to agree with another by chance."""
+    reading = read_number(text)
+    return bool(reading and len(f"{abs(float(reading.value)):.6f}".replace(".", "").strip("0")) > 2)
+
+
+def answer_prints(answers: Mapping[str, str], telling: Container[str] | None = None) -> list[int]:
+    """A print for each run of numeric answers, and for each precise one that is `telling`."""
     readings = {name: read_number(text) for name, text in answers.items()}
-    values = [f"{name}={float(r.value) + 0:.3f}" for name, r in readings.items() if r]
-    return [_digest(" ".join(values[n : n + RUN])) for n in range(len(values) - RUN + 1)]
+    values = {name: f"{name}={float(r.value) + 0:.3f}" for name, r in readings.items() if r}
+    row = list(values.values())
+    runs = [" ".join(row[n : n + RUN]) for n in range(len(row) - RUN + 1)]
+    names = [name for name in values if telling is None or name in telling]
+    return list(map(_digest, runs + [values[name] for name in names if is_precise(answers[name])]))
+
+
+def wrong_answer_prints(marks: Sequence[Mark]) -> list[int]:
+    """Prints of what a student wrote, if any of it is wrong."""
+    wrong = {mark.name for mark in marks if mark.verdict == "wrong"}
+    return answer_prints({mark.name: mark.written for mark in marks}, wrong) if wrong else []
 
 
 def definitions(source: str) -> tuple[list[FunctionPrint], str]:

@@ -83,4 +83,6 @@ def opened(results: Path) -> Iterator[Store]:
             f"{path}: {error}. Earlier results are kept: mend this and run again."
         ) from None
     except sqlite3.DatabaseError as error:
-        raise KitError(f"{path}: {error}. Delete it, and everyone will be graded afresh.") from None
+        raise KitError(
+            f"{path}: {error}. Delete it, and the work kept here will be graded afresh."
+        ) from None

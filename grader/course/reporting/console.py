@@ -54,35 +54,48 @@ def after_grading(summary: "Summary", out: Path) -> str:
     lines = [style(counts(summary), bold=True)]
     if summary.unchanged:
         lines.append(f"{summary.anew} marked in this run; {summary.unchanged} had not changed.")
-    if summary.late:
+    if summary.penalised:
+        lines.append(f"{summary.late} late; {summary.penalised} lost marks by the late rule.")
+    elif summary.late:
         lines.append(f"{summary.late} late; no penalty was applied.")
     if summary.unreadable:
         lines.append(
             f"{summary.unreadable} lost marks for answers that can't be read: see the report."
         )
+    review = [f"{id}: {reason}" for id, reason in summary.to_review]
+    if summary.review > len(review):
+        review.append(f"and {summary.review - len(review)} more")
+    lines += _section("To teach again", _to_teach(summary))
+    lines += _section("To review", review) + _section("To check", summary.unused)
+    return with_steps(lines, list(_next_steps(summary, out)))
+
+
+def _to_teach(summary: "Summary") -> list[str]:
     mistakes = ", ".join(f"{id} ({n})" for id, n in summary.commonest)
     hardest = ", ".join(f"{step} ({share:.0%} earned it)" for step, share in summary.hardest)
-    teach = [mistakes and f"Commonest mistakes: {mistakes}.", hardest and f"Hardest: {hardest}."]
-    review = [f"{id}: {reason}" for id, reason in summary.to_review]
-    review += [f"and {summary.review - len(review)} more"] * (summary.review > len(review))
-    lines += _section("To teach again", teach) + _section("To review", review)
-    lines += _section("Not used", summary.unused)
-    flags = f", and the evidence for {summary.flags} flag{'s' * (summary.flags > 1)}" * bool(
-        summary.flags
+    lines = {"Commonest mistakes": mistakes, "Hardest": hardest}
+    return [f"{heading}: {text}." for heading, text in lines.items() if text]
+
+
+def _next_steps(summary: "Summary", out: Path) -> Iterator[str]:
+    flags = {0: "", 1: ", and the evidence for 1 flag"}.get(
+        summary.flags, f", and the evidence for {summary.flags} flags"
     )
-    steps = [f"Open {out / 'report.html'} for what to teach again{flags}."]
+    yield f"Open {out / 'report.html'} for what to teach again{flags}."
     if summary.rescued:
-        steps.append(
+        yield (
             f"grades.csv had been edited, and is kept as {summary.rescued}. "
             f"Marks last only if they are in {out / 'overrides.csv'}."
         )
     if summary.review:
-        steps.append(
+        yield (
             f"Settle the {summary.review} to review: name a file's student in "
             f"{out / 'owners.csv'}, or give a mark in {out / 'overrides.csv'}. Then run this again."
         )
-    own = f"Record {out / 'grades.csv'}, and give each student their page from {out / 'feedback'}."
-    return with_steps(lines, steps + summary.uploads + [own] * (len(summary.uploads) < 2))
+    yield from summary.uploads
+    if len(summary.uploads) < 2:  # the LMS does not get both the marks and the pages
+        pages = out / "feedback"
+        yield f"Record {out / 'grades.csv'}, and give each student their page from {pages}."
 
 
 def with_steps(lines: list[str], steps: list[str]) -> str:

@@ -2,19 +2,20 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission
-from backprop_kit.grader.course.grading.flags import Comparison, Flag
+from backprop_kit.grader.course.grading.course import Course
+from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.grading.outcome import Outcome
+from backprop_kit.grader.course.grading.overrides import start_tables
 from backprop_kit.grader.course.grading.store import Store
-from backprop_kit.grader.course.reporting.class_report import Tally, report_page
-from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.course.reporting.class_report import report_page
+from backprop_kit.grader.course.reporting.tally import Tally
 from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 
 GRADES, FILES, REPORT, FEEDBACK, FEEDBACK_ZIP = (
@@ -38,52 +39,50 @@ class Summary(Struct, frozen=True):
     rescued: Path | None  # a grades.csv that had been edited by hand
     hardest: list[tuple[str, float]] = []  # steps, with the share that earned them
     to_review: list[tuple[str, str]] = []  # the first few, with the reasons
+    penalised: int = 0  # late students who lost marks for it
     anew: int = 0  # students whose work was marked in this run
     unchanged: int = 0
     uploads: list[str] = []  # what to give back to the LMS
-    unused: list[str] = []  # rows of the instructor's two tables that had no effect
+    unused: list[str] = []  # notes on what had no effect, or may not have had the one meant
 
 
 def feedback_path(out: Path, student: str) -> Path:
     return out / FEEDBACK / f"{file_name(student)}.html"
 
 
-def claim(out: Path, kept: Store, assignment: str) -> None:
-    """A folder serves one assignment, or its overrides would be applied to another."""
-    if (earlier := kept.fact("assignment")) not in ("", assignment):
-        raise KitError(f"{out} holds the results of {earlier}; choose another --out.")
-    kept.note("assignment", assignment)
+def start(out: Path, kept: Store, students: Sequence[str]) -> None:
+    """Make the folder ready, and take out those who are no longer in the class."""
     (out / FEEDBACK).mkdir(exist_ok=True)
+    start_tables(out)
+    for gone in kept.digests().keys() - set(students):
+        feedback_path(out, gone).unlink(missing_ok=True)
+        kept.drop(gone)
 
 
 def write(
-    assignment: Assignment,
-    variant_of: Callable[[str], Exercise | None],
+    course: Course,
     submissions: Sequence[Submission],
     strays: Sequence[Stray],
+    flags: list[Flag],
     kept: Store,
     out: Path,
 ) -> Summary:
     """Write grades.csv, files.csv and the class report."""
-    students = [submission.student.id for submission in submissions]
-    for gone in kept.digests().keys() - set(students):
-        feedback_path(out, gone).unlink(missing_ok=True)
-        kept.drop(gone)
-    tally, comparison = Tally(assignment), Comparison(assignment)
+    assignment, students = course.key.assignment, [s.student.id for s in submissions]
+    tally, penalised = Tally(assignment), 0
     rows, files = [], [["file", "student", "status", "reason"]]
     for submission in submissions:
         outcome = kept[submission.student.id]
         tally.see(submission, outcome)
-        comparison.see(outcome)
+        penalised += outcome.penalty > 0
         rows.append(_row(submission, outcome, assignment))
         files += ([fate.path, outcome.student, fate.status, fate.reason] for fate in outcome.files)
-    flags = comparison.flags(students, kept.__getitem__, variant_of)
     unowned = list(_unowned(strays, set(students)))
     tally.review += [(signed, "", reason) for signed, reason in unowned]
     files += ([s.path, "", "needs-review" if s.signed else "set-aside", s.reason] for s in strays)
     rescued = _save_grades(_table(assignment, rows, flags, unowned), kept, out)
     save_csv(out / FILES, files)
-    save(out / REPORT, report_page(tally, flags, variant_of))
+    save(out / REPORT, report_page(tally, flags, course.variant))
     commonest = [(id, len(who)) for id, who in tally.commonest()[:3]]
     most = sum(assignment.points.values())
     return Summary(
@@ -98,6 +97,7 @@ def write(
         rescued,
         tally.hardest()[:3],
         [(id, reason) for id, _, reason in tally.review[:3]],
+        penalised,
     )
 
 
@@ -109,7 +109,7 @@ def _row(submission: Submission, outcome: Outcome, assignment: Assignment) -> li
         figure(sum(assignment.points.values())),
         outcome.status,
         *(figure(part.score) for part in outcome.parts),
-        "late" * submission.late,
+        "late" if outcome.late else "",
         outcome.reason,
         outcome.comment,
         " ".join(dict.fromkeys(id for part in outcome.parts for id in part.mistakes())),
@@ -151,7 +151,7 @@ def _unowned(strays: Sequence[Stray], students: set[str]) -> Iterator[tuple[str,
                 stray.reason
             )
     for signed, reasons in senders.items():
-        yield signed, "; ".join(reasons[:3]) + "; …" * (len(reasons) > 3)
+        yield signed, "; ".join(reasons if len(reasons) <= 3 else [*reasons[:3], "…"])
 
 
 def _save_grades(table: Iterator[list[str]], kept: Store, out: Path) -> Path | None:

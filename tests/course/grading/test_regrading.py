@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import shutil
@@ -12,6 +13,7 @@ from classroom import KIT, answers, grade, ids, issue, put, scores, text
 
 from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.grading import run as grading
+from backprop_kit.grader.course.grading.course import open_course
 from backprop_kit.grader.course.parallel import spread
 from backprop_kit.grader.demo.students import program
 
@@ -48,11 +50,15 @@ def test_overrides_survive_regrades_and_reach_the_feedback(kit):
     Path("in/s004.txt").unlink()
     grade(kit)
     overrides = (
-        "student;problem;score;comment\ns001;;20,5;Late\ns002;delta1_1;1;Fair\ns004;p1;7;Oral\n"
+        "student;problem;score;comment\ns001;;20,5;Late\ns002;delta1_1;full;Fair\ns004;p1;7;Oral\n"
     )
     put({"results/overrides.csv": overrides})
     expected = scores(grade(kit))
-    assert [expected[id] for id in ("s001", "s002", "s004")] == ["20.5", "22", "7"]
+    marked = json.loads(kit("check", "issued/key/s002.toml", "in/s002.txt", "--json").output)
+    lost = next(m["max"] - m["score"] for m in marked["marks"] if m["name"] == "delta1_1")
+    assert lost > 0
+    assert float(expected["s002"]) == pytest.approx(marked["score"] + lost, abs=0.005)
+    assert [expected[id] for id in ("s001", "s004")] == ["20.5", "7"]
     put({"in/s001.txt": answers("s001", "sign-flipped")})
     Path("results/results.db").unlink()
     assert scores(grade(kit)) == expected
@@ -76,11 +82,10 @@ def test_the_override_of_a_student_who_left_waits_and_stops_nothing(kit):
     put({"in/ann.py": program(1), "in/bob.py": program(2)})
     grade(kit, key="code-backprop")
     put({"results/overrides.csv": "student,score\nbob,5\n"})
-    Path("in/bob.py").unlink()
-    assert scores(grade(kit, key="code-backprop")) == {"ann": "12"}
+    assert scores(grade(kit, "in", "--withdraw", "bob.py", key="code-backprop")) == {"ann": "12"}
     assert os.listdir("results/feedback") == ["ann.html"]
     assert "bob is no longer" in kit("grade", "code-backprop", "in", "--out", "results").output
-    put({"in/bob.py": program(2)})
+    put({"in/bob.py": program(3)})
     assert scores(grade(kit, key="code-backprop")) == {"ann": "12", "bob": "5"}
 
 
@@ -109,9 +114,14 @@ def test_a_second_run_does_only_what_changed(kit):
 
 
 def test_a_run_killed_midway_resumes_to_the_same_grades(kit):
-    put({f"in/{id}.py": program(n, "sum-not-mean" * (n % 2)) for n, id in enumerate(ids(120))})
-    grade(kit, key="code-backprop", out="whole")
-    words = ["grade", "code-backprop", "in", "--out", "results"]
+    put(
+        {
+            f"in/{id}.py": program(n, "sum-not-mean" if n % 2 else "")
+            for n, id in enumerate(ids(120))
+        }
+    )
+    grade(kit, "in", "--secret", "test", key="code-backprop", out="whole")
+    words = ["grade", "code-backprop", "in", "--out", "results", "--secret", "test"]
     with subprocess.Popen([*KIT, *words, "--workers", "1"], stdout=subprocess.DEVNULL) as run:
         wait_for(lambda: stored("results") > 1)
         run.kill()
@@ -129,7 +139,7 @@ def test_ctrl_c_keeps_all_that_was_marked(kit):
     hand_in(kit, 5)
     settings = grading.Settings(workers=1, progress=interrupt)
     with pytest.raises(KeyboardInterrupt):
-        grading.grade(grading.open_course("issued"), Path("in"), Path("results"), None, settings)
+        grading.grade(open_course("issued"), [Path("in")], Path("results"), None, settings)
     assert stored("results") == 3
 
 
@@ -191,7 +201,10 @@ def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(kit, tmp_pat
     shutil.rmtree("own")
     for n, id in enumerate(ids(80)):
         put(
-            {"a.txt": answers(id, SLIPS[n % 3]), "a.py": program(n, "wrong-slope" * (n % 2))},
+            {
+                "a.txt": answers(id, SLIPS[n % 3]),
+                "a.py": program(n, "wrong-slope" if n % 2 else ""),
+            },
             f"in/{id}",
         )
     grade(kit, out="local")

@@ -1,0 +1,156 @@
+"""Giving each student's job to a worker, unless nothing that it depends on has changed."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import built_in
+from backprop_kit.grader.course.collecting.lateness import Lateness
+from backprop_kit.grader.course.collecting.submissions import Stray, Submission
+from backprop_kit.grader.course.grading.course import Course
+from backprop_kit.grader.course.grading.outcome import Outcome
+from backprop_kit.grader.course.grading.overrides import Override
+from backprop_kit.grader.course.grading.store import Store
+from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, Terms, unmarked
+from backprop_kit.grader.course.keeping.inherited import rescaled
+from backprop_kit.grader.course.key import variant_path
+from backprop_kit.grader.course.parallel import Progress, spread
+from backprop_kit.grader.course.reporting.results import feedback_path
+from backprop_kit.grader.course.roster import Roster
+from backprop_kit.grader.files.archives import fetch
+from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.saving import save
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    solutions: bool = False  # show the worked solution in feedback
+    unconfined: bool = False  # run code even where the system can't confine it
+    workers: int | None = None  # by default, one for each core
+    scheduler: str = ""  # a Dask scheduler's address
+    column: str = ""  # the assignment's heading in a Canvas gradebook
+    withdraw: Sequence[str] = ()  # files or sources that are no longer to count
+    force: bool = False  # grade even answers that fit none of the key
+    progress: Progress = lambda done, total: None
+
+
+class Background(Struct, frozen=True):
+    """What the results folder knows of a student, beside their files."""
+
+    lateness: dict[str, Lateness] = {}
+    links: dict[str, str] = {}
+    inherited: Outcome | None = None  # what still stands of `before`
+    before: Outcome | None = None  # their outcome under a release that kept no files
+    imported: list[Override] = []
+
+
+class ClassWork(Struct, frozen=True):
+    submissions: Sequence[Submission]
+    strays: Sequence[Stray] = ()
+    book: tuple[Roster, bool] | None = None  # an LMS's table, and whether it was given just now
+    backgrounds: dict[str, Background] = {}
+    notes: list[str] = []
+
+
+class Jobs:
+    """Keeps the store and the feedback pages up to date with a class's work."""
+
+    def __init__(
+        self,
+        course: Course,
+        work: ClassWork,
+        overrides_of: Callable[[str], list[Override]],
+        kept: Store,
+        out: Path,
+        settings: Settings,
+    ) -> None:
+        self.course, self.work, self.overrides_of = course, work, overrides_of
+        self.kept, self.out, self.settings = kept, out, settings
+        key = course.key
+        self.terms = Terms(key.assignment, key.secret, settings.solutions, settings.unconfined)
+        self.done: set[str] = set()  # the students who were marked in this run
+        self._common = _kit_digest() + msgpack.encode(self.terms, order="sorted")
+
+    def mark_changed(self) -> None:
+        before, total, skipped = self.kept.digests(), len(self.work.submissions), 0
+
+        def changed() -> Iterator[StudentJob]:
+            nonlocal skipped
+            for job in map(self._job, self.work.submissions):
+                if before.get(job.student) == self._digest(job):
+                    skipped += 1
+                else:
+                    yield job
+
+        for _ in self._run(changed()):
+            self.settings.progress(skipped + len(self.done), total)
+        self.settings.progress(total, total)
+
+    def mark_borrowed(self, borrowed: Mapping[str, dict[str, str]]) -> None:
+        """Grade again these students, knowing whose variants their answers fit."""
+        chosen = (s for s in self.work.submissions if s.student.id in borrowed)
+        list(self._run(replace(self._job(s), borrowed=borrowed[s.student.id]) for s in chosen))
+
+    def _run(self, jobs: Iterable[StudentJob]) -> Iterator[None]:
+        make, settings = partial(StudentGrader, self.terms), self.settings
+        for job, result in spread(make, jobs, settings.workers, settings.scheduler, _weight):
+            died = "marking this work ended the grader's process"
+            outcome, page = result or unmarked(self.terms, job, died)
+            save(feedback_path(self.out, job.student), page)
+            # One that is not to last still gets a digest of its own, which no job will match.
+            self.kept.put(outcome, self._digest(job) + ("" if outcome.lasting else " for now"))
+            self.done.add(job.student)
+            yield
+        self.kept.commit()
+
+    def _digest(self, job: StudentJob) -> str:
+        """Of the job, and of the page that was written with its outcome."""
+        digest = hashlib.sha256(self._common + msgpack.encode(replace(job, borrowed={})))
+        try:
+            page = feedback_path(self.out, job.student).stat()
+        except FileNotFoundError:
+            return "no page"
+        return f"{digest.hexdigest()} {page.st_size} {page.st_mtime_ns}"
+
+    def _job(self, submission: Submission) -> StudentJob:
+        student, assignment, variant, obstacle = submission.student, self.terms.assignment, "", ""
+        if self.course.folder and assignment.hand:
+            try:
+                variant = read_text(variant_path(self.course.folder, student.id))
+            except (OSError, KitError):
+                obstacle = "the key has no variant under this id"
+        known = self.work.backgrounds.get(student.id, Background())
+        overrides = self.overrides_of(student.id)
+        if known.before:
+            overrides = [rescaled(each, known.before, assignment.points) for each in overrides]
+        return StudentJob(
+            student.id,
+            student.name,
+            fetch(submission.entries),
+            variant,
+            known.imported + overrides,
+            submission.doubt,
+            obstacle,
+            submission.ignored,
+            known.lateness,
+            known.links,
+            known.inherited,
+        )
+
+
+def _weight(job: StudentJob) -> int:
+    return sum(len(upload.data) for upload in job.uploads)
+
+
+def _kit_digest() -> bytes:
+    """Changes with any change to the kit, even one that keeps its version number."""
+    from backprop_kit import grader, templates
+
+    folders = [Path(grader.__file__).parent, Path(templates.__file__).parent]
+    folders += [path.parent for path in built_in().values()]
+    paths = sorted(p for folder in folders for p in folder.rglob("*.*") if p.suffix != ".pyc")
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).digest()

@@ -1,0 +1,204 @@
+"""Every file that a results folder has been given: a copy of each, and an index of them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import msgspec
+from msgspec import Struct
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.collecting.lateness import WorksheetStatus
+from backprop_kit.grader.course.keeping.inherited import Inheritance
+from backprop_kit.grader.course.keeping.marks_table import ImportedMark
+from backprop_kit.grader.course.key import EXPORT
+from backprop_kit.grader.course.roster import Roster, Student
+from backprop_kit.grader.files.archives import ListedFile, fetch, read_file
+from backprop_kit.grader.files.saving import save, save_csv
+
+FORMAT = 1
+FOLDER, INDEX = "received", "index.json"
+# The class report links to the copies, so any other kind, which a browser might run, becomes text.
+INERT = re.compile(
+    r"\.(?:txt|py|ipynb|csv|pdf|png|jpe?g|gif|heic|zip|xlsx|ods|docx|rtf|odt)$", re.I
+)
+
+
+class KeptFile(Struct):
+    """One version of one submitted file."""
+
+    name: str  # as files.csv calls it: its path, after "batch 2/" if an earlier file has that path
+    path: str  # inside its source
+    copy: str  # its name in the folder of copies; empty if it could not be read
+    size: int
+    fault: str
+    batch: int  # that first brought a file of this name
+    changed: int  # the batch that brought this version
+    received: datetime
+    replaced: int = 0  # the batch that brought the next version, if there is one
+
+    @property
+    def digest(self) -> str:
+        return self.copy.partition("-")[0]
+
+    @property
+    def shown(self) -> str:
+        return f"replaced in batch {self.replaced}/{self.name}" if self.replaced else self.name
+
+
+class Source(Struct):
+    """A folder, a zip or a lone file that was given."""
+
+    is_file: bool
+    holds: dict[
+        str, int
+    ] = {}  # for each path, the version last seen there, by its place in `files`
+
+
+class Index(Struct):
+    """All that a results folder has been given."""
+
+    files: list[KeptFile] = []
+    sources: dict[str, Source] = {}  # by where each was
+    batches: int = 0
+    withdrawn: list[str] = []  # names, as files.csv has them
+    marks: list[ImportedMark] = []
+    students: list[Student] = []  # from rosters, where they add to the key
+    worksheet: dict[str, WorksheetStatus] = {}  # by student
+    inherited: Inheritance = Inheritance()
+    format: int = FORMAT
+
+
+class _IndexFormat(Struct):
+    format: int
+
+
+class Received:
+    """The index and the copies. What is added lasts only once it is committed."""
+
+    def __init__(self, out: Path) -> None:
+        self.folder = out / FOLDER
+        self.is_new = not (self.folder / INDEX).exists()
+        self.index = Index() if self.is_new else _read_index(self.folder / INDEX)
+        self.added: set[str] = set()  # the names of the files that this run brought or changed
+        self.export: Roster | None = None  # an LMS's table, to keep in place of the last
+        self._uncommitted: list[Path] = []
+
+    def add(self, location: str, is_file: bool, entries: list[ListedFile]) -> None:
+        """Take a source's new and changed files as the next batch."""
+        index = self.index
+        batch, now = index.batches + 1, datetime.now(UTC)
+        found = [self._copied(entry, batch, now) for entry in entries]
+        repeated, inherited = self._repeated(found), index.inherited.repeated(entries)
+        holds = index.sources.setdefault(location, Source(is_file)).holds
+        current = {file.name: file for file in index.files if not file.replaced}
+        for file in found:
+            if file.path in holds:
+                seen = index.files[holds[file.path]]
+                if (file.copy, file.fault) == (seen.copy, seen.fault):
+                    continue
+                self._replace(current[seen.name], file)
+            elif (file.path, file.copy) in repeated:
+                holds[file.path] = repeated[file.path, file.copy]
+                continue
+            elif file.path in inherited and file.path not in current:
+                file.batch = file.changed = 0
+            elif file.path in current or file.path in index.inherited.paths:
+                file.name = f"batch {batch}/{file.path}"
+            holds[file.path] = len(index.files)
+            index.files.append(file)
+            index.batches = batch
+            self.added.add(file.name)
+
+    def entry(self, file: KeptFile) -> ListedFile:
+        """A kept file under its path in its source."""
+        return ListedFile(file.path, file.size, partial(self._read, file))
+
+    def name_of(self, place: Path) -> str:
+        """What files.csv calls the file that was at this place; empty if none was."""
+        for parent in place.parents:
+            source, path = self.index.sources.get(str(parent)), place.relative_to(parent).as_posix()
+            if source and path in source.holds:
+                return self.index.files[source.holds[path]].name
+        return ""
+
+    def commit(self) -> None:
+        self.folder.mkdir(exist_ok=True)
+        if self.export:
+            table = self.export.table
+            save_csv(self.folder / EXPORT, [table.header, *(row.cells for row in table.rows)])
+        save(self.folder / INDEX, msgspec.json.encode(self.index))
+        self._uncommitted.clear()
+
+    def roll_back(self) -> None:
+        for path in self._uncommitted:
+            path.unlink(missing_ok=True)
+
+    def _copied(self, entry: ListedFile, batch: int, now: datetime) -> KeptFile:
+        (upload,), copy = fetch([entry]), ""
+        if not upload.fault:
+            copy = _copy_name(entry.path, upload.data)
+            if not (path := self.folder / copy).exists():
+                self.folder.mkdir(exist_ok=True)
+                self._uncommitted.append(path)
+                save(path, upload.data)
+        size = len(upload.data)
+        return KeptFile(entry.path, entry.path, copy, size, upload.fault, batch, batch, now)
+
+    def _repeated(self, found: list[KeptFile]) -> dict[tuple[str, str], int]:
+        """The known files of each source that comes again, moved or downloaded afresh.
+
+        A lone file that is the same as an earlier one is no such thing: it was sent again.
+        """
+        here, repeated = {(file.path, file.copy) for file in found}, dict[tuple[str, str], int]()
+        for source in self.index.sources.values():
+            known = {(path, self.index.files[n].copy): n for path, n in source.holds.items()}
+            if len(known.keys() & here) > max(len(known) / 2, 1):
+                repeated |= known
+        return repeated
+
+    def _replace(self, old: KeptFile, new: KeptFile) -> None:
+        new.name, new.batch, old.replaced = old.name, old.batch, new.changed
+        withdrawn = self.index.withdrawn
+        if old.name in withdrawn:  # it was that version which was withdrawn
+            withdrawn[withdrawn.index(old.name)] = old.shown
+
+    def _read(self, file: KeptFile) -> bytes:
+        if file.fault:
+            raise KitError(file.fault)
+        if not (self.folder / file.copy).exists():
+            raise KitError(f"its copy in {FOLDER}/ is gone; give its source again")
+        return read_file(self.folder / file.copy)
+
+
+@contextmanager
+def receiving(out: Path) -> Iterator[Received]:
+    received = Received(out)
+    try:
+        yield received
+    finally:
+        received.roll_back()
+
+
+def _copy_name(path: str, data: bytes) -> str:
+    """Safe on any system, and the same for the same name and content."""
+    name = re.sub(r"[^\w.-]", "_", PurePosixPath(path).name)[-40:]
+    suffix = "" if INERT.search(name) else ".txt"
+    return f"{hashlib.sha256(data).hexdigest()[:20]}-{name}{suffix}"
+
+
+def _read_index(path: Path) -> Index:
+    data = path.read_bytes()
+    try:
+        if (version := msgspec.json.decode(data, type=_IndexFormat).format) != FORMAT:
+            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
+        return msgspec.json.decode(data, type=Index)
+    except msgspec.DecodeError as error:
+        raise KitError(
+            f"{path} is damaged ({error}). Restore it from a copy, or delete it and give every "
+            "batch again, the oldest first."
+        ) from None
