@@ -20,6 +20,17 @@ export function save(key, value) {
   }
 }
 
+// A table that is read from storage and written to it entry by entry, so that one tab never
+// writes over another's work. `older` holds the entries that release 0.1 stored all together.
+export const storedTable = (key, older = {}) =>
+  new Proxy({}, {
+    get: (_, name) => load(`${key} ${name}`).value ?? older[name],
+    set(_, name, value) {
+      save(`${key} ${name}`, { value });
+      return true;
+    },
+  });
+
 export function forget() {
   for (const key of Object.keys(localStorage)) {
     if (key.startsWith(PREFIX)) localStorage.removeItem(key);

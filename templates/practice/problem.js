@@ -1,17 +1,22 @@
 // Working a problem. The server marks: this sends it the answers, and shows what it says.
 import * as desk from "./desk.js";
 import { byId, problem, steps } from "./desk.js";
-import { load, save, showSkills, stumbled, succeeded } from "./memory.js";
+import { load, showSkills, storedTable, stumbled, succeeded } from "./memory.js";
 
-// `typed` is what stands in the boxes, and `answers` is what has been handed in to be marked.
-// `fresh` names the answers that are yet to be entered in the record of skills, and `counted`
-// holds the topics that this problem has already won or lost.
-const work = { typed: {}, answers: {}, hints: {}, fresh: [], counted: {}, ...load(problem.key) };
-let current = steps.find((step) => step.name === work.step) ?? steps[0];
+const older = load(problem.key);
+const stored = (part) => storedTable(`${problem.key} ${part}`, older[part]);
+const work = {
+  typed: stored("typed"), // what stands in the boxes
+  answers: stored("answers"), // what has been handed in to be marked
+  hints: stored("hints"), // how many have been opened
+  unrecorded: stored("unrecorded"), // whether an answer is yet to enter the record of skills
+  counted: stored("counted"), // the topics that this problem has already won or lost
+  place: storedTable(`${problem.key} place`, older), // its `step` is the one in hand
+};
+let current = steps.find((step) => step.name === work.place.step) ?? steps[0];
 let notes = {};
 let queue = Promise.resolve();
 
-const keep = () => save(problem.key, { ...work, step: current.name });
 const judgedWith = (step) => (step.together ? steps.filter(({ together }) => together) : [step]);
 const hintsKey = (step) => judgedWith(step)[0].name;
 const skillOf = (step) => `${problem.kind}/${step.topic}`;
@@ -20,15 +25,15 @@ const isSolved = (step) => notes[step.name]?.full;
 
 function handIn(step) {
   for (const one of judgedWith(step)) work.answers[one.name] = desk.read(one);
-  work.fresh = [...new Set([...work.fresh, step.name])];
+  work.unrecorded[step.name] = true;
 }
 
 // Requests go one at a time, so that no reply overtakes another.
 function consult(then = () => {}) {
-  keep();
   const step = current;
-  const sent = steps.filter(({ name }) => work.fresh.includes(name));
-  const body = JSON.stringify({ step: step.name, answers: work.answers, hints: work.hints[hintsKey(step)] ?? 0 });
+  const sent = steps.filter(({ name }) => work.unrecorded[name]);
+  const answers = Object.fromEntries(steps.map(({ name }) => [name, work.answers[name] || undefined]));
+  const body = JSON.stringify({ step: step.name, answers, hints: work.hints[hintsKey(step)] ?? 0 });
   queue = queue.then(async () => {
     const reply = await fetch(`step${location.search}`, { method: "POST", body, signal: AbortSignal.timeout(15000) })
       .then((response) => (response.ok ? response.json() : null))
@@ -51,19 +56,28 @@ function lose(step, mistakes) {
 
 function record(step) {
   const note = notes[step.name];
-  work.fresh = work.fresh.filter((name) => name !== step.name);
+  work.unrecorded[step.name] = false;
   if (note && !note.full && note.verdict !== "unreadable") lose(step, note.mistakes);
   if (!work.counted[step.topic] && steps.every((other) => other.topic !== step.topic || isSolved(other))) {
     work.counted[step.topic] = "won";
     succeeded(skillOf(step));
   }
-  keep();
 }
 
 function showNotes() {
   for (const step of steps) {
     desk.showNote(step, judgedWith(step).some(isEdited) ? null : notes[step.name]);
   }
+}
+
+function showTyped() {
+  for (const step of steps) {
+    const text = work.typed[step.name] ?? "";
+    if (text === desk.read(step)) continue;
+    desk.write(step, text);
+    delete notes[step.name];
+  }
+  showNotes();
 }
 
 function show(step, reply) {
@@ -118,6 +132,7 @@ function moveTo(step) {
     consult((reply) => speak(reply.verdict_spoken));
   }
   current = step;
+  work.place.step = step.name;
   desk.holding(step, () => {
     if (!step.together) byId("advice").replaceChildren();
     desk.seatTutor(step);
@@ -142,7 +157,6 @@ sheet.addEventListener("input", ({ target }) => {
     hint();
   }
   work.typed[step.name] = desk.read(step);
-  keep();
   showNotes();
 });
 sheet.addEventListener("keydown", (event) => {
@@ -157,15 +171,24 @@ byId("check").addEventListener("click", check);
 byId("hint").addEventListener("click", hint);
 byId("restart").addEventListener("click", ({ target }) => {
   if (!confirm(target.dataset.question)) return;
-  Object.assign(work, { typed: {}, answers: {}, hints: {}, fresh: [] });
-  for (const step of steps) desk.write(step, "");
+  for (const { name } of steps) {
+    work.typed[name] = work.answers[name] = "";
+    work.hints[name] = 0;
+    work.unrecorded[name] = false;
+  }
+  showTyped();
   desk.focus(steps[0]);
   consult();
 });
 
-const names = new Set(steps.map(({ name }) => name));
-work.answers = Object.fromEntries(Object.entries(work.answers).filter(([name]) => names.has(name)));
-for (const step of steps) desk.write(step, work.typed[step.name] ?? "");
+// The same problem may be open in another tab. Its marks are fetched when this one is in use again.
+addEventListener("storage", showTyped);
+addEventListener("focus", () => {
+  showTyped();
+  consult();
+});
+addEventListener("pageshow", showTyped);
+showTyped();
 
 const watch = byId("watch");
 showSkills(watch);

@@ -142,3 +142,34 @@ def test_a_teacher_changes_the_sample_and_has_it_checked(page, server):
     page.reload()
     page.locator("[name=rate]").press("Enter")
     expect(page.locator("#result h2").first).to_have_text("23 of 23 figures hold")
+
+
+def test_two_tabs_keep_each_others_work(page, server):
+    key = open_problem(page, server, BACKPROP).solve()
+    newer = page.context.new_page()
+    open_problem(newer, server, BACKPROP)
+    answer(newer, "u1_1", key["u1_1"])
+    expect(newer.locator("[name=a1_1]")).to_be_focused()
+    fill(newer, "a1_1", "0.25")
+    fill(page, "e1", "7")
+    for reloaded in False, True:
+        for tab in page, newer:
+            if reloaded:
+                tab.reload()
+                expect(note(tab, "u1_1")).to_contain_text("✓")
+            for name, text in {"u1_1": key["u1_1"], "a1_1": "0.25", "e1": "7"}.items():
+                expect(tab.locator(f"[name={name}]")).to_have_value(text)
+
+
+def test_work_that_the_first_release_stored_is_taken_up(page, server):
+    right = open_problem(page, server, BACKPROP).solve()["u1_1"]
+    work = {"typed": {"u1_1": right, "a1_1": "0.5"}, "answers": {"u1_1": right}, "step": "a1_1"}
+    store = "([key, work]) => localStorage.setItem(key, JSON.stringify(work))"
+    page.evaluate(store, [f"backprop-kit practice {BACKPROP.key}", work])
+    page.reload()
+    expect(note(page, "u1_1")).to_contain_text("✓")
+    expect(page.locator(".current input")).to_have_value("0.5")
+    page.locator("#restart").click()
+    page.reload()
+    expect(page.locator("#progress")).to_have_text("0 of 16 right")
+    expect(page.locator("[name=a1_1]")).to_have_value("")
