@@ -1,10 +1,27 @@
-"""A student at the practice page, in a browser."""
+"""A student in a browser, at the practice page or at a sheet."""
 
+import os
+import shutil
+from pathlib import Path
+
+import pytest
 from playwright.sync_api import expect
 
 from backprop_kit.grader.web.practice.link import problem_at
 
 expect.set_options(timeout=20_000)
+
+
+PHONE = {"width": 360, "height": 720}
+FITS = "document.documentElement.scrollWidth <= innerWidth"
+
+
+def program(*names):
+    """The first of these on PATH. Without one the test is skipped, but in CI it fails."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+    return found
 
 
 def open_problem(page, server, link):
@@ -41,3 +58,27 @@ def solve(page, exercise):
         field = fill(page, name, text)
     field.press("Enter")
     expect(page.locator("#finished")).to_be_visible()
+
+
+def open_sheet(page, name="s001.html"):
+    page.goto(Path("issued/handouts", name).resolve().as_uri())
+
+
+def enter_id(page, id):
+    page.locator("#typed-id").fill(id)
+    page.keyboard.press("Enter")
+
+
+def save(page, folder="in"):
+    """Presses Save, and gives the file."""
+    with page.expect_download() as download:
+        page.locator("#answers [type=submit]").click()
+    path = Path(folder, download.value.suggested_filename).resolve()
+    download.value.save_as(path)
+    return path
+
+
+def load(page, path):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Load a saved file").click()
+    chooser.value.set_files(path)

@@ -78,7 +78,8 @@ def issue(
 
 def _account(issued: "Issued", out: Path) -> str:
     """What was done, and what the instructor does next."""
-    from backprop_kit.grader.course.reporting.console import _with_steps
+    from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
+    from backprop_kit.grader.course.reporting.console import with_steps
 
     students = "student" if issued.new == 1 else "students"
     lines = [
@@ -99,9 +100,13 @@ def _account(issued: "Issued", out: Path) -> str:
             f"{table} has been typed in, so it was left as it is: add any new row or column."
             for table in issued.typed_in
         ]
+    post = f"Post {', '.join([str(out / 'handouts' / CLASS_PAGE), *issued.code_files])}"
+    post += " again." if issued.kept else " for the class."
+    if issued.example_id:
+        post += f" A student opens their sheet with their id, such as {issued.example_id}."
     steps = [
-        f"Give each student their own files from {out / 'handouts'}.",
+        post,
         f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
         f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
     ]
-    return _with_steps(lines, steps)
+    return with_steps(lines, steps)

@@ -26,9 +26,9 @@ class GivensChanged(KitError):
     def __init__(self, cause: str) -> None:
         super().__init__(
             f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
-            "changed. Undo that and run this again; a faulty problem can be voided in "
-            "overrides.csv. Only a new assignment goes into another --out: work on these sheets "
-            "can be graded with this key alone."
+            "changed. Undo that and run this again; to void a problem, put a row such as "
+            "*,p2,void in overrides.csv. Only a new assignment goes into another --out: work on "
+            "these sheets can be graded with this key alone."
         )
 
 

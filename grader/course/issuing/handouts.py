@@ -1,8 +1,7 @@
 """`issue`: bringing the key, and then the handouts, into line with an assignment and a roster."""
 
 import secrets
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.directory import joined
 from backprop_kit.grader.course.issuing.changes import described, successor
 from backprop_kit.grader.course.issuing.empty_tables import ANSWERS, MARKS, write_empty_table
+from backprop_kit.grader.course.issuing.sheets import write_sheets
 from backprop_kit.grader.course.issuing.variants import variants_for
 from backprop_kit.grader.course.key import (
     EXPORT,
@@ -22,13 +22,10 @@ from backprop_kit.grader.course.key import (
     change_key,
     read_key,
     save_key,
-    variant_path,
 )
-from backprop_kit.grader.course.parallel import Progress, spread
+from backprop_kit.grader.course.parallel import Progress
 from backprop_kit.grader.course.roster import Roster, Student
-from backprop_kit.grader.exercises.catalogue import load_exercise
-from backprop_kit.grader.files.saving import file_name, locked, save, save_csv
-from backprop_kit.grader.render.sheets import sheet_page
+from backprop_kit.grader.files.saving import locked, save, save_csv
 
 REPLACED = "replaced"  # in the key: earlier code handouts, which the instructor may have edited
 
@@ -39,6 +36,8 @@ class Issued(Struct, frozen=True):
     shared: list[str]  # problems with too few variants for everyone to have their own
     changes: list[str] = []  # to the assignment, since it was last issued
     typed_in: list[Path] = []  # tables that were left as they are
+    example_id: str = ""  # of the sort that opens a sheet on the class page
+    code_files: list[str] = []
 
 
 def issue(
@@ -81,17 +80,19 @@ def issue(
         )
         change_key(folder, key, {id: v.toml for id, v in variants.items() if v.toml})
         # The rest follows from the key alone, so a second run makes up for a crash.
-        tables = {out / MARKS: list(assignment.points)}
-        if assignment.hand:
-            tables[out / ANSWERS] = _write_sheets(
-                key, out, code_files, workers, lambda done, n: progress((n + done) // 2, n)
-            )
+        asked = write_sheets(
+            key, out, code_files, workers, lambda done, total: progress((total + done) // 2, total)
+        )
+        tables = {out / MARKS: list(assignment.points), out / ANSWERS: asked}
         typed_in = [
-            path for path, names in tables.items() if not write_empty_table(path, names, students)
+            path
+            for path, columns in tables.items()
+            if columns and not write_empty_table(path, columns, students)
         ]
     kept = len(old.students)
     changes = described(old.assignment, assignment) if kept else []
-    return Issued(len(students) - kept, kept, _shared(key), changes, typed_in)
+    example = ids[0] if ids else ""
+    return Issued(len(students) - kept, kept, _shared(key), changes, typed_in, example, code_files)
 
 
 def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:
@@ -149,29 +150,6 @@ def _write_code_handouts(assignment: Assignment, issued: Assignment, out: Path) 
                 save(out / "key" / REPLACED / f"{sha256(before).hexdigest()[:8]}-{name}", before)
                 save(path, text)
     return names
-
-
-def _write_sheets(
-    key: Key, out: Path, code_files: list[str], workers: int | None, progress: Progress
-) -> list[str]:
-    """Write everyone's sheet, and give the names of all the answers that they ask for."""
-    asked = {}
-    for student, names in spread(partial(_sheet_writer, out), key.students, workers):
-        if names is None:
-            raise KitError(f"the process that wrote the sheet of {student.id} died; run again.")
-        asked[student.id] = names
-        progress(len(asked), len(key.students))
-    return list(dict.fromkeys(name for student in key.students for name in asked[student.id]))
-
-
-def _sheet_writer(out: Path) -> Callable[[Student], list[str]]:
-    def write(student: Student) -> list[str]:
-        variant = load_exercise(variant_path(out / "key", student.id))
-        page = sheet_page(variant, student.id, student.name)
-        save(out / "handouts" / f"{file_name(student.id)}.html", page)
-        return [question.name for question in variant.questions]
-
-    return write
 
 
 def _shared(key: Key) -> list[str]:

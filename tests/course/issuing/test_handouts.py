@@ -29,8 +29,8 @@ def test_variants_come_from_a_secret_that_no_handout_holds(kit):
     for out in "issued", "other":
         kit("issue", "hand-backprop", "--roster", "roster.csv", "--out", out)
     assert text("issued/key/s001.toml") != text("other/key/s001.toml")
-    assert [path.name for path in Path("issued/handouts").iterdir()] == ["s001.html"]
-    page = text("issued/handouts/s001.html")
+    assert {path.name for path in Path("issued/handouts").iterdir()} == {"s001.html", "class.html"}
+    page = text("issued/handouts/s001.html") + text("issued/handouts/class.html")
     assert re.search(r'"secret": "(\w{32})"', text("issued/key/issue.json"))[1] not in page
     hidden = [f"{abs(float(v)):.4f}" for n, v in trace("s001").items() if "delta" in n]
     assert hidden

@@ -1,8 +1,11 @@
-import os
-import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
+from threading import Thread
+from types import SimpleNamespace
 
 import pytest
+from at_the_page import program
 from practice_server import running
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
@@ -11,9 +14,7 @@ QUIET += ["--disable-component-update", "--disable-sync"]
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    chromium = program("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -27,13 +28,34 @@ def server(browser):
 
 
 @pytest.fixture
-def page(browser, server):
+def site(tmp_path):
+    """The address at which the test's folder is served, as an LMS would serve a file."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files_server:
+        Thread(target=files_server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{files_server.server_port}/"
+        files_server.shutdown()
+
+
+@pytest.fixture
+def dialogs():
+    """What the page has asked. Each question is answered with `agree`."""
+    return SimpleNamespace(asked=[], agree=True)
+
+
+@pytest.fixture
+def page(browser, dialogs):
     """A fresh profile. A script error, or a request to any other host, fails the test."""
+
+    def answer(dialog):
+        dialogs.asked.append(dialog.message)
+        dialog.accept() if dialogs.agree else dialog.dismiss()
+
     with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
-        page.on("dialog", lambda dialog: dialog.accept())
-        own = (server.url, "file:", "blob:", "data:")
+        page.on("dialog", answer)
+        own = ("http://127.0.0.1:", "file:", "blob:", "data:")
         page.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
         yield page
         assert not faults

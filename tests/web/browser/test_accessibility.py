@@ -1,12 +1,9 @@
 import pytest
-from at_the_page import answer, open_problem, solve
+from at_the_page import FITS, PHONE, answer, open_problem, solve
 from playwright.sync_api import expect
 
 from backprop_kit.grader.exercises.catalogue import KINDS
 from backprop_kit.grader.web.practice.link import Link
-
-PHONE = {"width": 360, "height": 720}
-FITS = "document.documentElement.scrollWidth <= innerWidth"
 
 
 @pytest.mark.parametrize("kind", KINDS)
