@@ -60,6 +60,8 @@ def write_for_lms(
         written.add(out / FEEDBACK_ZIP)
     if pages or any(submission.sender for submission in graded):
         sentences += _without_a_page([s for s in graded if not s.returned_as], out)
+        if not book:
+            sentences.append("For the marks, give the LMS's table, as downloaded, as --roster.")
     if sentences:
         lines.append(" ".join(sentences))
     for stale in {out / name for name in (FEEDBACK_ZIP, *FILE_NAMES.values())} - written:

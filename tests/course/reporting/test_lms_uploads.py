@@ -48,6 +48,7 @@ def test_moodle_takes_marks_after_feedback_and_a_regrade(kit, later, language, d
     moodle = Moodle(ids(3), language)
     issue(kit, CLASS)
     hand_in(moodle)
+    assert "give the LMS's table" in run(kit)
     run(kit, worksheet := moodle.worksheet())
     later()
     moodle.upload_feedback("results/feedback.zip")
