@@ -12,8 +12,7 @@ from urllib.parse import quote
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.flags import Flag
-from backprop_kit.grader.course.reporting.tally import Earned, Made, ProblemTally
-from backprop_kit.grader.course.reporting.tally import Tally as Tally
+from backprop_kit.grader.course.reporting.tally import Earned, Made, ProblemTally, Tally
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network.exercise import Networked
 from backprop_kit.grader.exercises.traced import Traced

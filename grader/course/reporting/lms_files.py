@@ -90,8 +90,10 @@ def _fill_in(
     # Moodle skips a grade above its maximum, where Canvas takes it as extra credit.
     capped = [ids[n] for n, share in shares.items() if moodle and round(share, 6) > 1]
     marks = {n: figure((min(s, 1) if moodle else s) * place.out_of) for n, s in shares.items()}
-    upload = plan_upload(marks, export, fresh, read_history(kept, roster.lms), int(time.time()))
-    caveats = _check_worksheet(submissions, roster, fresh, upload) if moodle else []
+    history = read_history(kept, roster.lms)
+    upload = plan_upload(marks, export, fresh, history, int(time.time()))
+    marked_at_issue = bool(upload.replaced) and not fresh and not history
+    caveats = _check_worksheet(submissions, roster, marked_at_issue) if moodle else []
     table = lms_tables.moodle_table if moodle else lms_tables.canvas_table
     save_history(kept, roster.lms, upload.history)
     save_csv(path, table(roster, place, upload))
@@ -107,7 +109,7 @@ def _fill_in(
 
 
 def _check_worksheet(
-    submissions: Sequence[Submission], roster: Roster, fresh: bool, upload: UploadPlan
+    submissions: Sequence[Submission], roster: Roster, marked_at_issue: bool
 ) -> list[str]:
     """Refuse another assignment's worksheet. Moodle numbers participants anew in each one."""
     mend = "Download this assignment's grading worksheet, and give it as --roster."
@@ -118,7 +120,7 @@ def _check_worksheet(
         raise NotFilledIn(
             f"it is another assignment's, for the download has other participant numbers. {mend}"
         )
-    if upload.replaced and not fresh:
+    if marked_at_issue:
         raise NotFilledIn(
             f"it seems to be another assignment's, for it held marks at the time of issue. {mend}"
         )

@@ -26,7 +26,7 @@ def test_the_report_counts_mistakes_and_steps(kit):
     assert re.search(r"updated-weights 3 of 4 .* Made by s002, s003, s004\.", words(page))
     assert re.search(r'data-place="1_1">((?!</g>).)*>25%<', page, re.DOTALL)
     assert "Mostly at <code>delta1_1</code>, <code>delta1_2</code>." in page
-    assert not re.search(r'(src|href)="(?!data:|#|feedback/|submissions/)', page)
+    assert not re.search(r'(src|href)="(?!data:|#|feedback/|received/)', page)
 
 
 def test_answers_from_another_variant_are_flagged_and_marked_as_they_are(kit):

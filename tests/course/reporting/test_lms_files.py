@@ -95,4 +95,4 @@ def test_an_lms_number_is_not_taken_for_somebody_elses_id(kit):
     put({"a/Beta Two_71_assignsubmission_file/a.txt": answers("72")})
     assert scores(grade(kit, "a")) == {"71": "missing", "72": "23"}
     put({"b/twobeta_71_500_a.txt": answers("72")})
-    assert set(scores(grade(kit, "b")).values()) == {"needs-review"}
+    assert set(scores(grade(kit, "b", out="other")).values()) == {"needs-review"}

@@ -68,6 +68,16 @@ def test_moodle_takes_marks_after_feedback_and_a_regrade(kit, later, language, d
     assert moodle.grades["s002"].comment == "See me"
 
 
+def test_a_bonus_is_capped_in_moodle_which_would_skip_it(kit):
+    moodle = Moodle(ids(3))
+    issue(kit, CLASS)
+    hand_in(moodle)
+    run(kit)
+    assert "maximum, so that is given to s002." in run(kit, moodle.worksheet(), s002="+2")
+    moodle.upload_worksheet(WORKSHEET)
+    assert moodle.marks()["s002"] == 100
+
+
 @pytest.mark.parametrize("given_again", [False, True])
 def test_another_assignments_worksheet_is_not_filled_in(kit, given_again):
     last_week, this_week = Moodle(ids(3)), Moodle(ids(3), first=171)
@@ -89,6 +99,7 @@ def test_with_no_download_to_go_by_a_worksheet_is_doubted(kit):
     assert "another assignment's" in run(kit) and not Path(WORKSHEET).exists()
     said = run(kit, last_week.worksheet().replace("@example.org", ""))
     assert "check that it is" in said and "already held: s001 (70.00)" in said
+    assert "check that it is" in run(kit) and Path(WORKSHEET).exists()
 
 
 def test_canvas_loses_nothing_that_was_entered_after_the_export(kit):
@@ -101,11 +112,11 @@ def test_canvas_loses_nothing_that_was_entered_after_the_export(kit):
     assert canvas.cells[QUIZ] == {"s001": "9.00", "s002": "", "s003": ""}
     assert canvas.cells[OURS] == {"s001": "46.00", "s002": "46.00", "s003": "9.00"}
     canvas.cells[OURS]["s001"] = "40.00"
-    assert "since: s001 (40.00)" in run(kit, canvas.export(), s002=21)
+    assert "since: s001 (40.00)" in run(kit, canvas.export(), s002="+2")
     run(kit)  # with the export that has been kept
     canvas.upload(GRADEBOOK)
-    assert canvas.cells[OURS] == {"s001": "40.00", "s002": "42.00", "s003": "9.00"}
-    run(kit, canvas.export().replace("40.00", "").replace("42.00", "EX"))
+    assert canvas.cells[OURS] == {"s001": "40.00", "s002": "50.00", "s003": "9.00"}
+    run(kit, canvas.export().replace("40.00", "").replace("50.00", "EX"))
     canvas.cells[OURS]["s002"] = "EX"
     canvas.upload(GRADEBOOK)
     assert canvas.cells[OURS] == {"s001": "46.00", "s002": "EX", "s003": "9.00"}

@@ -1,6 +1,6 @@
 """The class report's list of students, in a browser."""
 
-from classroom import put
+from classroom import answers, grade, issue, put
 from playwright.sync_api import expect
 
 from backprop_kit.grader.course.assignment import load_assignment
@@ -66,7 +66,7 @@ def test_three_thousand_students_are_sorted_and_found_by_keyboard(page, tmp_path
 def test_right_to_left_names_keep_their_ids_beside_them(page, tmp_path, violations):
     names = {"101": "אבג", "102": "ابت", "דהו": "זחט", "104": "جحخ"}
     doubt = Outcome("105", "needs-review", None, [Part()], "אבג_71_a.txt is דהו, 104 or جحخ")
-    late = scored("106", 9, late="2 days late", penalty=4, links={"a.svg": "submissions/a.svg"})
+    late = scored("106", 9, late="2 days late", penalty=4, links={"a.svg": "received/a.svg"})
     show(page, tmp_path, [*(scored(id, None) for id in names), doubt, late], names)
     for place, texts in (
         ("h2:text('Missing') + p", [text for pair in names.items() for text in pair]),
@@ -74,7 +74,26 @@ def test_right_to_left_names_keep_their_ids_beside_them(page, tmp_path, violatio
     ):
         lefts = [page.locator(place).evaluate(LEFT_OF, text) for text in texts]
         assert lefts == sorted(lefts)
-    assert page.locator("a.file").get_attribute("href") == "submissions/"
+    assert page.locator("a.file").get_attribute("href") == "received/"
     assert violations(page) == {}
     page.set_viewport_size({"width": 360, "height": 720})
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_links_lead_to_feedback_and_to_work_which_does_not_run(page, kit, tmp_path):
+    issue(kit, "student\ns001\na#b %41\n")
+    script = "<script>document.title = 'ran'</script>"
+    put({"in/s001/work.txt": answers("s001"), "in/s001/a #1.html": script})
+    put({"in/s001/b.svg": f"<svg xmlns='http://www.w3.org/2000/svg'>{script}</svg>"})
+    grade(kit)
+    shown = {
+        "a#b %41": "No work of yours",
+        "work.txt": "u1_1",
+        "a #1.html": script,
+        "b.svg": script,
+    }
+    for link, expected in shown.items():
+        page.goto((tmp_path / "results/report.html").as_uri())
+        page.locator("#students").get_by_role("link", name=link).click()
+        expect(page.locator("body")).to_contain_text(expected)
+        assert page.title() != "ran"
