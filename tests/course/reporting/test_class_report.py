@@ -29,7 +29,7 @@ def test_the_report_counts_mistakes_and_steps(kit):
     assert not re.search(r'(src|href)="(?!data:|#|feedback/|received/)', page)
 
 
-def test_answers_from_another_variant_are_flagged_and_marked_as_they_are(kit):
+def test_answers_from_another_variant_are_flagged_and_go_to_review(kit):
     issue(kit, 40)
     put({f"{id}.txt": answers(id, "transposed") for id in ids(37)}, "in")
     put({"in/s038.txt": answers("s040"), "in/s039.txt": answers("s002", "slope-omitted")})
@@ -39,7 +39,8 @@ def test_answers_from_another_variant_are_flagged_and_marked_as_they_are(kit):
         "s039": "p1: answers fit the variant of s002",
     }
     alone = kit("check", "issued/key/s038.toml", "in/s038.txt", "--json").output
-    assert float(rows["s038"]["score"]) == round(json.loads(alone)["score"], 2)
+    assert rows["s038"]["status"] == "needs-review"
+    assert f"({round(json.loads(alone)['score'], 2):g} of 23 as it" in rows["s038"]["reason"]
     assert "s040" not in text("results/feedback/s038.html")
 
 
