@@ -1,1 +1,1 @@
-"""Load a student's code, run it confined, probe it, and name the bug."""
+"""Load a student's code, run it confined, probe it, and name the mistake."""

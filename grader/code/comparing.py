@@ -45,7 +45,8 @@ class Result:
             arrays, misfits = [np.empty(0)], 0
             for n, (_, theirs, right) in enumerate(parts(self.value, expected.value)):
                 fitted = fit(theirs, right, expected.probe.uniform)
-                misfits |= (fitted is None) << n % 62
+                if fitted is None:
+                    misfits |= 1 << n % 62
                 if isinstance(right, np.ndarray):
                     arrays.append(np.full(right.size, np.nan) if fitted is None else fitted.ravel())
             self._arranged[key] = np.concatenate(arrays), misfits
@@ -101,7 +102,7 @@ class Expected(Result):
         return 2 * float(self.allowed.sum())
 
     def matches(self, result: Result) -> bool:
-        """Whether there are no differences. The totals alone rule out most bugs."""
+        """Whether there are no differences. The totals alone rule out most wrong code."""
         if result.outline == self.outline and abs(result.total - self.total) > self._leeway:
             return False
         return not self.differences(result)

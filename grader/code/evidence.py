@@ -56,7 +56,8 @@ def notes(cells: Sequence[CodeCell], loaded: Loaded) -> list[Inline]:
     found: list[Inline] = []
     if loaded.unrun:
         places = [place(cells, *at) for at in loaded.unrun[:MOST_LISTED]]
-        places += ["…"] * (len(loaded.unrun) > MOST_LISTED)
+        if len(loaded.unrun) > MOST_LISTED:
+            places.append("…")
         found.append(
             say(
                 "Left unrun, because the graded functions do not need it: {places}.",
@@ -83,7 +84,9 @@ def shown(value: Any, digits: int = 12) -> str:
 
 def _entries(value: Any, digits: int, few: int) -> str:
     if isinstance(value, list):
-        items = [_entries(item, digits, few) for item in value[:few]] + ["..."] * (len(value) > few)
+        items = [_entries(item, digits, few) for item in value[:few]]
+        if len(value) > few:
+            items.append("...")
         return f"[{', '.join(items)}]"
     return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else repr(value)
 

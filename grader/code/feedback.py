@@ -169,13 +169,15 @@ def _hints(finding: FunctionVerdict) -> list[Inline]:
     if len(readings) > 1:
         sentences.append(say("More than one explanation fits these numbers."))
     ids = dict.fromkeys([id for reading in readings for id in reading] + finding.faults)
-    if "stale-value" in ids and finding.bugs is None:  # no model gave it: a fresh process did
+    if (
+        "stale-value" in ids and finding.wrong_codes is None
+    ):  # no model gave it: a fresh process did
         hints = hints | {"stale-value": LEFT_OVER}
     sentences += [hints[id] for id in ids if id in hints]
     if "mutates-input" in ids:
         names = [finding.task.arguments[n] for n in finding.changed]
         sentences.append(say("It changed {names}.", names=listed([*names])))
-    unexplained = finding.bugs is None and not readings and not finding.objection
+    unexplained = finding.wrong_codes is None and not readings and not finding.objection
     if finding.verdict == "wrong" and (
         unexplained or not (ids or finding.faulty_helpers or finding.objection)
     ):

@@ -32,7 +32,8 @@ class FunctionVerdict:
     wrong: list[int] = field(default_factory=list)  # the probes that it fails
     changed: list[int] = field(default_factory=list)  # the arguments that it should have left
     faulty_helpers: list["FunctionVerdict"] = field(default_factory=list)
-    bugs: WrongCodes | None = ()  # all that give its results, with its helpers'; None if not known
+    # All that gives its results, with its helpers'; None if that is not known.
+    wrong_codes: WrongCodes | None = ()
     readings: list[tuple[str, ...]] = field(default_factory=list)  # any one explains its numbers
     faults: list[str] = field(default_factory=list)  # mistakes beside those
     objection: Objection | None = None
@@ -83,7 +84,7 @@ class FunctionMarker:
             if finding.verdict != "correct":
                 done.append(finding)
         for finding in done:
-            passed_on = {bug.mistake for bug in finding.bugs or ()} & PASSED_ON.keys()
+            passed_on = {code.mistake for code in finding.wrong_codes or ()} & PASSED_ON.keys()
             for helper in finding.faulty_helpers if passed_on else ():
                 helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
         return self.findings
@@ -91,9 +92,11 @@ class FunctionMarker:
     def _compare(self, task: Task, answer: list[CallResult] | Stop) -> FunctionVerdict:
         state = self.run.loaded.functions[task.name].state
         if state != "written":
-            return FunctionVerdict(task, "error" if state == "broken" else "blank", bugs=None)
+            return FunctionVerdict(
+                task, "error" if state == "broken" else "blank", wrong_codes=None
+            )
         if isinstance(answer, Stop):
-            return FunctionVerdict(task, "error", stop=answer, bugs=None)
+            return FunctionVerdict(task, "error", stop=answer, wrong_codes=None)
         results = [Result(outcome) for outcome in answer]
         finding = FunctionVerdict(task, results=results)
         changed = {n for outcome in answer for n in outcome.changed}
@@ -116,7 +119,7 @@ class FunctionMarker:
         diagnoser = self.diagnosers[task.name]
         wrong = [n for n in finding.wrong if not task.probes[n].extreme]
         overflows = [n for n in finding.wrong if n not in wrong and _overflows(results[n])]
-        inherited = tuple(bug for helper in helpers for bug in helper.bugs or ())
+        inherited = tuple(code for helper in helpers for code in helper.wrong_codes or ())
         if all(r.failure and r.failure.kind == "NotImplementedError" for r in results):
             finding.verdict = "error" if any(h.verdict == "blank" for h in helpers) else "blank"
             return
@@ -125,11 +128,11 @@ class FunctionMarker:
         if overflows and not any("overflow" in helper.faults for helper in helpers):
             finding.faults.append("overflow")
         if task.judge:
-            finding.bugs = None
+            finding.wrong_codes = None
             finding.faults += filter(None, [finding.objection and finding.objection.mistake])
             return
         follows = bool(wrong and inherited) and diagnoser.fits(inherited, results)
-        finding.bugs = inherited if follows or not wrong else None
+        finding.wrong_codes = inherited if follows or not wrong else None
         sound = bool(helpers) and all(other.is_sound for other in (*helpers, finding))
         if sound:
             others = [n for n in finding.wrong if n not in overflows]
@@ -137,20 +140,20 @@ class FunctionMarker:
             if follows and not finding.faults:
                 finding.verdict = "carried"
         # Behind a helper that raises or is not understood, a name would be a guess.
-        if wrong and not follows and all(h.bugs is not None and h.returns for h in helpers):
+        if wrong and not follows and all(h.wrong_codes is not None and h.returns for h in helpers):
             self._name(finding, wrong, inherited, uses)
 
     def _name(
         self, finding: FunctionVerdict, wrong: list[int], inherited: WrongCodes, uses: set[str]
     ) -> None:
         task, results = finding.task, finding.results
-        # An earlier step that no pair of bugs explained is most likely in this function too.
+        # An earlier step that no known wrong code explained is most likely in this function too.
         earlier = (self.findings[name] for name in task.helpers)
-        pairs = not any(other.wrong and other.bugs is None for other in earlier)
+        pairs = not any(other.wrong and other.wrong_codes is None for other in earlier)
         for base in dict.fromkeys([inherited, ()]):
             if found := self.diagnosers[task.name].explanations(results, base, uses, pairs):
-                finding.bugs = base + found[0]
-                readings = (tuple(dict.fromkeys(bug.mistake for bug in bugs)) for bugs in found)
+                finding.wrong_codes = base + found[0]
+                readings = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in found)
                 distinct = {frozenset(reading): reading for reading in readings}
                 fewest = min(map(len, distinct))
                 finding.readings = [ids for ids in distinct.values() if len(ids) == fewest]
@@ -187,7 +190,7 @@ class FunctionMarker:
         names = [h.task.name for h in finding.faulty_helpers if h.wrong or h.changed]
         # A right helper may hide a faulty one from the student's code, but not from the solution's.
         right = set(self.run.loaded.functions[finding.task.name].uses) - set(names)
-        choices = [names, names + sorted(right.intersection(self.key.tasks))][: 1 + bool(right)]
+        choices = [names, names + sorted(right.intersection(self.key.tasks))] if right else [names]
         self._allowance = MOST_HELPER_CALLS
         for chosen in choices:
             solution = self.key.solution_with({name: self._remote(name) for name in chosen})

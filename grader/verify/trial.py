@@ -18,7 +18,8 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, CodeProblem, load_assignment
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_toml
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.render.html import sheet_page, solution_page
+from backprop_kit.grader.render.html import solution_page
+from backprop_kit.grader.render.sheets import sheet_page
 from backprop_kit.grader.trace.answers import read_answers, write_answers
 from backprop_kit.grader.verify.findings import Finding
 
@@ -106,12 +107,12 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
                         faults.append(
                             f"{file}: {odd[0].name} is {odd[0].verdict}. {odd[0].message}"
                         )
-        remarks = list(_unseen_bugs(code, secret))
+        remarks = list(_unseen_mistakes(code, secret))
     title = f"{label} {code.name}, full marks for the solution and none for the starters"
     return Finding(title, PROBE_DRAWS * len(files), faults, remarks)
 
 
-def _unseen_bugs(code: CodeAssignment, seed: str) -> Iterator[str]:
+def _unseen_mistakes(code: CodeAssignment, seed: str) -> Iterator[str]:
     """The known mistakes that the probes miss, and the pairs that they can't tell apart."""
     key = Expectations(code, seed)
     probes = [
@@ -127,10 +128,10 @@ def _unseen_bugs(code: CodeAssignment, seed: str) -> Iterator[str]:
 
     ways: dict[str, list[frozenset[WrongCode]]] = {}
     with np.errstate(all="ignore"):
-        for bug in key.model.bugs:
-            seen = ways.setdefault(bug.mistake, [])
-            if not alike(frozenset([bug]), frozenset()):
-                seen.append(frozenset([bug]))
+        for wrong in key.model.wrong_codes:
+            seen = ways.setdefault(wrong.mistake, [])
+            if not alike(frozenset([wrong]), frozenset()):
+                seen.append(frozenset([wrong]))
         for (id, ours), (other, theirs) in combinations(ways.items(), 2):
             if ours and theirs and all(any(alike(a, b) for b in theirs) for a in ours):
                 yield f"can't tell apart: {id} and {other} look the same on every probe"

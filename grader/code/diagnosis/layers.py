@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode, WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import Homes, WrongCode, WrongCodes, anywhere
 from backprop_kit.grader.core import rules
 from backprop_kit.grader.core.formula import Formula, Functions, Symbol
 from backprop_kit.grader.core.site import Plan, Site
@@ -21,10 +21,10 @@ FUNCTIONS: Functions = {
     "sigmoid": lambda u: (1 + np.tanh(u / 2)) / 2,
     "tanh": np.tanh,
     "abs": np.abs,
-    "step1": lambda u: 1.0 * (u >= 0),
-    "step0": lambda u: 1.0 * (u > 0),
-    "sign1": lambda u: 2.0 * (u >= 0) - 1,
-    "sign0": lambda u: 2.0 * (u > 0) - 1,
+    "step1": lambda u: np.where(u >= 0, 1.0, 0.0),
+    "step0": lambda u: np.where(u > 0, 1.0, 0.0),
+    "sign1": lambda u: np.where(u >= 0, 1.0, -1.0),
+    "sign0": lambda u: np.where(u > 0, 1.0, -1.0),
 }
 
 
@@ -37,14 +37,14 @@ def sites(activations: tuple[Any, ...], learning: Any = "backprop") -> list[Site
 
 def from_paper(
     role: str,
-    homes: tuple[str, ...],
+    homes: Homes,
     examples: Sequence[Site],
-    scopes: Sequence[Callable[[Site], bool]] = (lambda _: True,),
+    scopes: Sequence[Callable[[Site], bool]] = (anywhere,),
 ) -> Iterator[WrongCode]:
     """Each wrong rule that changes this role's rule at one of the example sites, in each scope."""
     places = [(s, rules.RULES[role](s)) for site in examples for s in (site, site.at(j=0))]
     for mistake, rewrite in wrong_rules.rewrites_of(role):
-        ways = [(s, n) for s, r in places for n, wrong in enumerate(rewrite(s, r)) if wrong != r]
+        ways = [(s, n) for s, r in places for n, other in enumerate(rewrite(s, r)) if other != r]
         seen = set()
         for way, scope in ((n, scope) for n in sorted({n for _, n in ways}) for scope in scopes):
             reach = (way, *(s for s, n in ways if n == way and scope(s)))
@@ -59,12 +59,12 @@ def _rules_at(site: Site) -> Callable[[str, bool, WrongCodes], Formula]:
     own = {theirs: Symbol(name) for name, theirs in reversed(_names(site).items())}
 
     @lru_cache(maxsize=1024)
-    def rule_of(role: str, bias: bool, bugs: WrongCodes) -> Formula:
+    def rule_of(role: str, bias: bool, wrong: WrongCodes) -> Formula:
         place = site.at(j=0) if bias else site
         rule = rules.RULES[role](place)
-        for bug in bugs:
-            rewrite, way = bug.change
-            if bug.where(site) and way < len(rewritten := rewrite(place, rule)):
+        for code in wrong:
+            rewrite, way = code.change
+            if code.where(site) and way < len(rewritten := rewrite(place, rule)):
                 rule = rewritten[way]
         return rule.put(own)
 
@@ -90,7 +90,7 @@ def _names(site: Site) -> dict[str, str]:
 
 
 class WorkedLayer:
-    """One layer's quantities, as someone with these bugs works them out."""
+    """One layer's quantities, as someone with this wrong code works them out."""
 
     x: Any
     u: Any
@@ -101,22 +101,22 @@ class WorkedLayer:
     delta: Any
     new_W: Any = None
 
-    def __init__(self, bugs: WrongCodes, site: Site, W: Any = None, b: Any = None) -> None:
+    def __init__(self, wrong: WrongCodes, site: Site, W: Any = None, b: Any = None) -> None:
         self.site, self.W, self.b = site, W, b
         self._rule = _rules_at(site)
-        self.bugs: dict[str, WrongCodes] = {}
-        for bug in bugs:
-            self.bugs[bug.point] = (*self.bugs.get(bug.point, ()), bug)
+        self.wrong: dict[str, WrongCodes] = {}
+        for code in wrong:
+            self.wrong[code.point] = (*self.wrong.get(code.point, ()), code)
         self.before = self.after = self.last = self
 
     def work(self, role: str, bias: bool = False, **arrays: Any) -> Any:
-        return self._rule(role, bias, self.bugs.get(role, ())).value(arrays, FUNCTIONS)
+        return self._rule(role, bias, self.wrong.get(role, ())).value(arrays, FUNCTIONS)
 
     def at(self, point: str, value: Any) -> Any:
-        """A value, as the bugs at this point change it."""
-        for bug in self.bugs.get(point, ()):
-            if bug.where(self.site):
-                value = bug.change(value, self)
+        """A value, as the wrong code at this point changes it."""
+        for code in self.wrong.get(point, ()):
+            if code.where(self.site):
+                value = code.change(value, self)
         return value
 
     def recall(self, x: Any) -> None:
@@ -164,11 +164,25 @@ class WorkedLayer:
         weights = self.work(role, **arrays) + np.zeros((len(self.x), *self.W.shape))
         return weights, self.work(role, True, b=self.b[:, None], **arrays)[..., 0]
 
+    def gradient(self) -> tuple[Any, Any]:
+        """Of the weights and of the biases: the mean over the patterns."""
+        weights, biases = self.products("grad", delta=self.delta)
+        dW = self.at("dW", self.at("rows", weights).sum(axis=0) / len(weights))
+        db = self.at("db", self.at("bias rows", self.at("rows", biases)).sum(axis=0) / len(biases))
+        return self.at("gradient", dW), self.at("gradient", db)
+
     def update(self, dW: Any, db: Any) -> None:
         self.new_W = self.at("new W", self.work("new_w", w=self.W, dw=self.at("W change", dW)))
         self.new_b = self.at(
             "new b", self.work("new_w", True, b=self.b, db=self.at("b change", db))
         )
+
+
+def lone_layer(wrong: WrongCodes, f: str, u: Any) -> WorkedLayer:
+    """A layer of no network, with these net inputs."""
+    layer = WorkedLayer(wrong, sites((f,))[0])
+    layer.activate(u)
+    return layer
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Find the fewest known bugs that would give a function's results on every probe."""
+"""Find the least known wrong code that would give a function's results on every probe."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -8,11 +8,12 @@ from backprop_kit.grader.code.comparing import EVERYWHERE, Expected, Result, hol
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 
-MOST_PAIRS = {True: 1500, False: 300}  # tried for one function: bugs that act apart, and the rest
+# How many pairs are tried for one function: of those that act apart, and of the rest.
+MOST_PAIRS = {True: 1500, False: 300}
 
 
 class Diagnoser:
-    """One function's tables of what each bug returns, filled as submissions call for them."""
+    """One function's tables of what each wrong code returns, filled as they are needed."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -20,23 +21,23 @@ class Diagnoser:
         self.predict = lru_cache(maxsize=6000)(self._predict)
         self._effects = lru_cache(maxsize=256)(self._find_effects)
 
-    def _predict(self, bugs: frozenset[WrongCode], n: int) -> Expected | None:
-        """What the function returns on a probe with these bugs, or None if it raises."""
+    def _predict(self, codes: frozenset[WrongCode], n: int) -> Expected | None:
+        """What the function returns on a probe with this wrong code, or None if it raises."""
         model, probe = self.task.key.model, self.task.probes[n]
-        ordered = tuple(bug for bug in model.bugs if bug in bugs)
+        ordered = tuple(code for code in model.wrong_codes if code in codes)
         try:
             return Expected(model.functions[self.task.name](ordered, *probe.args), probe)
         except Exception:
             return None
 
-    def fits(self, bugs: Collection[WrongCode], results: Sequence[Result]) -> bool:
-        """Whether these bugs give the results, and on some probe their very wrong numbers."""
-        bugs, shown, expected = frozenset(bugs), False, self.task.expected
+    def fits(self, codes: Collection[WrongCode], results: Sequence[Result]) -> bool:
+        """Whether this wrong code gives the results, and on some probe their very wrong numbers."""
+        codes, shown, expected = frozenset(codes), False, self.task.expected
         for n in self.ordinary:
-            predicted, result = self.predict(bugs, n), results[n]
+            predicted, result = self.predict(codes, n), results[n]
             wrong = bool(expected[n].differences(result))
             if result.failure:  # just where clashing shapes raise is up to how the code is written
-                fits = any(_clashes(self.predict(bugs, m), expected[m]) for m in self.ordinary)
+                fits = any(_clashes(self.predict(codes, m), expected[m]) for m in self.ordinary)
             elif predicted:
                 fits, shown = not predicted.differences(result), shown or wrong
             else:
@@ -52,7 +53,7 @@ class Diagnoser:
         uses: Collection[str],
         pairs: bool = True,
     ) -> list[WrongCodes]:
-        """The single bugs, or else the pairs, that fit beside those of the helpers."""
+        """The single pieces of wrong code, or else the pairs, that fit beside the helpers' own."""
         task = self.task
         wrong = [n for n in self.ordinary if task.expected[n].differences(results[n])]
         wrong = [n for n in wrong if not results[n].failure]
@@ -61,42 +62,44 @@ class Diagnoser:
         clean = self.predict(frozenset(), wrong[0])
         if not clean or task.expected[wrong[0]].differences(clean):
             return []  # the solution was changed, and its model was not
-        # A bug in what a helper does is the helper's, not this function's.
+        # A mistake in what a helper does is the helper's, not this function's.
         covered = {name for used in uses for name in (used, *task.key.tasks[used].helpers)}
         homes, base = frozenset(task.helpers - covered | {task.name}), frozenset(inherited)
-        # Well-shaped numbers say most, but only a misshapen result shows a bug that reshapes.
+        # Well-shaped numbers say most, but only a misshapen result shows a wrong shape.
         shapely = min(wrong, key=lambda n: bool(results[n].arranged_as(task.expected[n])[1]))
         searches = {n: self._suspects(results, base, homes, n) for n in (shapely, wrong[0])}
         for size, *rounds in zip(count(1), *searches.values(), strict=False):
             calls = ((results[n], task.probes[n]) for n in wrong)
             if size == 2 and (not pairs or hold_no_work(calls)):
-                break  # some two bugs can be found for any result that holds no work
+                break  # some pair can be found for any result that holds no work
             for n, suspects in zip(searches, rounds, strict=True):
-                near = (bugs for bugs in suspects if self._gives(base.union(bugs), n, results))
-                if found := [bugs for bugs in near if self.fits(base.union(bugs), results)]:
-                    # A slip in this function's own step is likelier than one in copied work.
-                    return [f for f in found if all(task.name in bug.homes for bug in f)] or found
+                near = (codes for codes in suspects if self._gives(base.union(codes), n, results))
+                if found := [codes for codes in near if self.fits(base.union(codes), results)]:
+                    # A mistake in this function's own step is likelier than one in copied work.
+                    return [f for f in found if all(task.name in code.homes for code in f)] or found
         return []
 
-    def _gives(self, bugs: frozenset[WrongCode], n: int, results: Sequence[Result]) -> bool:
-        predicted = self.predict(bugs, n)
+    def _gives(self, codes: frozenset[WrongCode], n: int, results: Sequence[Result]) -> bool:
+        predicted = self.predict(codes, n)
         return predicted is not None and predicted.matches(results[n])
 
     def _suspects(
         self, results: Sequence[Result], base: frozenset[WrongCode], homes: frozenset[str], n: int
     ) -> Iterator[Iterable[WrongCodes]]:
-        """Rounds of what may explain one probe: single bugs, likely pairs, and other pairs."""
+        """Rounds of what may explain one probe: single pieces, likely pairs, and other pairs."""
         yield [
-            (bug,) for bug, _, result in self._effects(base, homes, n) if result.matches(results[n])
+            (code,)
+            for code, _, result in self._effects(base, homes, n)
+            if result.matches(results[n])
         ]
         left = [
-            (bug, moved, result.differences(results[n]), result)
-            for bug, moved, result in self._effects(base, homes, n)
+            (code, moved, result.differences(results[n]), result)
+            for code, moved, result in self._effects(base, homes, n)
         ]
-        # A bug that gives the result its odd shape hides what its partner does.
+        # Wrong code that gives the result its odd shape hides what its partner does.
         effects = [
-            (bug, moved, rest if moved != EVERYWHERE or results[n].arranged_as(result)[1] else 0)
-            for bug, moved, rest, result in left
+            (code, moved, rest if moved != EVERYWHERE or results[n].arranged_as(result)[1] else 0)
+            for code, moved, rest, result in left
         ]
         for apart, most in MOST_PAIRS.items():
             yield islice(self._screened(_pairs(effects, apart), results, base), most)
@@ -104,39 +107,41 @@ class Diagnoser:
     def _screened(
         self, pairs: Iterable[WrongCodes], results: Sequence[Result], base: frozenset[WrongCode]
     ) -> Iterator[WrongCodes]:
-        """Try pairs on the simplest probe first, where many bugs do nothing at all."""
+        """Try pairs on the simplest probe first, where much wrong code does nothing at all."""
         returned = (n for n in self.ordinary if not results[n].failure)
         n = min(returned, key=lambda n: len(self.task.expected[n].outline))
         before = self.predict(base, n)
 
         @cache
-        def shows(bug: WrongCode) -> bool:
-            after = self.predict(base | {bug}, n)
+        def shows(code: WrongCode) -> bool:
+            after = self.predict(base | {code}, n)
             return not (before and after) or after.outcome != before.outcome
 
         @cache
-        def passes(bugs: WrongCodes) -> bool:
-            clashes = _clashes(self.predict(base.union(bugs), n), self.task.expected[n])
-            return clashes or self._gives(base.union(bugs), n, results)
+        def passes(codes: WrongCodes) -> bool:
+            clashes = _clashes(self.predict(base.union(codes), n), self.task.expected[n])
+            return clashes or self._gives(base.union(codes), n, results)
 
         yield from (pair for pair in pairs if passes(tuple(filter(shows, pair))))
 
     def _find_effects(
         self, base: frozenset[WrongCode], homes: frozenset[str], n: int
     ) -> list[tuple[WrongCode, int, Expected]]:
-        """Each bug that may stand here, the parts of the result that it moves, and that result."""
+        """Each wrong code that may stand here, the parts that it moves, and its result."""
         before = self.predict(base, n)
-        bugs = [
-            b for b in self.task.key.model.bugs if homes.intersection(b.homes) and b not in base
+        codes = [
+            code
+            for code in self.task.key.model.wrong_codes
+            if homes.intersection(code.homes) and code not in base
         ]
         return [
             (
-                bug,
+                code,
                 EVERYWHERE if _clashes(before, after) or not before else before.differences(after),
                 after,
             )
-            for bug in bugs
-            if (after := self.predict(base | {bug}, n))
+            for code in codes
+            if (after := self.predict(base | {code}, n))
         ]
 
 
@@ -145,7 +150,7 @@ def _clashes(predicted: Expected | None, right: Expected) -> bool:
 
 
 def _pairs(left: list[tuple[WrongCode, int, int]], apart: bool) -> Iterator[WrongCodes]:
-    """The pairs in which each bug by itself moves all that the other leaves, or else the rest."""
+    """The pairs in which each by itself moves all that the other leaves, or else the rest."""
     for (a, a_moves, a_leaves), (b, b_moves, b_leaves) in combinations(left, 2):
         if apart != bool(a_leaves & ~b_moves or b_leaves & ~a_moves):
             yield a, b

@@ -6,22 +6,29 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.diagnosis import backprop_model
-from backprop_kit.grader.code.diagnosis.backprop_model import Layers, forward, has, loss, loss_bugs
-from backprop_kit.grader.code.diagnosis.wrong_code import Model, WrongCode, WrongCodes
+from backprop_kit.grader.code.diagnosis.backprop_model import Layers, forward, loss
+from backprop_kit.grader.code.diagnosis.network_mistakes import in_loss, in_network
+from backprop_kit.grader.code.diagnosis.wrong_code import (
+    Model,
+    WrongCode,
+    WrongCodes,
+    has,
+    written_in,
+)
 
 XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0.0], [1], [1], [0]])
 _OF_BATCHES = {"sum-not-mean", "mean-twice", "mean-in-deltas", "online-update", "layers-reversed"}
 _OF_BATCHES |= {"one-pattern-only", "bias-unsummed"}
 
 
-def _changed(bugs: WrongCodes, point: str, value: Any) -> Any:
-    for bug in bugs:
-        value = bug.change(value) if bug.point == point else value
+def _changed(wrong: WrongCodes, point: str, value: Any) -> Any:
+    for code in wrong:
+        value = code.change(value) if code.point == point else value
     return value
 
 
 def run_epochs(
-    bugs: WrongCodes,
+    wrong: WrongCodes,
     weights: Any,
     epoch: Callable[[Any], tuple[Any, float]],
     target: float,
@@ -29,73 +36,73 @@ def run_epochs(
 ) -> tuple[Any, list[float]]:
     """Train until an epoch's error is below the target, and give the weights and the curve."""
     first, curve = weights, []
-    for _ in range(_changed(bugs, "epochs", most)):
-        weights, error = epoch(first if has(bugs, "start afresh") else weights)
+    for _ in range(_changed(wrong, "epochs", most)):
+        weights, error = epoch(first if has(wrong, "start afresh") else weights)
         curve.append(error)
-        if _changed(bugs, "stop", error < target):
-            return weights, _changed(bugs, "curve at the stop", curve)
+        if _changed(wrong, "stop", error < target):
+            return weights, _changed(wrong, "curve at the stop", curve)
     return weights, curve
 
 
-def epoch_bugs(home: str) -> list[WrongCode]:
-    homes = (home,)
-    return [
-        WrongCode("epoch-count", homes, "epochs", lambda most: most - 1),
-        WrongCode("epoch-count", homes, "epochs", lambda most: most + 1),
-        WrongCode("epoch-count", homes, "curve at the stop", lambda curve: curve[:-1]),
-        WrongCode("stop-rule", homes, "stop", lambda _: False),
-        WrongCode("stop-rule", homes, "stop", lambda _: True),
-        WrongCode("stop-rule", homes, "stop", lambda stop: not stop),
-        WrongCode("stale-value", homes, "start afresh", None),
-        WrongCode("error-before-update", homes, "measured first", None),
-    ]
+IN_EPOCHS = [
+    ("epoch-count", "epochs", lambda most: most - 1),
+    ("epoch-count", "epochs", lambda most: most + 1),
+    ("epoch-count", "curve at the stop", lambda curve: curve[:-1]),
+    ("stop-rule", "stop", lambda _: False),
+    ("stop-rule", "stop", lambda _: True),
+    ("stop-rule", "stop", lambda stop: not stop),
+    ("stale-value", "start afresh"),
+    ("error-before-update", "measured first"),
+]
 
 
-def _outputs(bugs: WrongCodes, layers: Layers, X: Any) -> Any:
-    return forward(bugs, layers, X)[1][-1]
+def _outputs(wrong: WrongCodes, layers: Layers, X: Any) -> Any:
+    return forward(wrong, layers, X)[1][-1]
 
 
-def mean_square_error(bugs: WrongCodes, layers: Layers, X: Any, D: Any) -> Any:
-    return 2 * loss(bugs, _outputs(bugs, layers, X), D)
+def mean_square_error(wrong: WrongCodes, layers: Layers, X: Any, D: Any) -> Any:
+    return 2 * loss(wrong, _outputs(wrong, layers, X), D)
 
 
-def train_epoch(bugs: WrongCodes, layers: Layers, X: Any, D: Any, rate: float) -> Any:
-    if has(bugs, "batch"):
-        return backprop_model.train_step(bugs, layers, X, D, rate * _changed(bugs, "batch", len(X)))
-    if has(bugs, "last pattern"):
+def train_epoch(wrong: WrongCodes, layers: Layers, X: Any, D: Any, rate: float) -> Any:
+    if has(wrong, "batch"):
+        return backprop_model.train_step(
+            wrong, layers, X, D, rate * _changed(wrong, "batch", len(X))
+        )
+    if has(wrong, "last pattern"):
         X, D = X[-1:], D[-1:]
-    return backprop_model.online(bugs, layers, X, D, rate)
+    return backprop_model.online(wrong, layers, X, D, rate)
 
 
 def train(
-    bugs: WrongCodes, layers: Layers, X: Any, D: Any, rate: float, target: float, most: int
+    wrong: WrongCodes, layers: Layers, X: Any, D: Any, rate: float, target: float, most: int
 ) -> Any:
     def epoch(before: Layers) -> tuple[Layers, float]:
-        after = train_epoch(bugs, before, X, D, rate)
-        measured = before if has(bugs, "measured first") else after
-        return after, mean_square_error(bugs, measured, X, D)
+        after = train_epoch(wrong, before, X, D, rate)
+        measured = before if has(wrong, "measured first") else after
+        return after, mean_square_error(wrong, measured, X, D)
 
-    return run_epochs(bugs, layers, epoch, target, most)
-
-
-def _fit(bugs: WrongCodes, layers: Layers, X: Any, D: Any, rate: float, epochs: int) -> Any:
-    trained, curve = train(bugs, layers, X, D, rate, 0, epochs)
-    return _outputs(bugs, layers if has(bugs, "untrained") else trained, X)[:, 0], curve
+    return run_epochs(wrong, layers, epoch, target, most)
 
 
-def learn_xor(bugs: WrongCodes, layers: Layers, rate: float, epochs: int) -> Any:
-    return _fit(bugs, layers, XOR[0], _changed(bugs, "targets", XOR[1]), rate, epochs)
+def _fit(wrong: WrongCodes, layers: Layers, X: Any, D: Any, rate: float, epochs: int) -> Any:
+    trained, curve = train(wrong, layers, X, D, rate, 0, epochs)
+    return _outputs(wrong, layers if has(wrong, "untrained") else trained, X)[:, 0], curve
 
 
-def approximate(bugs: WrongCodes, weights: Any, xs: Any, ys: Any, rate: float, epochs: int) -> Any:
-    activations = _changed(bugs, "activations", ("sigmoid", "linear"))
+def learn_xor(wrong: WrongCodes, layers: Layers, rate: float, epochs: int) -> Any:
+    return _fit(wrong, layers, XOR[0], _changed(wrong, "targets", XOR[1]), rate, epochs)
+
+
+def approximate(wrong: WrongCodes, weights: Any, xs: Any, ys: Any, rate: float, epochs: int) -> Any:
+    activations = _changed(wrong, "activations", ("sigmoid", "linear"))
     layers = [(W, b, f) for (W, b), f in zip(weights, activations, strict=True)]
-    return _fit(bugs, layers, xs[:, None], ys[:, None], rate, epochs)
+    return _fit(wrong, layers, xs[:, None], ys[:, None], rate, epochs)
 
 
-def numerical_gradients(bugs: WrongCodes, layers: Layers, X: Any, D: Any, h: float) -> Any:
+def numerical_gradients(wrong: WrongCodes, layers: Layers, X: Any, D: Any, h: float) -> Any:
     layers = [(W.copy(), b.copy(), f) for W, b, f in layers]
-    up, down = _changed(bugs, "nudges", (h, -h))
+    up, down = _changed(wrong, "nudges", (h, -h))
 
     def gradient(array: Any) -> Any:
         result = np.zeros(array.shape)
@@ -103,39 +110,46 @@ def numerical_gradients(bugs: WrongCodes, layers: Layers, X: Any, D: Any, h: flo
             kept, losses = array[at], []
             for nudge in (up, down):
                 array[at] = kept + nudge
-                losses.append(mean_square_error(bugs, layers, X, D) / 2)
+                losses.append(mean_square_error(wrong, layers, X, D) / 2)
             array[at] = kept
             result[at] = (losses[0] - losses[1]) / (up - down)
-        return _changed(bugs, "quotient", result)
+        return _changed(wrong, "quotient", result)
 
     return [(gradient(W), gradient(b)) for W, b, _ in layers]
 
 
+_IN_TRAIN_EPOCH = [
+    ("batch-update", "batch", lambda P: P),
+    ("batch-update", "batch", lambda _: 1),
+    ("one-pattern-only", "last pattern"),
+]
+_IN_APPROXIMATE = [
+    ("wrong-activation", "activations", lambda _: ("sigmoid", "sigmoid")),
+    ("wrong-activation", "activations", lambda _: ("tanh", "linear")),
+    ("wrong-activation", "activations", lambda _: ("linear", "sigmoid")),
+]
+_IN_NUMERICAL_GRADIENTS = [
+    ("one-sided-difference", "nudges", lambda nudges: (nudges[0], 0)),
+    ("one-sided-difference", "nudges", lambda nudges: (0, nudges[1])),
+    ("factor-two", "quotient", lambda g: 2 * g),
+    ("factor-two", "quotient", lambda g: g / 2),
+    ("sign-flipped", "quotient", lambda g: -g),
+]
+
+
 def model() -> Model:
     homes = dict.fromkeys(("slope", "deltas", "gradients", "train_step"), "train_epoch")
-    shared = backprop_model.network_bugs(homes | {"activation": "forward"})
-    EPOCH, CHECK = ("train_epoch",), ("numerical_gradients",)
-    bugs = [
-        *(bug for bug in shared if bug.mistake not in _OF_BATCHES),
-        *loss_bugs("mean_square_error"),
-        WrongCode("batch-update", EPOCH, "batch", lambda P: P),
-        WrongCode("batch-update", EPOCH, "batch", lambda _: 1),
-        WrongCode("one-pattern-only", EPOCH, "last pattern", None),
-        *epoch_bugs("train"),
-        WrongCode("stale-value", ("learn_xor", "approximate"), "untrained", None),
+    shared = in_network(homes | {"activation": "forward"})
+    wrong_codes = [
+        *(code for code in shared if code.mistake not in _OF_BATCHES),
+        *in_loss("mean_square_error"),
+        *written_in(("train_epoch",), _IN_TRAIN_EPOCH),
+        *written_in(("train",), IN_EPOCHS),
+        WrongCode("stale-value", ("learn_xor", "approximate"), "untrained"),
         WrongCode("label-coding", ("learn_xor",), "targets", lambda D: 2 * D - 1),
-        *(
-            WrongCode(
-                "wrong-activation", ("approximate",), "activations", lambda _, pair=pair: pair
-            )
-            for pair in [("sigmoid", "sigmoid"), ("tanh", "linear"), ("linear", "sigmoid")]
-        ),
-        WrongCode("one-sided-difference", CHECK, "nudges", lambda nudges: (nudges[0], 0)),
-        WrongCode("one-sided-difference", CHECK, "nudges", lambda nudges: (0, nudges[1])),
-        WrongCode("factor-two", CHECK, "quotient", lambda g: 2 * g),
-        WrongCode("factor-two", CHECK, "quotient", lambda g: g / 2),
-        WrongCode("sign-flipped", CHECK, "quotient", lambda g: -g),
+        *written_in(("approximate",), _IN_APPROXIMATE),
+        *written_in(("numerical_gradients",), _IN_NUMERICAL_GRADIENTS),
     ]
     functions: list[Callable[..., Any]] = [forward, mean_square_error, train_epoch, train]
     functions += [learn_xor, approximate, numerical_gradients]
-    return Model(bugs, {function.__name__: function for function in functions})
+    return Model(wrong_codes, {function.__name__: function for function in functions})

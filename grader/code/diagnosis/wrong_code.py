@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,25 +11,40 @@ from backprop_kit.grader.code.assignment import CodeAssignment, MistakeTable
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.mistakes.in_code import HINTS
 
+Homes = tuple[str, ...]  # graded functions
+
+
+def anywhere(_: object) -> bool:
+    return True
+
 
 @dataclass(frozen=True, eq=False)
 class WrongCode:
     """One way to make a mistake, and the graded functions in which it may be written."""
 
     mistake: str
-    homes: tuple[str, ...]
+    homes: Homes
     point: str  # what it replaces, in its model's terms
-    change: Any
-    where: Callable[[Any], bool] = lambda _: True
+    change: Any = None  # none where the model only asks whether the point is wrong
+    where: Callable[[Any], bool] = anywhere
 
 
 WrongCodes = tuple[WrongCode, ...]
 
 
-class Model(NamedTuple):
-    """An assignment's functions, each taking some bugs before its own arguments."""
+def written_in(homes: Homes, rows: Iterable[Any]) -> list[WrongCode]:
+    """Wrong code from rows of a mistake, a point, and perhaps a change and a place."""
+    return [WrongCode(mistake, homes, *rest) for mistake, *rest in rows]
 
-    bugs: Sequence[WrongCode]
+
+def has(wrong: WrongCodes, point: str) -> bool:
+    return any(code.point == point for code in wrong)
+
+
+class Model(NamedTuple):
+    """An assignment's functions, each taking the wrong code to have before its own arguments."""
+
+    wrong_codes: Sequence[WrongCode]
     functions: Mapping[str, Callable[..., Any]]
 
 
@@ -43,16 +58,16 @@ def edited_solution(assignment: CodeAssignment) -> Model:
     }
 
     @lru_cache(maxsize=256)
-    def functions(bugs: WrongCodes) -> dict[str, Any]:
+    def functions(wrong: WrongCodes) -> dict[str, Any]:
         edited = dict(sources)
-        for bug in bugs:
-            edited[bug.point] = edited[bug.point].replace(bug.change.right, bug.change.wrong)
+        for code in wrong:
+            edited[code.point] = edited[code.point].replace(code.change.right, code.change.wrong)
         source = assignment.solution
         for name, text in edited.items():
             source = source.replace(sources[name], text)
         return assignment.run("solution.py", source)
 
-    def bug(edit: MistakeTable) -> WrongCode:
+    def checked(edit: MistakeTable) -> WrongCode:
         where = f"{assignment.path}: mistake {edit.id}"
         if not edit.right or edit.right not in sources[edit.function]:
             raise KitError(
@@ -70,7 +85,7 @@ def edited_solution(assignment: CodeAssignment) -> Model:
         )
 
     def caller(name: str) -> Callable[..., Any]:
-        return lambda bugs, *args: functions(bugs)[name](*copy.deepcopy(args))
+        return lambda wrong, *args: functions(wrong)[name](*copy.deepcopy(args))
 
-    bugs = [bug(edit) for edit in assignment.settings.mistakes]
-    return Model(bugs, {name: caller(name) for name in assignment.functions})
+    wrong_codes = [checked(edit) for edit in assignment.settings.mistakes]
+    return Model(wrong_codes, {name: caller(name) for name in assignment.functions})

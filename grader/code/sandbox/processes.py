@@ -173,7 +173,7 @@ class Sandbox:
 
         def end(wait: bool) -> int:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.2 * wait)
+                process.wait(0.2 if wait else 0)
             process.kill()
             channel.close()
             relay.close()

@@ -1,4 +1,4 @@
-"""The tables of what each bug returns."""
+"""The tables of what each wrong code returns."""
 
 import random
 
@@ -18,13 +18,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_with_no_bugs_the_paper_rules_agree_with_the_solution(name):
+def test_with_no_mistakes_the_paper_rules_agree_with_the_solution(name):
     key = Expectations(load_code_assignment(name), "models")
     for function in key.model.functions:
         task = key.tasks[function]
         for n, right in enumerate(task.expected):
             assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (function, n)
-    assert {bug.mistake for bug in key.model.bugs} <= HINTS.keys()
+    assert {code.mistake for code in key.model.wrong_codes} <= HINTS.keys()
 
 
 def test_the_solution_agrees_with_finite_differences():
@@ -43,19 +43,19 @@ def test_a_wrong_rule_added_for_paper_is_found_in_code(monkeypatch):
     solution = task.key.assignment.run("solution.py", source)
     results = [task.solve(n, solution) for n in range(len(task.probes))]
     found = Diagnoser(task).explanations(results, (), ())
-    assert [[bug.mistake for bug in bugs] for bugs in found] == [["divided"]]
+    assert [[code.mistake for code in codes] for codes in found] == [["divided"]]
 
 
 @pytest.mark.parametrize("function", ["forward", "deltas", "gradients", "train_step"])
-def test_pairs_of_bugs_are_found_although_most_are_never_worked_out(function):
+def test_pairs_of_mistakes_are_found_although_most_are_never_worked_out(function):
     key = Expectations(load_code_assignment("code-backprop"), "pairs")
     task, rng = key.tasks[function], random.Random(0)
     diagnoser, tried = Diagnoser(task), 0
-    bugs = [bug for bug in key.model.bugs if {function, *task.helpers} & set(bug.homes)]
+    codes = [code for code in key.model.wrong_codes if {function, *task.helpers} & set(code.homes)]
     while tried < 15:
-        pair = frozenset(rng.sample(bugs, 2))
+        pair = frozenset(rng.sample(codes, 2))
         predicted = [diagnoser.predict(pair, n) for n in range(len(task.probes))]
         results = [p or Result(CallResult(failure=Failure("ValueError"))) for p in predicted]
         if all(predicted) and diagnoser.fits(pair, results):
             tried += 1
-            assert diagnoser.explanations(results, (), ()), [bug.mistake for bug in pair]
+            assert diagnoser.explanations(results, (), ()), [code.mistake for code in pair]
