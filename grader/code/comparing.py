@@ -33,10 +33,6 @@ class Result:
         except ValueError:
             return "<unreadable>"
 
-    @cached_property
-    def total(self) -> float:
-        return float(self.flat.sum())
-
     def arranged_as(self, expected: "Expected") -> tuple[Array, int]:
         """Its numbers in the expected order, and a bit for each part that has another shape."""
         if self.outline == expected.outline and len(self.flat) == len(expected.flat):
@@ -96,16 +92,6 @@ class Expected(Result):
         # An infinite value must match nothing, where an infinite tolerance would match anything.
         floor = FLOOR * largest if largest < np.inf else np.nan
         self.allowed = (probe.tolerance * (scales + floor)).repeat(sizes)
-
-    @cached_property
-    def _leeway(self) -> float:
-        return 2 * float(self.allowed.sum())
-
-    def matches(self, result: Result) -> bool:
-        """Whether there are no differences. The totals alone rule out most wrong code."""
-        if result.outline == self.outline and abs(result.total - self.total) > self._leeway:
-            return False
-        return not self.differences(result)
 
     def differences(self, result: Result) -> int:
         """A bit for each part of the result that is wrong: 0 if it is all right."""

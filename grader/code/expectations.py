@@ -16,7 +16,7 @@ from backprop_kit.grader.code.comparing import Expected, Result
 from backprop_kit.grader.code.diagnosis.wrong_code import Model, edited_solution
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import flatten
-from backprop_kit.grader.code.probes import Array, Judge, Probe
+from backprop_kit.grader.code.probes import Judge, Probe
 from backprop_kit.grader.code.sandbox.runner import Batch, pack
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.mistakes.in_code import HINTS
@@ -77,19 +77,8 @@ class Task:
                 )
         return results
 
-    @cached_property
-    def _together(self) -> tuple[list[object], Array, Array]:
-        forms: list[object] = [(r.outline, len(r.outcome.numbers), None) for r in self.expected]
-        flat = np.concatenate([right.flat for right in self.expected])
-        return forms, flat, np.concatenate([right.allowed for right in self.expected])
-
     def wrong(self, results: Sequence[Result]) -> list[int]:
-        """The probes that these results fail. Most work is right, which one comparison shows."""
-        forms, flat, allowed = self._together
-        if forms == [(r.outline, len(r.outcome.numbers), r.failure) for r in results]:
-            theirs = np.frombuffer(b"".join([result.outcome.numbers for result in results]))
-            if (np.abs(theirs - flat) <= allowed).all():
-                return []
+        """The probes that these results fail."""
         pairs = enumerate(zip(self.expected, results, strict=True))
         return [n for n, (right, result) in pairs if right.differences(result)]
 

@@ -81,7 +81,7 @@ class Diagnoser:
 
     def _gives(self, codes: frozenset[WrongCode], n: int, results: Sequence[Result]) -> bool:
         predicted = self.predict(codes, n)
-        return predicted is not None and predicted.matches(results[n])
+        return predicted is not None and not predicted.differences(results[n])
 
     def _suspects(
         self, results: Sequence[Result], base: frozenset[WrongCode], homes: frozenset[str], n: int
@@ -90,7 +90,7 @@ class Diagnoser:
         yield [
             (code,)
             for code, _, result in self._effects(base, homes, n)
-            if result.matches(results[n])
+            if not result.differences(results[n])
         ]
         left = [
             (code, moved, result.differences(results[n]), result)

@@ -136,8 +136,7 @@ def load(
         if number in skip:
             text = "this statement ran too long, or ended the program"
             return Failure("RuntimeError", text, s.cell, s.node.lineno)
-        if not _is_harmless(s.node):
-            announce(Running(number, any(isinstance(n, IMPORTS) for n in ast.walk(s.node))))
+        announce(Running(number, bool(s.imports)))
         functions = {name: space[name] for name in s.binds if callable(space.get(name))}
         try:
             exec(s.code, space)
@@ -200,15 +199,6 @@ def _outdone(last: Statement, s: Statement, space: dict[str, Any]) -> bool:
     """Whether a later definition of the same function is already in place."""
     code = getattr(space.get(min(s.binds)), "__code__", None)
     return last is not s and any(code is const for const in last.code.co_consts if code)
-
-
-def _is_harmless(node: ast.stmt) -> bool:
-    match node:
-        case ast.FunctionDef(decorator_list=[], args=ast.arguments(kw_defaults=[]) as arguments):
-            return all(isinstance(default, ast.Constant) for default in arguments.defaults)
-        case ast.Import([ast.alias(name)]):
-            return name in sys.modules
-    return False
 
 
 def _without_defaults(node: ast.FunctionDef, cell: int) -> Statement:

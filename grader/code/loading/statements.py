@@ -24,7 +24,6 @@ _TOKEN = re.compile(
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
     r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
 )
-_PLAIN_FUNCTION = re.compile(r"(?m)^def (\w+)\([\w, ]*\):.*\n(?:(?:[ \t#].*)?\n)*+")
 _DEFINED = re.compile(r"(?m)^(?:def|class) +(\w+)|\A(\w+) *=")
 
 
@@ -40,6 +39,7 @@ class Statement:
     binds: set[str] = field(default_factory=set)
     changes: set[str] = field(default_factory=set)  # as in `name[key] = …` or `name.append(…)`
     calls: set[str] = field(default_factory=set)  # as it runs, not from the bodies that it defines
+    imports: set[str] = field(default_factory=set)  # the names that it binds by importing
 
 
 Broken = tuple[tuple[str, ...], Failure]
@@ -52,11 +52,7 @@ def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement],
     for cell, source in enumerate(cells):
         # Compiled code lists attributes among its names, and self.forward is not the function.
         confusable = {name for name in graded if f".{name}" in source}
-        nodes, compiled = ([], {}) if confusable else _outline(source, cell)
-        for node, guarded in _unguarded(nodes if compiled else _parse(source, cell, broken)):
-            if isinstance(node, ast.FunctionDef) and (code := compiled.get(node.lineno)):
-                statements.append(Statement(cell, node, code, False, mentions(code), {node.name}))
-                continue
+        for node, guarded in _unguarded(_parse(source, cell, broken)):
             try:
                 statements.append(statement(node, cell, guarded))
                 if doubtful := confusable & statements[-1].mentions:
@@ -65,31 +61,6 @@ def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement],
                 names = (node.name,) if isinstance(node, DEFINITIONS) else ()
                 broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
     return statements, broken
-
-
-def _outline(source: str, cell: int) -> tuple[list[ast.stmt], dict[int, CodeType]]:
-    """A tree without the bodies of plain functions, and those functions' code by first line.
-
-    Building the bodies' trees would take most of the time of loading. Anything unusual gives
-    nothing, and is left to the full parse.
-    """
-    compiled: dict[int, CodeType] = {}
-
-    def hollow(match: re.Match[str]) -> str:
-        above = source.count("\n", 0, match.start())
-        code = _compile("\n" * above + match[0], cell)
-        body = next(const for const in code.co_consts if isinstance(const, CodeType))
-        if len(body.co_code) < 32 or "NotImplementedError" in body.co_names:  # perhaps a stub
-            return match[0]
-        compiled[above + 1] = code
-        return f"def {match[1]}(): return 0" + "\n" * match[0].count("\n")
-
-    try:
-        nodes = ast.parse(_PLAIN_FUNCTION.sub(hollow, source + "\n", count=100)).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return [], {}
-    plain = {n.lineno for n in nodes if isinstance(n, ast.FunctionDef) and not n.decorator_list}
-    return (nodes, compiled) if compiled.keys() <= plain else ([], {})
 
 
 def _compile(source: str | ast.Module, cell: int) -> CodeType:
@@ -160,6 +131,7 @@ def statement(node: ast.stmt, cell: int, guarded: bool) -> Statement:
     code = _compile(ast.Module([node], []), cell)
     found = Statement(cell, node, code, guarded, mentions(code))
     _survey(node, found)
+    found.binds.update(found.imports)
     return found
 
 
@@ -172,7 +144,7 @@ def mentions(code: CodeType) -> set[str]:
 def globals_set(code: CodeType) -> set[str]:
     """The names that some code, or what it defines, assigns to after a `global` line."""
     inner = (globals_set(const) for const in code.co_consts if isinstance(const, CodeType))
-    steps = dis.get_instructions(code) if dis.opmap["STORE_GLOBAL"] in code.co_code[::2] else ()
+    steps = dis.get_instructions(code)
     return {step.argval for step in steps if step.opname == "STORE_GLOBAL"}.union(*inner)
 
 
@@ -196,7 +168,7 @@ def _survey(top: ast.AST, found: Statement) -> None:
             case ast.Lambda():
                 continue
             case ast.alias(name, alias):
-                found.binds.add(alias or name.partition(".")[0])
+                found.imports.add(alias or name.partition(".")[0])
             case ast.Name(name, ast.Store()):
                 found.binds.add(name)
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):

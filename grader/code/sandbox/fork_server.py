@@ -4,7 +4,6 @@ No source passes through it, so a child finds nothing of an earlier student in i
 """
 
 import contextlib
-import gc
 import importlib
 import os
 import signal
@@ -15,22 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, load
+from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
 from backprop_kit.grader.code.sandbox import child, confinement
-
-# Run once before forking, so that no child pays for what Python and NumPy set up on first use.
-_REHEARSAL = """
-import numpy as np, math
-y = 1
-def f(x):
-    return [(np.tanh(x @ x.T) + np.exp(-x).sum(axis=0).mean(), "text"), np.ones_like(x) ** 2 / y]
-"""
-
-
-def _rehearse() -> None:
-    for _ in range(12):
-        space, _loaded = load([_REHEARSAL], ["f"], (), lambda _: None)
-        child.call(space["f"], [np.eye(3)], None)
 
 
 def main(control: socket.socket, memory: int, private: list[Path]) -> None:
@@ -40,8 +25,6 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     confinement.drop_capabilities()
     Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
     child.prepare()
-    _rehearse()
-    gc.freeze()
     code = 0
     while True:  # each child is made ready while the grader writes up the one before
         most = confinement.virtual_size(statm) + memory
@@ -68,7 +51,6 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
             if wanted[0] >> bit & 1 and name not in sys.modules:
                 with contextlib.suppress(ImportError):
                     importlib.import_module(name)
-                gc.freeze()
 
 
 if __name__ == "__main__":

@@ -57,8 +57,10 @@ class Batch(NamedTuple):
 
 
 class _Packer(pickle.Pickler):
+    """Pickles arrays in a form that loads in a third of the time of NumPy's own."""
+
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is np.ndarray and value.dtype.kind in "fiub":  # a third of NumPy's time
+        if type(value) is np.ndarray and value.dtype.kind in "fiub":
             return np.ndarray, (value.shape, value.dtype.char, bytearray(value.tobytes()))
         return NotImplemented
 

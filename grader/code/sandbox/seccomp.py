@@ -34,7 +34,7 @@ CHECKED = {
 }
 # fmt: on
 
-_LOAD, _AND, _EQUAL, _AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
+_LOAD, _AND, _EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _ALLOW, _FAIL, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
 _NUMBER, _ARCHITECTURE, _FIRST, _SECOND, _THIRD = 0, 4, 16, 24, 32  # in struct seccomp_data
 
@@ -74,13 +74,4 @@ def program(machine: str) -> bytes:
         if (number := CHECKED[name][column]) is not None:
             ops += [_op(_EQUAL, number, 0, len(check)), *check]
     numbers = sorted(n for row in ALLOWED.values() if (n := row[column]) is not None)
-    return b"".join(ops + _search(numbers))
-
-
-def _search(numbers: list[int]) -> list[bytes]:
-    """A binary search, because on loading a filter the kernel runs it for every call number."""
-    if len(numbers) <= 8:
-        return _allow_any(numbers)
-    half = len(numbers) // 2
-    low, high = _search(numbers[:half]), _search(numbers[half:])
-    return [_op(_AT_LEAST, numbers[half], len(low)), *low, *high]
+    return b"".join(ops + _allow_any(numbers))
