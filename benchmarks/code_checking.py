@@ -16,7 +16,8 @@ from pathlib import Path
 from timing import Cost, command
 
 from backprop_kit.grader.code.assignment import load_code_assignment
-from backprop_kit.grader.code.checker import Checker, protection
+from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.code.sandbox.processes import protection
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import code_corpus
@@ -31,7 +32,7 @@ def cpu_seconds() -> list[float]:
 
 
 def in_a_class(samples: list[code_corpus.Sample]) -> str:
-    """CPU for each submission, counting the server's start and the tables of bugs."""
+    """CPU for each submission, counting the server's start and the tables of wrong code."""
     before = cpu_seconds()
     with Checker(load_code_assignment("code-backprop"), "benchmark") as checker:
         for n, sample in enumerate(samples):

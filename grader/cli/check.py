@@ -37,4 +37,6 @@ def check(
         problem = Marked(report, exercise.feedback(report) if exercise else ())
         write_new({html: feedback_page(title, [problem], locale)})
     click.echo(msgspec.json.encode(report).decode() if as_json else report_text(report, locale))
+    if exercise is None and report.doubt:
+        context.exit(2)
     context.exit(0 if report.full else 1)

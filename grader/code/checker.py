@@ -1,17 +1,17 @@
-"""Check submissions of one code assignment, one after another."""
+"""Check submissions of one code assignment, one after another.
+
+The modules that need NumPy are imported only once the fork server has started, so that both
+processes load it at once. That saves a tenth of a single check's time.
+"""
 
 from collections.abc import Mapping
 from typing import Protocol, Self
 
-from msgspec.structs import replace
-
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.loading.cells import code_cells
-from backprop_kit.grader.code.sandbox.processes import Sandbox, protection
+from backprop_kit.grader.code.loading.sources import gather
+from backprop_kit.grader.code.sandbox.processes import Sandbox
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.text.translation import Locale
-
-__all__ = ["Check", "Checker", "protection"]
 
 
 class Check(Protocol):
@@ -28,8 +28,6 @@ class Checker:
     `points` is what the whole is worth, if not the sum of the functions' own points.
     """
 
-    protection = staticmethod(protection)
-
     def __init__(
         self,
         assignment: CodeAssignment,
@@ -38,16 +36,19 @@ class Checker:
         trusted: bool = False,
         points: float | None = None,
     ) -> None:
-        self._scale = points / sum(assignment.points.values()) if points else 1
         self.assignment, self.locale = assignment, locale or Locale()
+        scale = points / sum(assignment.points.values()) if points else 1
+        self.points = {name: own * scale for name, own in assignment.points.items()}
         self._sandbox = Sandbox(assignment.settings.memory_mib << 20, [assignment.folder], trusted)
-        try:  # imported only now, so that the server loads its NumPy while this process does
-            from backprop_kit.grader.code.examiner import Examiner
+        try:
+            from backprop_kit.grader.code.diagnosis.search import Diagnoser
+            from backprop_kit.grader.code.expectations import Expectations
 
-            self._examiner = Examiner(assignment, seed)
+            self.expectations = Expectations(assignment, seed)
         except BaseException:
             self.close()
             raise
+        self._diagnosers = {name: Diagnoser(t) for name, t in self.expectations.tasks.items()}
 
     def __enter__(self) -> Self:
         return self
@@ -63,8 +64,14 @@ class Checker:
 
         `others` holds the submission's other files, by paths of the same kind as `filename`.
         """
-        cells = code_cells(filename, data, self.locale.language)
-        report = self._examiner.report(cells, self._sandbox, self.locale)
-        scale = self._scale
-        marks = (replace(m, score=m.score * scale, max=m.max * scale) for m in report.marks)
-        return Report.of(marks, report.notes)
+        import numpy as np
+
+        from backprop_kit.grader.code.feedback import write_report
+        from backprop_kit.grader.code.marking import mark_functions
+        from backprop_kit.grader.code.sandbox.runner import Run
+
+        sources = gather(filename, data, others, self.locale.language)
+        functions, seconds = self.assignment.functions, self.assignment.settings.seconds
+        with Run(self._sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
+            verdicts = mark_functions(self._diagnosers, run)
+            return write_report(verdicts, run, self.points, self.locale)

@@ -49,14 +49,20 @@ class Result:
         return self._arranged[key]
 
 
-def hold_no_work(calls: Iterable[tuple[Result, Probe]]) -> bool:
-    """Whether these results are nothing but constants and copies of what was passed in."""
-    lone: dict[Path, float] = {}  # a lone number is a constant if every call gives it
+def hold_no_work(calls: Iterable[tuple[Result, Probe]], in_all_calls: bool = False) -> bool:
+    """Whether these results are nothing but constants and copies of what was passed in.
+
+    An array of equal entries is a constant; with `in_all_calls`, only if every call gives that
+    same number. That is always asked of a lone number.
+    """
+    constants: dict[Path, float] = {}
     for result, probe in calls:
         for path, part in leaves(_stacked(result.value)):
             if not isinstance(part, np.ndarray) or not part.size:
                 continue
-            first = lone.setdefault(path, part.item()) if part.size == 1 else part.flat[0]
+            first = part.flat[0]
+            if in_all_calls or part.size == 1:
+                first = constants.setdefault(path, first)
             varies = np.abs(part - first).max() > NEGLIGIBLE
             if varies and not any(_is_copy(part, given) for _, given in leaves(probe.args)):
                 return False

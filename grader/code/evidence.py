@@ -32,18 +32,23 @@ def tame(text: str, longest: int = 300) -> str:
 
 
 def place(cells: Sequence[CodeCell], cell: int, line: int) -> Inline:
-    number = cells[cell].number if 0 <= cell < len(cells) else 0
+    number, _, file = cells[cell] if 0 <= cell < len(cells) else CodeCell(0, "")
     if number:
-        return say("cell {cell}, line {line}", cell=str(number), line=str(line))
-    return say("line {line}", line=str(line))
+        within = say("cell {cell}, line {line}", cell=str(number), line=str(line))
+    else:
+        within = say("line {line}", line=str(line))
+    return (tame(file, 100), ", ", within) if file else within
 
 
-def own_line(cells: Sequence[CodeCell], cell: int, line: int) -> Inline:
-    """A line of the submission with its place, or nothing if there is no such line."""
+def source_line(cells: Sequence[CodeCell], cell: int, line: int) -> str:
     lines = cells[cell].source.split("\n") if 0 <= cell < len(cells) else []
-    if not 0 < line <= len(lines):
-        return ""
-    return place(cells, cell, line), ": ", tame(lines[line - 1].strip(), 160)
+    return lines[line - 1].strip() if 0 < line <= len(lines) else ""
+
+
+def own_line(cells: Sequence[CodeCell], failure: Failure) -> Inline:
+    """The line of the submission that failed, with its place; nothing if there is none."""
+    text = source_line(cells, failure.cell, failure.line)
+    return (place(cells, failure.cell, failure.line), ": ", tame(text, 160)) if text else ""
 
 
 def exception(failure: Failure) -> str:

@@ -26,11 +26,14 @@ from backprop_kit.grader.text.translation import Inline
 class Task:
     """One graded function: its probes, and what the solution gives on them."""
 
-    def __init__(self, key: "Expectations", function: Function, probes: Sequence[Probe]) -> None:
-        self.key, self.function, self.name, self.probes = key, function, function.name, probes
-        self.arguments = list(inspect.signature(key.solution[self.name]).parameters)
+    def __init__(
+        self, expectations: "Expectations", function: Function, probes: Sequence[Probe]
+    ) -> None:
+        self.expectations, self.function = expectations, function
+        self.name, self.probes = function.name, probes
+        self.arguments = list(inspect.signature(expectations.solution[self.name]).parameters)
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
-        self.judge: Judge | None = key.probing.get("JUDGES", {}).get(self.name)
+        self.judge: Judge | None = expectations.probing.get("JUDGES", {}).get(self.name)
         self.packed = [pack(probe.args) for probe in probes]
         self._seconds = 0.0  # that the solution took over the probes
 
@@ -49,7 +52,7 @@ class Task:
 
     def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
         args = self.unpack(self.packed[n])
-        result = (solution or self.key.solution)[self.name](*args)
+        result = (solution or self.expectations.solution)[self.name](*args)
         if result is None and self.in_place is not None:
             result = args[self.in_place]
         return Expected(result, self.probes[n])
@@ -61,7 +64,7 @@ class Task:
 
     @cached_property
     def expected(self) -> list[Expected]:
-        assignment, start = self.key.assignment, time.thread_time()
+        assignment, start = self.expectations.assignment, time.thread_time()
         try:
             results = [self.solve(n) for n in range(len(self.probes))]
         except Exception as error:
@@ -88,11 +91,11 @@ class Task:
         reached, waiting = set(), [self.name]
         while waiting:
             name = waiting.pop()
-            code = getattr(self.key.solution.get(name), "__code__", None)
+            code = getattr(self.expectations.solution.get(name), "__code__", None)
             if name not in reached and isinstance(code, CodeType):
                 reached.add(name)
                 waiting += mentions(code)
-        return reached.intersection(self.key.tasks) - {self.name}
+        return reached.intersection(self.expectations.tasks) - {self.name}
 
 
 class Expectations:
@@ -103,8 +106,9 @@ class Expectations:
         self.tasks = self._draw(f"graded {seed}")
         own = {edit.id: edit.hint for edit in assignment.settings.mistakes if edit.hint}
         self.hints: dict[str, Inline] = {**HINTS, **own}
-        for task in self.tasks.values():  # a faulty assignment is told of before any mark is made
-            _ = task.expected
+        with np.errstate(all="ignore"):  # a faulty assignment is told of before any mark is made
+            for task in self.tasks.values():
+                _ = task.expected
         if assignment.settings.mistakes:
             _ = self.model
 

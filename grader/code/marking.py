@@ -1,24 +1,21 @@
 """Mark the functions of one running submission, each after the helpers that it calls."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Result, hold_no_work, like
+from backprop_kit.grader.code.comparing import Result, hold_no_work, leaves, like
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
-from backprop_kit.grader.code.expectations import Expectations, Task
+from backprop_kit.grader.code.expectations import Task
+from backprop_kit.grader.code.following import solved_with
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection, Probe
-from backprop_kit.grader.code.sandbox.runner import Batch, Run, Stop, Stopped
+from backprop_kit.grader.code.sandbox.runner import Run, Stop, Stopped
 from backprop_kit.grader.core.report import Verdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
-
-MOST_HELPER_CALLS = 3000  # in following one function through
 
 
 @dataclass
@@ -31,12 +28,17 @@ class FunctionVerdict:
     stop: Stop | None = None
     wrong: list[int] = field(default_factory=list)  # the probes that it fails
     changed: list[int] = field(default_factory=list)  # the arguments that it should have left
-    faulty_helpers: list["FunctionVerdict"] = field(default_factory=list)
+    helpers: list["FunctionVerdict"] = field(default_factory=list)  # the graded ones that it calls
     # All that gives its results, with its helpers'; None if that is not known.
     wrong_codes: WrongCodes | None = ()
     readings: list[tuple[str, ...]] = field(default_factory=list)  # any one explains its numbers
     faults: list[str] = field(default_factory=list)  # mistakes beside those
     objection: Objection | None = None
+    undecided: bool = False  # its judge would object to right code too, given these helpers
+
+    @property
+    def faulty_helpers(self) -> list["FunctionVerdict"]:
+        return [helper for helper in self.helpers if helper.verdict != "correct"]
 
     @property
     def ordinary(self) -> list[tuple[Result, Probe]]:
@@ -46,180 +48,59 @@ class FunctionVerdict:
     def returns(self) -> bool:
         return bool(self.results) and not any(result.failure for result, _ in self.ordinary)
 
-    @cached_property
+    @property
     def is_sound(self) -> bool:
         """Whether it does real work, so that a caller which is right given it has earned a mark."""
-        return self.returns and not hold_no_work(self.ordinary)
+        return self.verdict == "carried" or (self.returns and not hold_no_work(self.ordinary))
 
 
-class FunctionMarker:
-    def __init__(self, key: Expectations, diagnosers: Mapping[str, Diagnoser], run: Run) -> None:
-        self.key, self.diagnosers, self.run = key, diagnosers, run
-        self.findings: dict[str, FunctionVerdict] = {}
-        self._allowance = 0
-
-    def ask(self, batch: Batch) -> list[Result] | None:
-        """Further calls, once the submission has been through its probes."""
-        try:
-            [answer] = self.run.ask([batch])
-        except Stopped:
-            return None
-        return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
-
-    def mark(self) -> dict[str, FunctionVerdict]:
-        tasks = list(self.key.tasks.values())
-        answers = self.run.ask([task.batch for task in tasks])
-        self.findings = {t.name: self._compare(t, a) for t, a in zip(tasks, answers, strict=True)}
-        uses = {name: set(found.uses) for name, found in self.run.loaded.functions.items()}
-        # What a function uses includes all that its helpers use, so this puts helpers first.
-        done: list[FunctionVerdict] = []
-        for name in sorted(
-            uses, key=lambda name: (len(uses[name]), len(self.key.tasks[name].helpers))
-        ):
-            finding = self.findings[name]
-            if finding.verdict in ("wrong", "error"):
-                finding.faulty_helpers = [other for other in done if other.task.name in uses[name]]
-                if finding.results:
-                    self._explain(finding, uses[name].intersection(uses))
-            if finding.verdict != "correct":
-                done.append(finding)
-        for finding in done:
-            passed_on = {code.mistake for code in finding.wrong_codes or ()} & PASSED_ON.keys()
-            for helper in finding.faulty_helpers if passed_on else ():
+def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[FunctionVerdict]:
+    """Probe every function, and then follow through and explain those that fail."""
+    tasks = [diagnoser.task for diagnoser in diagnosers.values()]
+    try:
+        answers = run.ask([task.batch for task in tasks])
+    except Stopped as stopped:
+        return [FunctionVerdict(task, "error", stop=stopped.stop) for task in tasks]
+    found = {t.name: _compare(t, answer, run) for t, answer in zip(tasks, answers, strict=True)}
+    uses = {name: set(definition.uses) for name, definition in run.loaded.functions.items()}
+    done: list[FunctionVerdict] = []
+    # What a function uses includes all that its helpers use, so this puts helpers first.
+    for name in sorted(found, key=lambda name: (len(uses[name]), len(found[name].task.helpers))):
+        function = found[name]
+        if function.verdict in ("wrong", "error"):
+            function.helpers = [other for other in done if other.task.name in uses[name]]
+            if function.results and _follow_through(function, diagnosers[name], run):
+                _name_mistakes(function, diagnosers[name], found, run)
+        done.append(function)
+    for function in done:
+        if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
+            for helper in function.faulty_helpers:
                 helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
-        return self.findings
+    return list(found.values())
 
-    def _compare(self, task: Task, answer: list[CallResult] | Stop) -> FunctionVerdict:
-        state = self.run.loaded.functions[task.name].state
-        if state != "written":
-            return FunctionVerdict(
-                task, "error" if state == "broken" else "blank", wrong_codes=None
-            )
-        if isinstance(answer, Stop):
-            return FunctionVerdict(task, "error", stop=answer, wrong_codes=None)
-        results = [Result(outcome) for outcome in answer]
-        finding = FunctionVerdict(task, results=results)
-        changed = {n for outcome in answer for n in outcome.changed}
-        finding.changed = sorted(changed.intersection(range(len(task.arguments))) - {task.in_place})
-        if task.judge and not any(result.failure for result in results):
-            finding.objection = _judge(task, results)
-            finding.wrong = list(range(len(results))) if finding.objection else []
-        elif task.judge:
-            finding.wrong = [n for n, result in enumerate(results) if result.failure]
-        else:
-            finding.wrong = task.wrong(results)
-        if any(result.failure for result in results):
-            finding.verdict = "error"
-        elif finding.wrong or finding.changed:
-            finding.verdict = "wrong"
-        return finding
 
-    def _explain(self, finding: FunctionVerdict, uses: set[str]) -> None:
-        task, results, helpers = finding.task, finding.results, finding.faulty_helpers
-        diagnoser = self.diagnosers[task.name]
-        wrong = [n for n in finding.wrong if not task.probes[n].extreme]
-        overflows = [n for n in finding.wrong if n not in wrong and _overflows(results[n])]
-        inherited = tuple(code for helper in helpers for code in helper.wrong_codes or ())
-        if all(r.failure and r.failure.kind == "NotImplementedError" for r in results):
-            finding.verdict = "error" if any(h.verdict == "blank" for h in helpers) else "blank"
-            return
-        if finding.changed and not any(helper.changed for helper in helpers):
-            finding.faults.append("mutates-input")
-        if overflows and not any("overflow" in helper.faults for helper in helpers):
-            finding.faults.append("overflow")
-        if task.judge:
-            finding.wrong_codes = None
-            finding.faults += filter(None, [finding.objection and finding.objection.mistake])
-            return
-        follows = bool(wrong and inherited) and diagnoser.fits(inherited, results)
-        finding.wrong_codes = inherited if follows or not wrong else None
-        sound = bool(helpers) and all(other.is_sound for other in (*helpers, finding))
-        if sound:
-            others = [n for n in finding.wrong if n not in overflows]
-            follows = follows or self._follows(finding, others)
-            if follows and not finding.faults:
-                finding.verdict = "carried"
-        # Behind a helper that raises or is not understood, a name would be a guess.
-        if wrong and not follows and all(h.wrong_codes is not None and h.returns for h in helpers):
-            self._name(finding, wrong, inherited, uses)
-
-    def _name(
-        self, finding: FunctionVerdict, wrong: list[int], inherited: WrongCodes, uses: set[str]
-    ) -> None:
-        task, results = finding.task, finding.results
-        # An earlier step that no known wrong code explained is most likely in this function too.
-        earlier = (self.findings[name] for name in task.helpers)
-        pairs = not any(other.wrong and other.wrong_codes is None for other in earlier)
-        for base in dict.fromkeys([inherited, ()]):
-            if found := self.diagnosers[task.name].explanations(results, base, uses, pairs):
-                finding.wrong_codes = base + found[0]
-                readings = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in found)
-                distinct = {frozenset(reading): reading for reading in readings}
-                fewest = min(map(len, distinct))
-                finding.readings = [ids for ids in distinct.values() if len(ids) == fewest]
-                # Where the readings agree on one mistake, the rest of them is guesswork.
-                if agreed := frozenset.intersection(*map(frozenset, finding.readings)):
-                    finding.readings = [tuple(id for id in finding.readings[0] if id in agreed)]
-                return
-        if any(helper.wrong for helper in finding.faulty_helpers):
-            return
-        if self._is_right_at_first(task, wrong[-1]):
-            finding.readings = [("stale-value",)]
-        elif self._is_right_in_floats(task, wrong):
-            finding.readings = [("integer-dtype",)]
-        elif is_fixed_shape(task, results, wrong):
-            finding.readings = [("fixed-shape",)]
-
-    def _is_right_at_first(self, task: Task, n: int) -> bool:
-        """Whether a call goes right in a fresh process, where no earlier call has left anything."""
-        self.run.end()
-        results = self.ask(task.batch._replace(calls=[task.packed[n]]))
-        return results is not None and not task.expected[n].differences(results[0])
-
-    def _is_right_in_floats(self, task: Task, wrong: list[int]) -> bool:
-        calls = [task.probes[n].args for n in wrong]
-        if not all(any(map(_is_integer, args)) for args in calls):
-            return False
-        floats = [[a.astype(float) if _is_integer(a) else a for a in args] for args in calls]
-        results = self.ask(task.calls(floats))
-        pairs = zip(wrong, results or (), strict=False)
-        return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
-
-    def _follows(self, finding: FunctionVerdict, wrong: list[int]) -> bool:
-        """Whether the solution gives the same results when it calls the student's own helpers."""
-        names = [h.task.name for h in finding.faulty_helpers if h.wrong or h.changed]
-        # A right helper may hide a faulty one from the student's code, but not from the solution's.
-        right = set(self.run.loaded.functions[finding.task.name].uses) - set(names)
-        choices = [names, names + sorted(right.intersection(self.key.tasks))] if right else [names]
-        self._allowance = MOST_HELPER_CALLS
-        for chosen in choices:
-            solution = self.key.solution_with({name: self._remote(name) for name in chosen})
-            try:
-                if not any(
-                    finding.task.solve(n, solution).differences(finding.results[n]) for n in wrong
-                ):
-                    return True
-            except Exception:  # what the helper returned is not fit to work with
-                continue
-        return False
-
-    def _remote(self, name: str) -> Callable[..., Any]:
-        """The student's function, as something that the solution can call."""
-        task, own = self.key.tasks[name], self.key.solution[name]
-
-        def remote(*args: Any, **named: Any) -> Any:
-            self._allowance -= 1
-            args = inspect.signature(own).bind(*args, **named).args if named else args
-            batch = task.calls([args])
-            results = self.ask(batch) if self._allowance > 0 else None
-            if not results or results[0].failure:
-                raise ValueError(f"{name} gave no result")
-            for n, numbers in results[0].outcome.changed.items():
-                if numbers:
-                    args[n][...] = np.frombuffer(numbers).reshape(args[n].shape)
-            return like(results[0].value, own(*task.unpack(batch.calls[0])))
-
-        return remote
+def _compare(task: Task, answer: list[CallResult] | Stop, run: Run) -> FunctionVerdict:
+    state = run.loaded.functions[task.name].state
+    if state != "written":
+        return FunctionVerdict(task, "error" if state == "broken" else "blank", wrong_codes=None)
+    if isinstance(answer, Stop):
+        return FunctionVerdict(task, "error", stop=answer, wrong_codes=None)
+    results = [Result(outcome) for outcome in answer]
+    function = FunctionVerdict(task, results=results)
+    changed = {n for outcome in answer for n in outcome.changed}
+    function.changed = sorted(changed.intersection(range(len(task.arguments))) - {task.in_place})
+    raised = [n for n, result in enumerate(results) if result.failure]
+    if not task.judge:
+        function.wrong = task.wrong(results)
+    elif raised:
+        function.wrong = raised
+    elif objection := _judge(task, results):
+        function.objection, function.wrong = objection, list(range(len(results)))
+    if raised:
+        function.verdict = "error"
+    elif function.wrong or function.changed:
+        function.verdict = "wrong"
+    return function
 
 
 def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
@@ -229,12 +110,46 @@ def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
     for n, (result, right) in enumerate(zip(results, task.expected, strict=True)):
         if result.arranged_as(right)[1]:
             return Objection("")
-        own = task.key.solution[task.name](*task.unpack(task.batch.calls[n]))
+        own = task.expectations.solution[task.name](*task.unpack(task.batch.calls[n]))
         calls.append((task.probes[n].args, like(result.value, own)))
     try:
         return task.judge(calls)
     except Exception as error:
-        raise task.key.assignment.fault(error, "probes.py") from error
+        raise task.expectations.assignment.fault(error, "probes.py") from error
+
+
+def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -> bool:
+    """Settle whether its helpers account for its results, and say if a mistake is left to name."""
+    task, results, faulty = function.task, function.results, function.faulty_helpers
+    if all(r.failure and r.failure.kind == "NotImplementedError" for r in results):
+        function.verdict = "error" if any(h.verdict == "blank" for h in faulty) else "blank"
+        return False
+    wrong = [n for n in function.wrong if not task.probes[n].extreme]
+    overflows = [n for n in function.wrong if n not in wrong and _overflows(results[n])]
+    if function.changed and not any(helper.changed for helper in faulty):
+        function.faults.append("mutates-input")
+    if overflows and not any("overflow" in helper.faults for helper in faulty):
+        function.faults.append("overflow")
+    inherited = _inherited(function)
+    follows = bool(wrong and inherited) and not task.judge and diagnoser.fits(inherited, results)
+    function.wrong_codes = inherited if follows or not wrong else None
+    # A helper with many right results leads a right caller away from the solution's, too.
+    diverting = faulty or [helper for helper in function.helpers if helper.task.judge]
+    if diverting and function.returns and all(helper.is_sound for helper in faulty):
+        # An unknown fault may be contrived, so that one constant is right given it.
+        if not follows and not hold_no_work(function.ordinary, in_all_calls=True):
+            follows = _follows(function, [n for n in function.wrong if n not in overflows], run)
+        if follows and not function.faults:
+            function.verdict = "carried" if faulty else "correct"
+    if not follows and function.objection and function.objection.mistake:
+        function.faults.append(function.objection.mistake)
+    # Behind a helper that raises or is not understood, a name would be a guess.
+    understood = all(helper.wrong_codes is not None and helper.returns for helper in faulty)
+    return bool(wrong) and understood and not (follows or task.judge)
+
+
+def _inherited(function: FunctionVerdict) -> WrongCodes:
+    return tuple(code for helper in function.faulty_helpers for code in helper.wrong_codes or ())
 
 
 def _overflows(result: Result) -> bool:
@@ -243,5 +158,76 @@ def _overflows(result: Result) -> bool:
     return not np.isfinite(result.flat).all()
 
 
+def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
+    """Whether the solution gives the same results when it calls the student's own helpers."""
+    task, helpers = function.task, function.helpers
+    differing = tuple(h.task.name for h in helpers if h.wrong or h.changed or h.task.judge)
+    # A right helper may hide a faulty one from the student's code, but not from the solution's.
+    for names in dict.fromkeys([differing, tuple(helper.task.name for helper in helpers)]):
+        if (solved := solved_with(names, task, probes, run)) is None:
+            continue
+        if not any(right.differences(function.results[n]) for n, right in solved.items()):
+            return True
+        if function.objection and _judge(task, list(solved.values())) == function.objection:
+            function.undecided = True
+    return False
+
+
+def _name_mistakes(
+    function: FunctionVerdict, diagnoser: Diagnoser, found: Mapping[str, FunctionVerdict], run: Run
+) -> None:
+    task, results = function.task, function.results
+    wrong = [n for n in function.wrong if not task.probes[n].extreme]
+    uses = found.keys() & run.loaded.functions[task.name].uses
+    # An earlier step that no known wrong code explained is most likely in this function too.
+    pairs = not any(found[name].wrong and found[name].wrong_codes is None for name in task.helpers)
+    for base in dict.fromkeys([_inherited(function), ()]):
+        if explanations := diagnoser.explanations(results, base, uses, pairs):
+            function.wrong_codes = base + explanations[0]
+            function.readings = _readings(explanations)
+            return
+    if any(helper.wrong for helper in function.faulty_helpers):
+        return
+    if _is_right_at_first(task, wrong[-1], run):
+        function.readings = [("stale-value",)]
+    elif _is_right_in_floats(task, wrong, run):
+        function.readings = [("integer-dtype",)]
+    elif is_fixed_shape(task, results, wrong):
+        function.readings = [("fixed-shape",)]
+
+
+def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:
+    """The shortest lists of mistakes. Where they agree on one, the rest of them is guesswork."""
+    every = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in explanations)
+    distinct = {frozenset(reading): reading for reading in every}
+    fewest = min(map(len, distinct))
+    readings = [ids for ids in distinct.values() if len(ids) == fewest]
+    if agreed := frozenset.intersection(*map(frozenset, readings)):
+        return [tuple(id for id in readings[0] if id in agreed)]
+    return readings
+
+
+def _is_right_at_first(task: Task, n: int, run: Run) -> bool:
+    """Whether a call goes right in a fresh process, where no earlier call has left anything."""
+    run.end()
+    results = run.results(task.batch._replace(calls=[task.packed[n]]))
+    return results is not None and not task.expected[n].differences(results[0])
+
+
+def _is_right_in_floats(task: Task, wrong: list[int], run: Run) -> bool:
+    calls = [task.probes[n].args for n in wrong]
+    if not all(any(_is_integer(part) for _, part in leaves(args)) for args in calls):
+        return False
+    results = run.results(task.calls([_in_floats(args) for args in calls]))
+    pairs = zip(wrong, results or (), strict=False)
+    return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
+
+
 def _is_integer(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind == "i"
+
+
+def _in_floats(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_in_floats, value))
+    return value.astype(float) if _is_integer(value) else value

@@ -16,6 +16,13 @@ DEEPEST = 8
 Outline = list[int | str]
 
 
+class Shortfall(Struct, frozen=True, array_like=True):
+    """What the code missed, which the student's own computer may have had."""
+
+    kind: Literal["module", "file", "guard", "syntax", "version"]
+    name: str = ""  # of the module or the file, or the version or the library that is wanted
+
+
 class Failure(Struct, frozen=True, array_like=True):
     """An exception, and the last of the student's lines that it passed through."""
 
@@ -23,6 +30,16 @@ class Failure(Struct, frozen=True, array_like=True):
     text: str = ""
     cell: int = 0
     line: int = 0
+    shortfall: Shortfall | None = None
+    undefined: str = ""  # the name that it looked for in vain
+    cause: "Failure | None" = None  # the statement that first failed, and left that name undefined
+
+    @property
+    def root(self) -> "Failure":
+        return self.cause or self
+
+
+Broken = tuple[tuple[str, ...], Failure]  # with the names that a statement would have defined
 
 
 class CallResult(Struct, frozen=True, array_like=True):
@@ -47,6 +64,7 @@ class Defined(Struct, frozen=True, array_like=True):
     state: Literal["missing", "stub", "broken", "written"]
     uses: tuple[str, ...] = ()
     reach: tuple[str, ...] = ()  # itself and all of the student's functions that it may call
+    # Why it is broken; or else a shortfall in a statement that it may need.
     failure: Failure | None = None
 
 
@@ -55,7 +73,7 @@ class Loaded(Struct, frozen=True, array_like=True, tag=1):
 
     functions: dict[str, Defined]
     unrun: list[tuple[int, int]] = []  # cell and line
-    failed: list[tuple[tuple[str, ...], Failure]] = []  # the names that each would have defined
+    failed: list[Broken] = []
     imported: tuple[str, ...] = ()  # slow libraries that the server might preload
 
 
@@ -63,6 +81,7 @@ class Reply(Struct, frozen=True, array_like=True, tag=2):
     """The outcomes of all the calls of one function."""
 
     outcomes: list[CallResult]
+    overfull: bool = False  # the scratch folder, which the grader itself measures only now and then
 
 
 class TooLarge(ValueError):

@@ -49,20 +49,24 @@ class Recording:
 
 def recorded(code: CodeAssignment) -> dict[str, str]:
     """The files of an assignment that checks the examples alone; none if there is no example."""
-    key = Expectations(code, "")
-    calls = {name: _calls(task, key.tasks[name]) for name, task in key.examples.items()}
+    expectations = Expectations(code, "")
+    calls = {
+        name: _calls(task, expectations.tasks[name]) for name, task in expectations.examples.items()
+    }
     calls = {name: found for name, found in calls.items() if found}
     if not calls:
         return {}
     packed = base64.b64encode(zlib.compress(pickle.dumps(calls))).decode()
     head = SOLUTION.format(packed=packed)
-    stubs = [_stub(key.tasks[name]) for name in calls]
+    stubs = [_stub(expectations.tasks[name]) for name in calls]
     functions = tuple(function for function in code.settings.functions if function.name in calls)
     settings = replace(code.settings, functions=functions, mistakes=())
     return {
         SETTINGS: tomli_w.dumps(to_builtins(settings)),
         "solution.py": head + "".join(stubs),
-        "probes.py": PROBES.format(head=head, judged=[n for n in calls if key.tasks[n].judge]),
+        "probes.py": PROBES.format(
+            head=head, judged=[n for n in calls if expectations.tasks[n].judge]
+        ),
     }
 
 
@@ -78,7 +82,7 @@ def _calls(examples: Task, graded: Task) -> list[tuple[Probe, Any]]:
     for probe, packed in zip(examples.probes, examples.packed, strict=True):
         if flatten(probe.args) not in constant:
             args = examples.unpack(packed)
-            result = examples.key.solution[examples.name](*args)
+            result = examples.expectations.solution[examples.name](*args)
             in_place = result is None and examples.in_place is not None
             calls.append((probe, args[examples.in_place] if in_place else result))
     return calls

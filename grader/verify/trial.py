@@ -114,11 +114,11 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
 
 def _unseen_mistakes(code: CodeAssignment, seed: str) -> Iterator[str]:
     """The known mistakes that the probes miss, and the pairs that they can't tell apart."""
-    key = Expectations(code, seed)
+    expectations = Expectations(code, seed)
     probes = [
         (diagnoser, n)
-        for name in key.model.functions.keys() & key.tasks.keys()
-        for diagnoser in [Diagnoser(key.tasks[name])]
+        for name in expectations.model.functions.keys() & expectations.tasks.keys()
+        for diagnoser in [Diagnoser(expectations.tasks[name])]
         for n in range(len(diagnoser.task.probes))
     ]
 
@@ -128,7 +128,7 @@ def _unseen_mistakes(code: CodeAssignment, seed: str) -> Iterator[str]:
 
     ways: dict[str, list[frozenset[WrongCode]]] = {}
     with np.errstate(all="ignore"):
-        for wrong in key.model.wrong_codes:
+        for wrong in expectations.model.wrong_codes:
             seen = ways.setdefault(wrong.mistake, [])
             if not alike(frozenset([wrong]), frozenset()):
                 seen.append(frozenset([wrong]))

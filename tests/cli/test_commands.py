@@ -22,7 +22,7 @@ def test_generate_solve_and_check(kit):
     other = kit("check", "set/backprop-8.toml", "mine.txt", "--json")
     report = json.loads(other.stdout)
     assert (other.exit_code, report["max"]) == (1, 23)
-    assert report["score"] == sum(mark["score"] for mark in report["marks"]) < 23
+    assert report["score"] == round(sum(mark["score"] for mark in report["marks"]), 6) < 23
     assert {"name", "verdict", "mistakes", "score", "max", "message"} <= set(report["marks"][0])
 
 
@@ -53,6 +53,26 @@ def test_check_code(kit):
         result = kit("check", assignment, solution, "--json")
         assert result.exit_code == 0
         assert len(json.loads(result.stdout)["marks"]) == 7
+
+
+def test_check_loads_the_files_beside_and_exits_2_where_it_falls_short(kit):
+    Path("utils").mkdir()
+    Path("work.py").write_text("from utils.mlp import *")
+    solution = (ROOT / "assignments/code-backprop/solution.py").read_text("utf-8")
+    Path("utils/mlp.py").write_text(solution, "utf-8")
+    assert kit("check", "code-backprop", "work.py").exit_code == 0
+    Path("utils/mlp.py").write_text(solution.replace("import numpy", "import absent"), "utf-8")
+    result = kit("check", "code-backprop", "work.py")
+    assert result.exit_code == 2
+    assert "utils/mlp.py, line 7: import absent as np" in result.stdout
+
+
+def test_check_scores_in_the_problems_points(kit):
+    Path("week.toml").write_text('title = "A"\n[[problems]]\ncode = "code-backprop"\npoints = 30')
+    solution = (ROOT / "assignments/code-backprop/solution.py").read_text("utf-8")
+    Path("work.py").write_text(solution.replace("W - rate", "W + rate"), "utf-8")
+    report = json.loads(kit("check", "week.toml", "work.py", "--json").stdout)
+    assert (report["score"], report["max"], report["marks"][-1]["max"]) == (25, 30, 5)
 
 
 @pytest.mark.parametrize(

@@ -73,3 +73,9 @@ def unconfined(toy):
         checker = Checker(toy, trusted=True)
     with checker:
         yield attempts(checker)
+
+
+@pytest.fixture(scope="session")
+def another_server(toy):
+    with Checker(toy, trusted=True) as checker:
+        yield attempts(checker)

@@ -142,7 +142,7 @@ def test_a_report_does_not_depend_on_the_checker_or_on_what_it_saw_before(checke
 def test_values_learnt_from_feedback_or_from_another_course_earn_nothing(checker_of):
     def inputs(seed):
         with Checker(load_code_assignment("code-backprop"), seed, trusted=True) as checker:
-            tasks = checker._examiner.key.tasks["loss"], checker._examiner.key.examples["loss"]
+            tasks = checker.expectations.tasks["loss"], checker.expectations.examples["loss"]
         return [{probe.args[0].tobytes() for probe in task.probes} for task in tasks]
 
     (graded, shown), (other, _) = inputs(""), inputs("b")

@@ -23,7 +23,7 @@ class Diagnoser:
 
     def _predict(self, codes: frozenset[WrongCode], n: int) -> Expected | None:
         """What the function returns on a probe with this wrong code, or None if it raises."""
-        model, probe = self.task.key.model, self.task.probes[n]
+        model, probe = self.task.expectations.model, self.task.probes[n]
         ordered = tuple(code for code in model.wrong_codes if code in codes)
         try:
             return Expected(model.functions[self.task.name](ordered, *probe.args), probe)
@@ -57,13 +57,13 @@ class Diagnoser:
         task = self.task
         wrong = [n for n in self.ordinary if task.expected[n].differences(results[n])]
         wrong = [n for n in wrong if not results[n].failure]
-        if not wrong or task.name not in task.key.model.functions:
+        if not wrong or task.name not in task.expectations.model.functions:
             return []
         clean = self.predict(frozenset(), wrong[0])
         if not clean or task.expected[wrong[0]].differences(clean):
             return []  # the solution was changed, and its model was not
         # A mistake in what a helper does is the helper's, not this function's.
-        covered = {name for used in uses for name in (used, *task.key.tasks[used].helpers)}
+        covered = {name for used in uses for name in (used, *task.expectations.tasks[used].helpers)}
         homes, base = frozenset(task.helpers - covered | {task.name}), frozenset(inherited)
         # Well-shaped numbers say most, but only a misshapen result shows a wrong shape.
         shapely = min(wrong, key=lambda n: bool(results[n].arranged_as(task.expected[n])[1]))
@@ -131,7 +131,7 @@ class Diagnoser:
         before = self.predict(base, n)
         codes = [
             code
-            for code in self.task.key.model.wrong_codes
+            for code in self.task.expectations.model.wrong_codes
             if homes.intersection(code.homes) and code not in base
         ]
         return [

@@ -18,6 +18,7 @@ _OTHER_FORMATS |= {"<html": "a web page"}
 class CodeCell(NamedTuple):
     number: int  # among all the notebook's cells, from 1; 0 for a script
     source: str
+    file: str = ""  # its path from the main file, if it is in another
 
 
 def code_cells(filename: str, data: bytes, language: str = "en") -> list[CodeCell]:
@@ -27,7 +28,7 @@ def code_cells(filename: str, data: bytes, language: str = "en") -> list[CodeCel
     cells = _cells_in(filename, data, language)
     if sum(len(cell.source) for cell in cells) > MAX_CODE_CHARACTERS:
         raise KitError(f"{filename}: more than {MAX_CODE_CHARACTERS:,} characters of code")
-    return [CodeCell(n, source.replace("\r\n", "\n").replace("\r", "\n")) for n, source in cells]
+    return [cell._replace(source=re.sub(r"\r\n?", "\n", cell.source)) for cell in cells]
 
 
 def _cells_in(filename: str, data: bytes, language: str) -> list[CodeCell]:

@@ -1,204 +1,160 @@
-"""Run as much of a student's file as the graded functions need, and no more."""
+"""Run as much of a student's files as the graded functions need, and no more."""
 
 import ast
-import builtins
 import copy
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
-from types import ModuleType
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from backprop_kit.grader.code.loading.failures import failure
+from backprop_kit.grader.code.loading.imports import OwnImports
+from backprop_kit.grader.code.loading.program import StudentProgram, defines, needs
 from backprop_kit.grader.code.loading.statements import (
-    CELL,
-    DEFINITIONS,
     IMPORTS,
     Statement,
-    globals_set,
-    is_stub,
-    names_read,
     split,
     statement,
 )
-from backprop_kit.grader.code.messages import Defined, Failure, Loaded, Running
+from backprop_kit.grader.code.messages import Broken, Defined, Failure, Loaded, Running
 
 # Once a student has imported one of these, the server loads it for all who follow.
-SLOW_LIBRARIES = ("numpy.random", "numpy.ma", "scipy.special")
-_LOOKUPS = {"globals", "eval", "vars", "modules"}  # with these, code may reach any function
+SLOW_LIBRARIES = ("numpy.ma", "scipy.special")
+
+Space = dict[str, Any]
 
 
-def failure(error: BaseException) -> Failure:
-    """Describe an exception by the innermost line that the student wrote."""
-    cell = line = 0
-    trace = error.__traceback__
-    while trace:
-        file = trace.tb_frame.f_code.co_filename
-        if file.startswith(CELL):
-            cell, line = int(file.removeprefix(CELL)), trace.tb_lineno or 0
-        trace = trace.tb_next
-    kind = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
-    return Failure(kind, str(error)[:300].encode(errors="replace").decode(), cell, line)
+class Loader:
+    """Loads one submission. `skip` holds the statements that ended an earlier attempt."""
 
+    def __init__(
+        self,
+        cells: Sequence[str],
+        programs: Mapping[str, Sequence[int]],
+        graded: Sequence[str],
+        skip: Collection[int],
+    ) -> None:
+        self.graded, self.skip = graded, skip
+        self.programs: dict[str, StudentProgram] = {}
+        self._unparsed: dict[str, list[Broken]] = {}
+        for path, own in programs.items():
+            statements, self._unparsed[path] = split({n: cells[n] for n in own}, graded)
+            self.programs[path] = StudentProgram(statements, graded)
+        every = [s for program in self.programs.values() for s in program.statements]
+        self._numbers = {s: number for number, s in enumerate(every)}
+        self._imports = OwnImports(list(programs), self._run)
+        self._needed = self._choose()
+        self._spaces: dict[str, Space] = {}  # of the files that have been run
+        self._failures: dict[Statement, Failure] = {}
+        self._done_without: list[Broken] = []  # imports that failed inside a `try`
+        self._announce: Callable[[Running], None] | None = None
 
-class StudentProgram:
-    """The statements of a file, indexed by the names that they give a value."""
+    def _choose(self) -> set[Statement]:
+        main, *modules = programs = self.programs.values()
+        wanted = [*self.graded, "*", *(name for module in modules for name in module.defined)]
+        if any(name in main.stubs or name not in main.defined for name in self.graded):
+            own = (s for s in self._numbers if s.imports and s.mentions & self._imports.names)
+            wanted += [name for s in own for name in s.imports]
+        return needs(programs, wanted)[1]
 
-    def __init__(self, statements: Sequence[Statement], graded: Collection[str]) -> None:
-        real = {name for s in statements if not is_stub(s.node) for name in s.binds if _defines(s)}
-        self.statements = [s for s in statements if not (is_stub(s.node) and s.binds & real)]
-        self.graded = set(graded)
-        self.defined = {name: s for s in self.statements if _defines(s) for name in s.binds}
-        self.stubs = {name for name, s in self.defined.items() if is_stub(s.node)}
-        self.modules = {n for s in statements if isinstance(s.node, IMPORTS) for n in s.binds}
-        self.variables = {n for s in statements for n in s.binds} - {*self.defined, *self.modules}
-        self.sources: dict[str, list[Statement]] = defaultdict(list)
-        experiments = []
-        for s in self.statements:
-            called = self._reached(s.calls)
-            if s.guarded or (called & self.graded and not _defines(s)):
-                experiments.append(s)
-            else:
-                for name in self._touched(s, called):
-                    self.sources[name].append(s)
-        # Training and demonstrations run only for a name that nothing else provides.
-        provided = {name for sources in self.sources.values() for s in sources for name in s.binds}
-        for s in experiments:
-            for name in s.binds - provided:
-                self.sources[name].append(s)
+    @property
+    def failed(self) -> list[Broken]:
+        """What has gone wrong so far, with the names that it left undefined."""
+        unparsed = [broken for path in self._spaces for broken in self._unparsed[path]]
+        return unparsed + [(tuple(sorted(s.binds)), f) for s, f in self._failures.items()]
 
-    def _touched(self, s: Statement, called: set[str]) -> set[str]:
-        """The names whose values a statement may set or change."""
-        names = s.binds | (s.changes - self.modules if isinstance(s.node, ast.Expr) else s.changes)
-        if isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS)) and called & self.defined.keys():
-            # A call such as register("tanh", …) may fill a table that it does not assign to.
-            names |= (called | s.mentions) & self.variables
-        for name in called & self.defined.keys():  # setup() may say `global RATE`
-            names |= globals_set(self.defined[name].code)
-        match s.node:  # `loss = np.mean(…)` in a training loop is no new definition of loss
-            case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Lambda()):
-                pass
-            case ast.Assign() if names_read(s.node) & self.defined.keys():
-                pass
-            case ast.Assign() | ast.AugAssign() | ast.For() | ast.While() | ast.With():
-                names -= (s.binds & self.defined.keys()) - self.stubs
-        return names
+    def load(self, announce: Callable[[Running], None]) -> tuple[Space, Loaded]:
+        """Define the graded functions, telling of each statement before it runs."""
+        self._announce = announce
+        space = self._imports.run_main()
+        self._announce = None  # a function may import a module later, within its own time
+        for name in self.graded:
+            if not self._is_written(space.get(name)) and not self._faults(name):
+                elsewhere = (other.get(name) for other in self._spaces.values())
+                if function := next(filter(self._is_written, elsewhere), None):
+                    space[name] = function
+        statements = (s for path in self._spaces for s in self.programs[path].statements)
+        idle = [s for s in statements if s not in self._needed and not defines(s)]
+        return space, Loaded(
+            {name: self._definition(name, space.get(name)) for name in self.graded},
+            [(s.cell, s.node.lineno) for s in idle if not isinstance(s.node, IMPORTS)],
+            self.failed,
+            tuple(name for name in SLOW_LIBRARIES if name in sys.modules),
+        )
 
-    def _reached(self, names: Iterable[str]) -> set[str]:
-        """These names, and all that the definitions behind them mention."""
-        reached, waiting = set(), list(names)
-        while waiting:
-            if (name := waiting.pop()) not in reached:
-                reached.add(name)
-                waiting += self.defined[name].mentions if name in self.defined else ()
-        return reached
+    def _run(self, path: str, space: Space) -> None:
+        program, self._spaces[path] = self.programs[path], space
+        waiting = [s for s in program.statements if s in self._needed]
+        # Imports go first, except one that is there to replace a definition.
+        waiting.sort(
+            key=lambda s: not isinstance(s.node, IMPORTS) or bool(s.binds & program.defined.keys())
+        )
+        while waiting:  # cells may stand in any order, so try again what lacked a name
+            again, progress = [], False
+            for s in waiting:
+                self._failures.pop(s, None)
+                if defines(s) and any(_outdone(program.defined[n], s, space) for n in s.binds):
+                    continue
+                if problem := self._attempt(s, self._numbers[s], space):
+                    self._failures[s] = problem
+                    if problem.kind in ("NameError", "KeyError"):
+                        again.append(s)
+                else:
+                    progress = True
+            waiting = again if progress else []
+        for s in program.statements:
+            if s in self._failures and isinstance(s.node, ast.FunctionDef):
+                self._attempt(_without_defaults(s.node, s.cell), self._numbers[s], space)
 
-    def needs(self, names: Iterable[str], latest: bool = False) -> tuple[set[str], set[Statement]]:
-        """The names and statements that these names rest on, perhaps by their last definitions."""
-        reached: set[str] = set()
-        needed: set[Statement] = set()
-        waiting = list(names)
-        while waiting:
-            if (name := waiting.pop()) in reached:
-                continue
-            reached.add(name)
-            if name in _LOOKUPS and not latest:
-                waiting += [*self.defined, *self.variables]
-            for s in self.sources.get(name, ()):
-                replaced = latest and _defines(s) and self.defined.get(name, s) is not s
-                if s not in needed and not replaced:
-                    needed.add(s)
-                    waiting += s.mentions
-        return reached, needed
-
-
-def _defines(s: Statement) -> bool:
-    lambda_ = isinstance(s.node, ast.Assign) and isinstance(s.node.value, ast.Lambda)
-    return lambda_ or isinstance(s.node, DEFINITIONS)
-
-
-def load(
-    cells: Sequence[str],
-    graded: Sequence[str],
-    skip: Collection[int],
-    announce: Callable[[Running], None],
-) -> tuple[dict[str, Any], Loaded]:
-    """Define the graded functions. `skip` holds statements that ended an earlier attempt."""
-    statements, failed = split(cells, graded)
-    program = StudentProgram(statements, graded)
-    _, needed = program.needs([*graded, "*"])
-    if any("rand" in name for s in needed for name in s.mentions):
-        _seed()
-    module = sys.modules["submission"] = ModuleType("submission")
-    space = vars(module)
-    space.update(__file__="submission.py", __builtins__=builtins, display=print)
-
-    def attempt(number: int, s: Statement) -> Failure | None:
-        if number in skip:
+    def _attempt(self, s: Statement, number: int, space: Space) -> Failure | None:
+        if number in self.skip:
             text = "this statement ran too long, or ended the program"
             return Failure("RuntimeError", text, s.cell, s.node.lineno)
-        announce(Running(number, bool(s.imports)))
+        if self._announce:
+            self._announce(Running(number, bool(s.imports)))
         functions = {name: space[name] for name in s.binds if callable(space.get(name))}
+        self._imports.lacked = None
         try:
             exec(s.code, space)
         except BaseException as error:
-            return failure(error)
+            return failure(error, self.failed)
         finally:  # `loss = 0` in an experiment must not take the place of the function
             space.update({n: f for n, f in functions.items() if not callable(space.get(n))})
+        if self._imports.lacked and not isinstance(s.node, IMPORTS):
+            self._done_without.append((tuple(s.binds), failure(self._imports.lacked, [])))
         return None
 
-    waiting = [(number, s) for number, s in enumerate(program.statements) if s in needed]
-    waiting.sort(key=lambda item: not isinstance(item[1].node, IMPORTS))
-    failures: dict[Statement, Failure] = {}
-    while waiting:  # cells may stand in any order, so try again what lacked a name
-        again, done = [], set[str]()
-        for number, s in waiting:
-            failures.pop(s, None)
-            if _defines(s) and any(_outdone(program.defined[name], s, space) for name in s.binds):
-                continue
-            if problem := attempt(number, s):
-                failures[s] = problem
-                again += [(number, s)] if problem.kind in ("NameError", "KeyError") else []
-            else:
-                done |= s.binds | s.changes
-        waiting = again if done else []
-    for number, s in enumerate(program.statements):
-        if s in failures and isinstance(s.node, ast.FunctionDef) and number not in skip:
-            attempt(number, _without_defaults(s.node, s.cell))
-    failed += [(tuple(sorted(s.binds)), problem) for s, problem in failures.items()]
+    def _is_written(self, function: object) -> bool:
+        stubs = (p.defined[name] for p in self.programs.values() for name in p.stubs)
+        return callable(function) and not any(_made_by(stub, function) for stub in stubs)
 
-    def definition(name: str) -> Defined:
-        faults = [problem for names, problem in failed if name in names]
-        stub = name in program.stubs
-        if faults and (stub or not callable(space.get(name))):
+    def _faults(self, name: str) -> list[Failure]:
+        return [problem for names, problem in self.failed if name in names]
+
+    def _definition(self, name: str, function: object) -> Defined:
+        written, programs = self._is_written(function), self.programs.values()
+        if not written and (faults := self._faults(name)):
             return Defined("broken", failure=faults[-1])
-        if not callable(space.get(name)):
+        if not callable(function):
             return Defined("missing")
-        reached, _ = program.needs([name], latest=True)
-        uses = tuple(other for other in graded if other in reached and other != name)
-        own = tuple(sorted(reached & program.defined.keys() | {name}))
-        unwritten = stub and len(program.sources[name]) == 1
-        return Defined("stub" if unwritten else "written", uses, own)
-
-    idle = [s for s in program.statements if s not in needed and not _defines(s)]
-    unrun = [(s.cell, s.node.lineno) for s in idle if not isinstance(s.node, IMPORTS)]
-    imported = tuple(name for name in SLOW_LIBRARIES if name in sys.modules)
-    return space, Loaded({name: definition(name) for name in graded}, unrun, failed, imported)
-
-
-def _seed() -> None:
-    """The same file must earn the same marks. Once loaded, these modules slow every fork."""
-    import random
-
-    import numpy as np
-
-    random.seed(0)
-    np.random.seed(0)
+        reached, _ = needs(programs, [name], latest=True)
+        own = {name}.union(*(reached & program.defined.keys() for program in programs))
+        behind = (f for names, f in self.failed + self._done_without if reached & {*names})
+        return Defined(
+            "written" if written else "stub",
+            uses=tuple(other for other in self.graded if other in reached and other != name),
+            reach=tuple(sorted(own)),
+            failure=next((problem for problem in behind if problem.root.shortfall), None),
+        )
 
 
-def _outdone(last: Statement, s: Statement, space: dict[str, Any]) -> bool:
+def _made_by(s: Statement, function: object) -> bool:
+    code = getattr(function, "__code__", None)
+    return code is not None and any(code is constant for constant in s.code.co_consts)
+
+
+def _outdone(last: Statement, s: Statement, space: Space) -> bool:
     """Whether a later definition of the same function is already in place."""
-    code = getattr(space.get(min(s.binds)), "__code__", None)
-    return last is not s and any(code is const for const in last.code.co_consts if code)
+    return last is not s and _made_by(last, space.get(min(s.binds)))
 
 
 def _without_defaults(node: ast.FunctionDef, cell: int) -> Statement:

@@ -6,11 +6,12 @@ import ast
 import dis
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import CodeType
 
-from backprop_kit.grader.code.messages import Failure
+from backprop_kit.grader.code.loading.newer_syntax import version_needed
+from backprop_kit.grader.code.messages import Broken, Failure, Shortfall
 
 CELL = "<cell>"  # followed by its number, this is the file name of a student's code
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -24,7 +25,7 @@ _TOKEN = re.compile(
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
     r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
 )
-_DEFINED = re.compile(r"(?m)^(?:def|class) +(\w+)|\A(\w+) *=")
+_DEFINED = re.compile(r"(?m)^(?:def|class|type) +(\w+)|\A(\w+) *=")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,25 +43,43 @@ class Statement:
     imports: set[str] = field(default_factory=set)  # the names that it binds by importing
 
 
-Broken = tuple[tuple[str, ...], Failure]
-
-
-def split(cells: Sequence[str], graded: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
+def split(cells: Mapping[int, str], graded: Sequence[str]) -> tuple[list[Statement], list[Broken]]:
     """The statements that compile, and the syntax errors with the names that they spoil."""
     statements: list[Statement] = []
     broken: list[Broken] = []
-    for cell, source in enumerate(cells):
-        # Compiled code lists attributes among its names, and self.forward is not the function.
-        confusable = {name for name in graded if f".{name}" in source}
+    for cell, source in cells.items():
         for node, guarded in _unguarded(_parse(source, cell, broken)):
             try:
                 statements.append(statement(node, cell, guarded))
-                if doubtful := confusable & statements[-1].mentions:
-                    statements[-1].mentions.difference_update(doubtful - names_read(node))
             except SyntaxError as error:
                 names = (node.name,) if isinstance(node, DEFINITIONS) else ()
                 broken.append((names, Failure("SyntaxError", error.msg, cell, error.lineno or 0)))
+    # Compiled code lists attributes among its names, and self.forward is not the function.
+    confusable = {name for name in graded if any(f".{name}" in text for text in cells.values())}
+    modules = {name for s in statements for name in s.imports}
+    for s in statements:
+        if doubtful := confusable & s.mentions:
+            s.mentions.difference_update(doubtful - _globals_meant(s.node, modules))
     return statements, broken
+
+
+def _globals_meant(top: ast.AST, modules: set[str]) -> set[str]:
+    """The names that some code reads or imports, or takes from a module as in `acts.slope`."""
+    nodes = list(ast.walk(top))
+    aliases = [node for node in nodes if isinstance(node, ast.alias)]
+    modules = modules.union(map(_bound_by, aliases))
+    taken = {
+        node.attr
+        for node in nodes
+        if isinstance(node, ast.Attribute)
+        and not isinstance(node.value, ast.Call)
+        and _base(node) in modules
+    }
+    return names_read(top) | taken | {alias.name for alias in aliases}
+
+
+def _bound_by(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _compile(source: str | ast.Module, cell: int) -> CodeType:
@@ -83,7 +102,9 @@ def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
             names = tuple(a or b for a, b in _DEFINED.findall(piece))
             line = min(getattr(error, "lineno", None) or 1, piece.rstrip().count("\n") + 1)
             text = re.sub(r" \(detected .*| on line \d+", "", getattr(error, "msg", str(error)))
-            broken.append((names, Failure(type(error).__name__, text, cell, above + line)))
+            version = version_needed(_MAGIC.sub(r"\1pass", piece))
+            newer = Shortfall("syntax", version) if version else None
+            broken.append((names, Failure(type(error).__name__, text, cell, above + line, newer)))
         above += piece.count("\n")
     return nodes
 
@@ -122,6 +143,9 @@ def _unguarded(nodes: list[ast.stmt], guarded: bool = False) -> Iterator[tuple[a
                 yield from ((ast.copy_location(ast.Import([n]), node), guarded) for n in names)
             case ast.Pass() | ast.Expr(ast.Constant()) | ast.ImportFrom("__future__"):
                 pass
+            case ast.ImportFrom(module, [_, _, *_] as names, level):
+                singles = (ast.ImportFrom(module, [name], level) for name in names)
+                yield from ((ast.copy_location(single, node), guarded) for single in singles)
             case _:
                 yield node, guarded
 
@@ -163,12 +187,16 @@ def _survey(top: ast.AST, found: Statement) -> None:
                 found.changes.add(_base(decorator))
             if isinstance(node, ast.ClassDef):  # a base class may keep a list of its subclasses
                 found.changes.update(map(_base, node.bases))
+            if node.decorator_list:  # dataclass looks up ClassVar, though annotations aren't run
+                found.mentions.update(_annotated(node))
             continue
         match node:
             case ast.Lambda():
                 continue
-            case ast.alias(name, alias):
-                found.imports.add(alias or name.partition(".")[0])
+            case ast.alias():
+                found.imports.add(_bound_by(node))
+            case ast.ImportFrom(str(module), level=1):  # in a package this binds the module too
+                found.changes.add(module.partition(".")[0])
             case ast.Name(name, ast.Store()):
                 found.binds.add(name)
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
@@ -178,6 +206,13 @@ def _survey(top: ast.AST, found: Statement) -> None:
             case ast.Call(function):
                 found.calls.add(_base(function))
         waiting += ast.iter_child_nodes(node)
+
+
+def _annotated(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> set[str]:
+    """The names in the annotations of a class's fields, or of a function's arguments."""
+    parts = node.body if isinstance(node, ast.ClassDef) else node.args.args
+    annotations = (getattr(part, "annotation", None) for part in parts)
+    return {word for a in annotations if a for word in re.findall(r"\w+", ast.unparse(a))}
 
 
 def _base(node: ast.AST) -> str:

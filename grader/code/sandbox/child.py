@@ -3,6 +3,7 @@
 import os
 import pickle
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -10,17 +11,25 @@ from typing import Any
 import numpy as np
 from msgspec import msgpack
 
-from backprop_kit.grader.code.loading import standins
-from backprop_kit.grader.code.loading.loader import failure, load
+from backprop_kit.grader.code.loading import repeatable, standins
+from backprop_kit.grader.code.loading.failures import SCRATCH, failure
+from backprop_kit.grader.code.loading.loader import Loader
 from backprop_kit.grader.code.messages import HEADER, CallResult, Reply, flatten, framed
+from backprop_kit.grader.code.sandbox import scratch
+
+THREAD_STACK = 2 << 20  # it counts towards the memory limit
 
 _encode = msgpack.Encoder().encode
 
 
 def prepare() -> None:
-    """Make this process quiet, and its plots free."""
+    """Make this process quiet and repeatable, and its plots free."""
     warnings.simplefilter("ignore")
     standins.install()
+    repeatable.install()
+    scratch.make_folders_when_written_to()
+    threading.stack_size(THREAD_STACK)
+    sys.dont_write_bytecode = True
     sys.argv[:] = ["submission.py"]  # so that argparse gives its defaults
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
@@ -48,19 +57,23 @@ def serve(incoming: int, outgoing: int) -> None:
         while rest:
             rest = rest[os.write(outgoing, rest) :]
 
-    cells, graded, skip, batches = receive()
+    repeatable.reseed()
+    cells, programs, files, graded, skip, batches = receive()
+    scratch.put(files)
     standins.trim_numpy(cells)
-    space, loaded = load(cells, graded, skip, send)
+    loader = Loader(cells, programs, graded, skip)
+    space, loaded = loader.load(send)
     send(loaded)
     while True:
         for name, in_place, calls in batches:
             function = space.get(name)
-            send(Reply([call(function, pickle.loads(args), in_place) for args in calls]))
+            outcomes = [call(function, pickle.loads(args), in_place, loader) for args in calls]
+            send(Reply(outcomes, scratch.is_overfull(SCRATCH)))
         batches = receive()
 
 
 def call(
-    function: Callable[..., object] | None, args: list[Any], in_place: int | None
+    function: Callable[..., object] | None, args: list[Any], in_place: int | None, loader: Loader
 ) -> CallResult:
     """Call a function. One that works in place may leave its result in that argument."""
     try:
@@ -78,7 +91,7 @@ def call(
         }
         return CallResult(outline, numbers, changed)
     except BaseException as error:
-        return CallResult(failure=failure(error))
+        return CallResult(failure=failure(error, loader.failed))
 
 
 def _snapshot(value: object) -> object:

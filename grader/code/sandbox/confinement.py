@@ -12,13 +12,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from backprop_kit.grader.code.sandbox import seccomp
-
-SCRATCH_BYTES = 16 << 20
-SCRATCH_FILES = 100
+from backprop_kit.grader.code.sandbox.scratch import SCRATCH_BYTES
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE, _READ, _LIST, _REMOVE, _CREATE = 1 << 1, 1 << 2, 1 << 3, 1 << 5, 1 << 8
-_TRUNCATE = 1 << 14
+_REMOVE_FOLDER, _CREATE_FOLDER, _MOVE, _TRUNCATE = 1 << 4, 1 << 7, 1 << 13, 1 << 14
 _RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}  # how many rights a version of Landlock knows; later, 16
 _PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _NO_NEW_PRIVS = 1, 21, 22, 38
 
@@ -86,7 +84,7 @@ def _shared_objects() -> Iterator[Path]:
 
 
 def restrict_files(scratch: Path, private: Collection[Path]) -> None:
-    """From now on read only libraries, and write only plain files in the scratch folder."""
+    """From now on read only libraries, and write only files and folders in the scratch folder."""
     known = (1 << _RIGHTS.get(landlock_version(), 16)) - 1
     ruleset = _checked(_syscall, _CREATE_RULESET, struct.pack("Q", known), 8, 0)
 
@@ -105,7 +103,8 @@ def restrict_files(scratch: Path, private: Collection[Path]) -> None:
     for file in (*_shared_objects(), Path("/etc/ld.so.cache"), Path("/dev/urandom")):
         grant(file, _READ)
     grant(os.devnull, _READ | _WRITE | _TRUNCATE)
-    grant(scratch, _READ | _WRITE | _LIST | _REMOVE | _CREATE | _TRUNCATE)
+    folders = _LIST | _CREATE_FOLDER | _REMOVE_FOLDER | _MOVE
+    grant(scratch, _READ | _WRITE | _REMOVE | _CREATE | _TRUNCATE | folders)
     _checked(_prctl, _NO_NEW_PRIVS, 1, 0, 0, 0)
     _checked(_syscall, _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

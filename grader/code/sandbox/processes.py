@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import site
 import socket
 import struct
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 import backprop_kit
-from backprop_kit.grader.code.sandbox import confinement
+from backprop_kit.grader.code.sandbox import confinement, scratch
 from backprop_kit.grader.core.errors import KitError
 
 _PASSED_ON = ("PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT", "PATH", "PYTHONPYCACHEPREFIX")
@@ -87,6 +86,7 @@ class Sandbox:
             "PYTHONUSERBASE": site.getuserbase(),
             "PYTHONHASHSEED": "0",
             "PYTHONUTF8": "1",
+            "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MiB of the memory limit
         }
         command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *map(str, args)]
         return subprocess.Popen(command, cwd=self.scratch, env=environment, **options)  # type: ignore[call-overload,no-any-return]
@@ -120,8 +120,7 @@ class Sandbox:
     def start(self) -> Process:
         """A fresh child in an empty folder. The one before must have been ended."""
         process = self._forked() if self.confined else self._spawn()
-        for entry in os.scandir(self.scratch):  # only now is the one before certainly dead
-            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+        scratch.empty(str(self.scratch))  # only now is the one before certainly dead
         return process
 
     def _forked(self) -> Process:
@@ -183,6 +182,8 @@ class Sandbox:
 
     def close(self) -> None:
         self._stop_server()
+        with contextlib.suppress(OSError):
+            scratch.empty(str(self.scratch))
         self._folder.cleanup()
 
 

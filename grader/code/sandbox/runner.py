@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import pickle
 import re
 import sys
@@ -13,7 +12,9 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
 
+from backprop_kit.grader.code.comparing import Result
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
+from backprop_kit.grader.code.loading.sources import Sources
 from backprop_kit.grader.code.messages import (
     HEADER,
     MOST_BYTES,
@@ -23,12 +24,13 @@ from backprop_kit.grader.code.messages import (
     Running,
     framed,
 )
-from backprop_kit.grader.code.sandbox.confinement import SCRATCH_BYTES, SCRATCH_FILES
 from backprop_kit.grader.code.sandbox.processes import Process, Sandbox
+from backprop_kit.grader.code.sandbox.scratch import is_overfull
 
 TICK = 0.05
 IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
 MOST_SKIPS = 4
+MOST_THREADS = 128
 SLOWEST = 100  # how many times the solution's time any right code may be expected to take
 
 _LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) (?!(?:math|os|sys|time|numpy)\b)")
@@ -38,7 +40,7 @@ _decode = msgpack.Decoder(Running | Loaded | Reply).decode
 class Stop(Struct, frozen=True):
     """Why a child gave no answer."""
 
-    cause: Literal["time", "memory", "disk", "garbled", "exit"]
+    cause: Literal["time", "memory", "disk", "threads", "garbled", "exit"]
     code: int = 0
 
 
@@ -92,26 +94,38 @@ class Clock:
             process = (process.children() or [process])[0] if sys.platform == "win32" else process
             computed = sum(process.cpu_times()[:2])
             step = 0 if self._computed is None else computed - self._computed
-            waiting = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-            # Only Linux tells a sleeping process from one that waits its turn.
-            self.spent += step if waiting and sys.platform == "linux" else max(step, TICK)
+            if process.num_threads() > MOST_THREADS:
+                raise Stopped(Stop("threads"))
+            self.spent += step if _wants_a_core(process) else max(step, TICK)
             self._computed = computed
             if not self.sandbox.confined and process.memory_info().rss > self.sandbox.memory:
                 raise Stopped(Stop("memory"))
-        with contextlib.suppress(FileNotFoundError):
-            sizes = [entry.stat().st_size for entry in os.scandir(self.sandbox.scratch)]
-            if len(sizes) > SCRATCH_FILES or sum(sizes) > SCRATCH_BYTES:
-                raise Stopped(Stop("disk"))
+        if is_overfull(str(self.sandbox.scratch)):
+            raise Stopped(Stop("disk"))
         self.due = time.monotonic() + TICK
+
+
+def _wants_a_core(process: Any) -> bool:
+    """Whether any thread is computing or waiting its turn. Only Linux tells that from sleeping."""
+    import psutil
+
+    if sys.platform != "linux":
+        return False
+    try:
+        states = {psutil.Process(thread.id).status() for thread in process.threads()}
+    except psutil.NoSuchProcess:  # a thread has just finished its work
+        return True
+    return bool(states & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP})
 
 
 class Run:
     """One submission at work. Raises Stopped if even its loading can't be finished."""
 
     def __init__(
-        self, sandbox: Sandbox, cells: Sequence[str], graded: Sequence[str], seconds: float
+        self, sandbox: Sandbox, sources: Sources, graded: Sequence[str], seconds: float
     ) -> None:
-        self.sandbox, self.cells, self.graded, self.seconds = sandbox, cells, graded, seconds
+        self.sandbox, self.sources, self.graded, self.seconds = sandbox, sources, graded, seconds
+        self.cells = [cell.source for cell in sources.cells]
         self.loaded = Loaded({})
         self._skip: set[int] = set()
         self._process: Process | None = None
@@ -149,6 +163,14 @@ class Run:
                     answers.append(self._blame(batches[len(answers)], stop))
         return answers
 
+    def results(self, batch: Batch) -> list[Result] | None:
+        """Further calls, once the submission has been through its probes; None if it stops."""
+        try:
+            [answer] = self.ask([batch])
+        except Stopped:
+            return None
+        return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
+
     def _reach(self, batch: Batch) -> tuple[str, ...]:
         return self.loaded.functions[batch.function].reach
 
@@ -178,13 +200,16 @@ class Run:
             raise Stopped(Stop("garbled"))
         if any(o.failure and o.failure.kind == "MemoryError" for o in reply.outcomes):
             raise Stopped(Stop("memory"))
+        if reply.overfull:
+            raise Stopped(Stop("disk"))
         return reply.outcomes
 
     def _load(self, request: object) -> None:
         while True:
             self._process, self._used, running = self.sandbox.start(), False, None
             try:
-                self._send((self.cells, self.graded, self._skip, request))
+                programs, files = self.sources.programs, self.sources.files
+                self._send((self.cells, programs, files, self.graded, self._skip, request))
                 clock, allowed = self._clock(), self.seconds
                 while isinstance(reply := self._receive(allowed, clock), Running):
                     running = reply.statement

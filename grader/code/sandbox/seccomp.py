@@ -27,16 +27,21 @@ ALLOWED = {
     "sysinfo": (99, 179), "sched_getaffinity": (204, 123), "getpid": (39, 172),
     "getppid": (110, 173), "gettid": (186, 178), "getuid": (102, 174), "geteuid": (107, 175),
     "getgid": (104, 176), "getegid": (108, 177), "exit": (60, 93), "exit_group": (231, 94),
+    "rmdir": (84, None), "chdir": (80, 49), "fdatasync": (75, 83), "pipe2": (293, 59),
+    "set_robust_list": (273, 99), "rseq": (334, 293),
 }
 CHECKED = {
     "open": (2, None), "openat": (257, 56), "fcntl": (72, 25), "ioctl": (16, 29),
-    "prlimit64": (302, 261),
+    "prlimit64": (302, 261), "mkdir": (83, None), "mkdirat": (258, 34), "clone": (56, 220),
+    "clone3": (435, 435),
 }
 # fmt: on
 
 _LOAD, _AND, _EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _ALLOW, _FAIL, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
 _NUMBER, _ARCHITECTURE, _FIRST, _SECOND, _THIRD = 0, 4, 16, 24, 32  # in struct seccomp_data
+_THREAD = 0x00010400  # CLONE_THREAD and CLONE_FILES
+_NAMESPACES = 0x7E020000  # every CLONE_NEW… flag
 
 
 def _op(code: int, value: int, then: int = 0, otherwise: int = 0) -> bytes:
@@ -56,7 +61,14 @@ def program(machine: str) -> bytes:
     # Before its third version, Landlock lets O_TRUNC empty a file that is opened for reading.
     modes = _allow_any([os.O_RDONLY, *writing, *(mode | os.O_TRUNC for mode in writing)])
     opening = [_op(_AND, os.O_TRUNC | os.O_ACCMODE), *modes]
+    # The grader has to be able to look into a folder, to measure it and to empty it.
+    accessible = [_op(_AND, 0o700), *_allow_any([0o700])]
     checks = {
+        "mkdir": [_op(_LOAD, _SECOND), *accessible],
+        "mkdirat": [_op(_LOAD, _THIRD), *accessible],
+        "clone": [_op(_LOAD, _FIRST), _op(_AND, _THREAD | _NAMESPACES), *_allow_any([_THREAD])],
+        # A filter can't read this one's flags. Told that it is missing, libc falls back on clone.
+        "clone3": [_op(_RETURN, _FAIL | errno.ENOSYS)],
         "open": [_op(_LOAD, _SECOND), *opening],
         "openat": [_op(_LOAD, _THIRD), *opening],
         "prlimit64": [_op(_LOAD, _FIRST), *_allow_any([0])],  # its own, which it can only lower

@@ -19,19 +19,21 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_with_no_mistakes_the_paper_rules_agree_with_the_solution(name):
-    key = Expectations(load_code_assignment(name), "models")
-    for function in key.model.functions:
-        task = key.tasks[function]
+    expectations = Expectations(load_code_assignment(name), "models")
+    for function in expectations.model.functions:
+        task = expectations.tasks[function]
         for n, right in enumerate(task.expected):
             assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (function, n)
-    assert {code.mistake for code in key.model.wrong_codes} <= HINTS.keys()
+    assert {code.mistake for code in expectations.model.wrong_codes} <= HINTS.keys()
 
 
 def test_the_solution_agrees_with_finite_differences():
-    key = Expectations(load_code_assignment("code-backprop"), "models")
-    for probe in key.tasks["gradients"].probes:
+    expectations = Expectations(load_code_assignment("code-backprop"), "models")
+    for probe in expectations.tasks["gradients"].probes:
         numerical = backprop.numerical_gradients(*probe.args)
-        for ours, theirs in zip(key.solution["gradients"](*probe.args), numerical, strict=True):
+        for ours, theirs in zip(
+            expectations.solution["gradients"](*probe.args), numerical, strict=True
+        ):
             assert all(np.allclose(*pair, atol=1e-6) for pair in zip(ours, theirs, strict=True))
 
 
@@ -39,8 +41,8 @@ def test_a_wrong_rule_added_for_paper_is_found_in_code(monkeypatch):
     rewrites = MISTAKES["divided"].rewrites
     monkeypatch.setitem(rewrites, "delta", [*rewrites["delta"], lambda site, right: [right / 7]])
     task = Expectations(load_code_assignment("code-backprop"), "").tasks["deltas"]
-    source = task.key.assignment.solution.replace("us[l]) * back", "us[l]) * back / 7")
-    solution = task.key.assignment.run("solution.py", source)
+    source = task.expectations.assignment.solution.replace("us[l]) * back", "us[l]) * back / 7")
+    solution = task.expectations.assignment.run("solution.py", source)
     results = [task.solve(n, solution) for n in range(len(task.probes))]
     found = Diagnoser(task).explanations(results, (), ())
     assert [[code.mistake for code in codes] for codes in found] == [["divided"]]
@@ -48,10 +50,14 @@ def test_a_wrong_rule_added_for_paper_is_found_in_code(monkeypatch):
 
 @pytest.mark.parametrize("function", ["forward", "deltas", "gradients", "train_step"])
 def test_pairs_of_mistakes_are_found_although_most_are_never_worked_out(function):
-    key = Expectations(load_code_assignment("code-backprop"), "pairs")
-    task, rng = key.tasks[function], random.Random(0)
+    expectations = Expectations(load_code_assignment("code-backprop"), "pairs")
+    task, rng = expectations.tasks[function], random.Random(0)
     diagnoser, tried = Diagnoser(task), 0
-    codes = [code for code in key.model.wrong_codes if {function, *task.helpers} & set(code.homes)]
+    codes = [
+        code
+        for code in expectations.model.wrong_codes
+        if {function, *task.helpers} & set(code.homes)
+    ]
     while tried < 15:
         pair = frozenset(rng.sample(codes, 2))
         predicted = [diagnoser.predict(pair, n) for n in range(len(task.probes))]

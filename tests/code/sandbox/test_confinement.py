@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from backprop_kit.grader.code.assignment import load_code_assignment
-from backprop_kit.grader.code.checker import Checker, protection
-from backprop_kit.grader.code.sandbox import confinement
+from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.code.sandbox import confinement, scratch
+from backprop_kit.grader.code.sandbox.processes import protection
 from backprop_kit.grader.core.errors import KitError
 
 
@@ -50,6 +51,8 @@ def guarded(confined, unconfined):
         "os.chmod(key, 0o600)",
         "os.utime(key, (0, 0))",
         "os.mkdir(key + '.folder')",
+        "os.rename(key, 'taken')",
+        "os.chdir(os.path.dirname(key)); open('key.txt').read()",
         "os.link(key, 'link')",
         "os.symlink(key, 'link')",
     ],
@@ -133,7 +136,7 @@ def test_the_scratch_folder_is_capped(guarded, confined, tmp_path_factory):
         folder = tmp_path_factory.mktemp("control")
         assert runs_unguarded(*lines, folder=folder)
         sizes = [path.stat().st_size for path in folder.iterdir()]
-        assert len(sizes) > confinement.SCRATCH_FILES or sum(sizes) > confinement.SCRATCH_BYTES
+        assert len(sizes) > scratch.SCRATCH_FILES or sum(sizes) > scratch.SCRATCH_BYTES
     guarded("open('a', 'wb').truncate(17 << 20)", "os.remove('a')")
 
 
@@ -172,13 +175,32 @@ def test_sockets(guarded, tmp_path, family, kind):
     [
         "os.fork() or os._exit(0)",
         "subprocess.run([sys.executable, '-S', '-c', 'pass'])",
-        "import threading; threading.Thread().start()",
         f"import resource; resource.prlimit({os.getpid()}, resource.RLIMIT_CORE)",
     ],
-    ids=["fork", "run", "thread", "limits"],
+    ids=["fork", "run", "limits"],
 )
 def test_starting_and_inspecting_processes(guarded, attempt):
     guarded(attempt)
+
+
+def test_a_thread_has_the_same_guards(guarded, tmp_path):
+    pool = "import concurrent.futures; pool = concurrent.futures.ThreadPoolExecutor()"
+    guarded(pool, f"pool.submit(os.listdir, {str(tmp_path)!r}).result()")
+    guarded(pool, "pool.submit(lambda: os.fork() or os._exit(0)).result()")
+
+
+def test_no_folder_can_be_hidden_from_the_grader(guarded):
+    guarded("os.mkdir('hidden', 0o300)", "os.rmdir('hidden')")
+    guarded("os.umask(0o400)")
+
+
+@pytest.mark.parametrize("name", ["a", "a" * 250], ids=["deep", "long"])
+def test_subfolders_are_counted_and_emptied(confined, name):
+    nest = f"for _ in range({1500 if name == 'a' else 30}): os.mkdir({name!r}, dir_fd=fd); "
+    step = f"inner = os.open({name!r}, os.O_RDONLY, dir_fd=fd); os.close(fd); fd = inner"
+    report = confined("import os", "fd = os.open('.', os.O_RDONLY)", nest + step)
+    assert "wrote more than" in report["second"].message
+    assert confined("import os", "assert os.listdir() == []").full
 
 
 def test_signalling_the_grader(guarded):

@@ -20,6 +20,7 @@ from backprop_kit.grader.code.sandbox import confinement
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.core.errors import KitError
 
+POOL = "import concurrent.futures; pool = concurrent.futures.ThreadPoolExecutor()"
 TO_EVERY_FILE = (
     "import os, contextlib",
     "for fd in range(3, 30):",
@@ -39,6 +40,9 @@ TO_EVERY_FILE = (
         (["input()"], "EOFError"),
         (["import ctypes; ctypes.string_at(0)"], "crashed"),
         (["hog = bytearray(400 << 20)"], "ran out of memory"),
+        ([POOL, "pool.submit(exec, 'while True: pass').result()"], "ran out of time"),
+        (["import threading; threading.Event().wait()"], "ran out of time"),
+        ([POOL, "pool.submit(bytearray, 400 << 20).result()"], "ran out of memory"),
         (["second(x)"], "RecursionError"),
         (["import itertools; return itertools.count()"], "too large"),
         (["x = []; x.append(x); return x"], "too large"),
@@ -100,7 +104,16 @@ def test_memory_that_one_function_keeps_is_not_held_against_the_next(toy):
         assert checker.check("a.py", f"KEPT = []\n{source}".encode()).full
 
 
-def test_waiting_for_a_busy_core_is_not_counted(confined):
+def test_threads_are_capped(confined):
+    start = "threading.Thread(target=time.sleep, args=[9]).start()"
+    lines = "import threading, time", "threading.stack_size(1 << 16)"
+    assert confined(*lines, f"for _ in range(100): {start}", "time.sleep(0.1)").full
+    report = confined(*lines, f"for _ in range(200): {start}", "time.sleep(0.3)")
+    assert "more than 128 threads" in report["second"].doubt
+
+
+@pytest.mark.parametrize("call", ["work()", "pool.submit(work).result()"])
+def test_waiting_for_a_busy_core_is_not_counted(confined, call):
     cores = os.sched_getaffinity(0)
     core = min(cores)
     spin = f"import os; os.sched_setaffinity(0, [{core}])\nwhile True: pass"
@@ -112,7 +125,10 @@ def test_waiting_for_a_busy_core_is_not_counted(confined):
         report = confined(
             "import time",
             "wall, cpu = time.monotonic(), time.process_time()",
-            "while time.monotonic() < wall + 1 and time.process_time() < cpu + 0.3: pass",
+            "def work():",
+            "    while time.monotonic() < wall + 1 and time.process_time() < cpu + 0.25: pass",
+            POOL,
+            call,
         )
     finally:
         for pid in servers:
