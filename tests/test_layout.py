@@ -3,6 +3,7 @@ import subprocess
 import sys
 import tomllib
 from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -66,6 +67,15 @@ def test_a_layer_imports_only_from_those_before_it():
         for name in imported_by(module):
             assert layer_of(name) in allowed, f"{module} imports {name}"
             assert not name.startswith("backprop_kit.api"), f"{module} imports {name}"
+
+
+def test_no_modules_import_each_other():
+    def homes(name):
+        return {name, name.rpartition(".")[0]} & MODULES.keys()
+
+    needs = {module: set().union(*map(homes, imported_by(module))) for module in MODULES}
+    assert sum(map(len, needs.values())) > len(MODULES)
+    TopologicalSorter(needs).prepare()
 
 
 def test_no_folder_is_crowded():

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import takewhile
 from random import Random
 from typing import Self
 
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.numbers import spell
+from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.exercises.backprop import Backprop, BackpropOptions
 from backprop_kit.grader.exercises.choices import mark_choice, read_choice, wrong_choices
@@ -24,6 +25,7 @@ from backprop_kit.grader.text.blocks import (
     Table,
 )
 from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.judging import Judge, Judged
 from backprop_kit.grader.trace.screening import wrong_values
 
 # The least that the planted value is out by, in units of its last digit.
@@ -61,11 +63,23 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         return {name: spell(self.figures[name], self.trace.digits) for name in names}
 
     @cached_property
-    def _planted(self) -> Mark:
-        wrong = (mark for mark in self._trace.judge(self._shown) if mark.verdict == "wrong")
-        if mark := next(wrong, None):
-            return mark
+    def _first_wrong(self) -> Judged:
+        trace = self._trace
+        readings = {name: r for name, text in self._shown.items() if (r := read_number(text))}
+        for answer in Judge(trace.graph, trace.truth, readings, trace.digits).answers():
+            if answer.verdict == "wrong":
+                return answer
         raise ValueError("figures: all of them are right; change one")
+
+    @cached_property
+    def _planted(self) -> Mark:
+        return self._marked_with(self._shown[self._first_wrong.step.name])
+
+    def _marked_with(self, text: str) -> Mark:
+        """The mark for this value at the first wrong step."""
+        name = self._first_wrong.step.name
+        before = dict(takewhile(lambda figure: figure[0] != name, self._shown.items()))
+        return self._trace.judge(before | {name: text})[-1]
 
     def check(self) -> None:
         self.trace.check()
@@ -94,8 +108,9 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
                     values[name] = round(result, trace.decimals) if name in trace.wanted else result
                 figures = {name: values[name] for name in trace.wanted}
                 exercise = cls(trace=replace(trace, ask=None), figures=figures)
-                found = exercise._planted
-                if found.name == planted and set(found.mistakes) - passed_over == {mistake}:
+                found = exercise._first_wrong
+                fits = {each.id for each in found.fits} - passed_over
+                if found.step.name == planted and fits == {mistake}:
                     return exercise
             except (ArithmeticError, ValueError):
                 continue  # the planted value cannot be worked on from, or does not show
@@ -157,8 +172,7 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
                 mark_choice(choice, written["step"], self.locale, name, self._wrong_steps())
             )
         if "value" in written:
-            mended = self._trace.judge(self._shown | {name: written["value"]})
-            mark = replace(next(mark for mark in mended if mark.name == name), name="value")
+            mark = replace(self._marked_with(written["value"]), name="value")
             found = read_choice(choice, written.get("step", ""), self.locale) == name
             if mark.verdict == "wrong" and not found:  # the usual hint would give the step away
                 message = say("This is not the right value of the first wrong step.")

@@ -11,8 +11,9 @@ from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise, Unrounded
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
-from backprop_kit.grader.mistakes.mistake import WrongAnswer
+from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
 from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.diagnosis import worth_naming
 from backprop_kit.grader.trace.graph import Graph
 from backprop_kit.grader.trace.marking import mark_trace
 from backprop_kit.grader.trace.rounding import shortened_throughout
@@ -71,7 +72,8 @@ class Traced(Exercise, frozen=True, kw_only=True):
         ]
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
-        return mark_trace(self.graph, self.truth, written, self.digits, self.locale)
+        published = self.digits is None and self.ask is None
+        return mark_trace(self.graph, self.truth, written, self.digits, self.locale, published)
 
     def shown(self, name: str, value: Any) -> Number:
         """A value as the solution prints it: givens and exact steps in full."""
@@ -121,7 +123,11 @@ class Traced(Exercise, frozen=True, kw_only=True):
             for working, value in wrong_values(self.graph, self.truth, name, self.wanted)
             if abs(value - self.truth[name]) > margin
         }
-        return sorted(found, key=lambda wrong: _COMMONEST_FIRST.get(wrong.mistake.id, -1))
+        alike: dict[str, list[Mistake]] = {}
+        for mistake, text in found:
+            alike.setdefault(text, []).append(mistake)
+        named = (wrong for wrong in found if wrong.mistake in worth_naming(alike[wrong.text]))
+        return sorted(named, key=lambda wrong: _COMMONEST_FIRST.get(wrong.mistake.id, -1))
 
     @cached_property
     def _allowances(self) -> dict[str, float]:
@@ -173,7 +179,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
         """What the sheet says about rounding."""
         if self.digits is None:
             exact = not any(isinstance(self.truth[name], float) for name in self.wanted)
-            return [say("Give exact values.")] if exact else []
+            return [say("Give exact values.") if exact else say("Give at least two decimals.")]
         promise = say(
             "Give {digits} decimals. You may go on from rounded values, and a mistake costs "
             "only the step at which you make it.",

@@ -24,10 +24,16 @@ def report_text(report: Report, locale: Locale) -> str:
     lines = []
     answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
     remarks = [diagnosis(mark) for mark in report.marks]
+    weighted = any(mark.max != 1 for mark in report.marks)
     column = max(map(len, answers), default=0)
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
-        lines.append(f"{sign} {answer:{column}}  {locale.text(word)}")
+        cost = (
+            f" ({locale.text(round(mark.score - mark.max, 2))})"
+            if weighted and not mark.full
+            else ""
+        )
+        lines.append(f"{sign} {answer:{column}}  {locale.text(word)}{cost}")
         if mark.read and mark.read != mark.written and not read_number(mark.written):
             lines.append("    " + locale.text(say("Read as {formula}", formula=mark.read)))
         # A remark that fits a run of answers is made once, after the last of them.

@@ -1,85 +1,84 @@
-"""Following through must not be a way round the work. This keeps track of when it would be."""
+"""Following through must not be a way round the work.
 
-from collections import Counter
-from collections.abc import Mapping
-from enum import IntEnum
+An answer that follows from a wrong one earns if it shows work: if it lies well apart from what
+doing nothing gives. One that shows nothing shares the fate of its skill. It earns if the student
+has shown that skill elsewhere, in at least as many places as wrong answers have emptied.
+"""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from backprop_kit.grader.core.formula import Real
-from backprop_kit.grader.core.numbers import Reading
-from backprop_kit.grader.text.translation import Phrase, say
-from backprop_kit.grader.trace.graph import Graph, Step
-from backprop_kit.grader.trace.spans import Figure, Span
+from backprop_kit.grader.mistakes.mistake import Mistake
+from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Step
+from backprop_kit.grader.trace.judging import Judge, Judged
 
-_FILLER = 2  # a value that has been wrong this often is filling boxes
-
-
-class Doubt(IntEnum):
-    """The worst that a value rests on."""
-
-    NONE = 0
-    EXPLAINED = 1  # a named mistake, or coarse rounding
-    UNEXPLAINED = 2
-    HOLLOW = 3  # a wrong zero, after which the work is trivial
+# Well apart is more than so many units of the last digit, and than this share of the true distance.
+UNITS_APART, SHARE_APART = 4, 0.02
+_CONSTANTS = (0, 1, -1)
+_SIGMOID_OF_NOTHING = 0.5
 
 
-class Shortcuts:
-    """Is told of each step of one trace, in order."""
+def unearned(
+    judge: Judge, answers: Sequence[Judged], named: Mapping[str, tuple[Mistake, ...]]
+) -> set[str]:
+    """The carried answers that show no work, and that their skill does not vouch for."""
+    idle = _idle(judge, answers)
+    shown, emptied = defaultdict[str, set[Hashable]](set), defaultdict[str, set[Hashable]](set)
+    for answer in answers:
+        step = answer.step
+        if step.name not in idle:
+            # Working by a wrong rule is still working.
+            if answer.verdict != "wrong" or named[step.name]:
+                shown[step.skill].add(_place(step))
+        elif answer.verdict == "carried" and judge.astray[step.name] >= step.turn:
+            emptied[step.skill].add(_place(step))
+    showable = {answer.step.skill for answer in answers if not answer.step.discrete}
+    unshown = {skill for skill in showable if len(shown[skill]) < max(len(emptied[skill]), 1)}
+    return {
+        answer.step.name
+        for answer in answers
+        if answer.verdict == "carried" and answer.step.name in idle
+        if answer.step.skill in unshown
+    }
 
-    def __init__(self, graph: Graph, readings: Mapping[str, Reading]) -> None:
-        self.graph, self.readings = graph, readings
-        self.doubts: dict[str, Doubt] = {}
-        self.misses: Counter[Real] = Counter()
-        self.guessed_rows: set[int] = set()
 
-    def inherit(self, step: Step, parents: tuple[str, ...]) -> Doubt:
-        worst = Doubt.NONE
-        for parent in parents:
-            if doubt := self.doubts.get(parent):
-                # A new presentation is real work again, unless it starts from the zeros themselves.
-                fresh = self.graph.steps[parent].turn != step.turn and step.turn
-                if fresh and (parent not in self.readings or self.readings[parent].value):
-                    doubt = min(doubt, Doubt.UNEXPLAINED)
-                worst = max(worst, doubt)
-        self.doubts[step.name] = worst
-        return worst
+def _place(step: Step) -> Hashable:
+    """One neuron at one presentation."""
+    return (step.turn, step.site.l, step.site.i) if step.site else step.name
 
-    def objection(self, step: Step, answer: Figure, spans: Mapping[str, Span]) -> Phrase | None:
-        """Why an answer that follows from earlier wrong values should earn nothing, if so."""
-        if self.doubts[step.name] is Doubt.HOLLOW:
-            return say(
-                "This rests on a wrong zero earlier in your trace, which leaves nothing to work "
-                "out. Mend that step first."
+
+def _idle(judge: Judge, answers: Sequence[Judged]) -> set[str]:
+    """The answers that could have been written without working."""
+    idle = set()
+    earlier = defaultdict[str, list[Real]](
+        list
+    )  # the figures so far of each role, in order of size
+    for step, figure, *_ in answers:
+        free = [*_CONSTANTS, *_inputs(judge, step)]
+        if figure.exact:
+            nothing = figure.value in free
+        else:
+            at = bisect_left(earlier[step.role], figure.value)
+            free += [_SIGMOID_OF_NOTHING, *earlier[step.role][max(at - 1, 0) : at + 1]]
+            truth, least = judge.truth[step.name], UNITS_APART * figure.unit * 1.001
+            nothing = any(
+                abs(figure.value - value) <= max(least, SHARE_APART * abs(truth - value))
+                for value in free
             )
-        if not answer.exact and self.misses[answer.value] >= _FILLER:
-            return say(
-                "You wrote this same wrong value at earlier steps too, so it shows no working. "
-                "Mend those steps first."
-            )
-        if step.role == "u" and not any(any(spans[p]) for p in step.parents if p in self.readings):
-            self.guessed_rows |= {step.turn} if answer.is_zero else set()
-        unchanged = step.role == "new_w" and answer.fits(spans[step.parents[0]])
-        guessing = step.turn in self.guessed_rows and len(self.guessed_rows) > 1
-        if answer.exact and guessing and (unchanged or answer.is_zero or step.discrete):
-            return say(
-                "In several rows your net input does not follow from your weights, so this shows "
-                "no working. Mend the net input first."
-            )
-        return None
+            insort(earlier[step.role], figure.value)
+        if nothing or step.discrete:
+            idle.add(step.name)
+    return idle
 
-    def true(self, step: Step) -> None:
-        self.doubts[step.name] = Doubt.NONE
 
-    def carried(self, step: Step, answer: Figure) -> None:
-        if self.doubts[step.name] is Doubt.UNEXPLAINED and answer.is_zero and not answer.exact:
-            self.doubts[step.name] = Doubt.HOLLOW
-
-    def missed(self, step: Step, answer: Figure, explained: bool) -> None:
-        doubt = max(self.doubts[step.name], Doubt.EXPLAINED if explained else Doubt.UNEXPLAINED)
-        # An honest mistake often gives 0 among small exact numbers, or as a thresholded error.
-        honest = explained and (answer.exact or (step.role == "e" and doubt is Doubt.EXPLAINED))
-        if answer.is_zero and not step.discrete and not honest:
-            doubt = Doubt.HOLLOW
-        self.doubts[step.name] = doubt
-        self.misses[answer.value] += 1
-        if step.role == "u" and (answer.is_zero or not explained):
-            self.guessed_rows.add(step.turn)
+def _inputs(judge: Judge, step: Step) -> Iterator[Real]:
+    """The givens and the student's own figures that a step is worked from."""
+    graph = judge.graph
+    for name in graph.behind([step.name], judge.readings, MAX_UNWRITTEN):
+        for parent in graph.steps[name].parents:
+            if parent in judge.readings:
+                yield judge.readings[parent].value
+            elif parent not in graph.steps:
+                yield judge.truth[parent]

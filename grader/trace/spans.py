@@ -73,10 +73,6 @@ class Figure(NamedTuple):
     def unit(self) -> float:
         return 1e-9 if self.strict else 10.0**-self.digits
 
-    @property
-    def is_zero(self) -> bool:
-        return point(0).gap(self.value) <= (0 if self.exact else self.unit * _BOUNDARY)
-
     def fits(self, span: Span) -> bool:
         """Within one unit of the last digit; a whole unit off an exact value is simply wrong."""
         if self.exact:

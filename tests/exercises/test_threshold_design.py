@@ -36,6 +36,10 @@ def fires(answers, points):
     return a[:, 0] > 0
 
 
+def units_lost(report):
+    return {mark.name.rpartition("_")[0] for mark in report.marks if not mark.full}
+
+
 def inside(triangle, points):
     weights = np.linalg.solve(
         np.vstack([np.transpose(triangle), np.ones(3)]), np.vstack([points.T, np.ones(len(points))])
@@ -70,8 +74,9 @@ def test_any_weights_that_work_are_right(exercise, answers):
 )
 def test_a_wrong_design_gets_a_true_counterexample(exercise, answers, mistakes):
     report = exercise.mark(answers)
-    assert (report.score, report.marks[0].mistakes) == (0, mistakes)
-    point = re.search(r"\((.*?)\)", report.marks[0].message)[1].replace("−", "-").split(",")
+    lost = next(mark for mark in report.marks if not mark.full)
+    assert (lost.score, lost.mistakes) == (0, mistakes)
+    point = re.search(r"\((.*?)\)", lost.message)[1].replace("−", "-").split(",")
     assert fires(answers, [point]) != fires(exercise.solve(), [point])
     assert any(dot.style == "wrong" for dot in exercise.feedback(report)[-1].dots)
 
@@ -87,7 +92,7 @@ def test_regions_against_random_points(seed):
     name = rng.choice([name for name in key if name.startswith("w1")])
     moved = key | {name: str(float(key[name]) + 1)}
     if (fires(moved, points) != wanted).any():
-        assert exercise.mark(moved).score == 0
+        assert units_lost(exercise.mark(moved)) == {name.rpartition("_")[0]}
 
 
 @pytest.mark.parametrize(("inputs", "known"), [(2, 14), (3, 104)])
@@ -98,3 +103,47 @@ def test_the_number_of_separable_functions_is_the_known_one(inputs, known):
         if single_unit(table) is None:
             p, q, r, s = map(np.array, clash(table))
             assert (p + q == r + s).all()
+
+
+@pytest.mark.parametrize("level", ["normal", "hard"])
+def test_one_wrong_bias_costs_its_own_unit_alone(level):
+    rng, blamed = np.random.default_rng(0), []
+    for seed in range(40):
+        exercise = draw("threshold-design", seed, {"level": level})
+        key = exercise.solve()
+        name = rng.choice([name for name in key if name.endswith("_0")])
+        report = exercise.mark(key | {name: str(float(key[name]) + rng.choice([-1, 1]))})
+        if not report.full:
+            blamed.append(units_lost(report) == {name[:-2]})
+            assert any(getattr(block, "flagged", ()) for block in exercise.feedback(report))
+    assert len(blamed) > 30
+    assert all(blamed)
+
+
+@pytest.mark.parametrize(
+    ("answers", "unit"),
+    [
+        (design([(-1.5, 1, 1), (-1.5, 1, 1)], [(-0.5, 1, -1)]), "w1_1"),
+        (design([(-0.5, 1, 1), (-2.5, 1, 1)], [(-0.5, 1, -1)]), "w1_2"),
+        (design([(-0.5, 1, 1), (-1.5, 1, 1)], [(-1.5, 1, -1)]), "w2_1"),
+    ],
+)
+def test_a_design_that_is_unlike_the_model_has_its_faulty_unit_found(answers, unit):
+    report = XOR.mark(answers)
+    assert units_lost(report) == {unit}
+    assert "The other units do their job" in report[f"{unit}_0"].message
+
+
+def test_lines_that_face_outwards_and_come_in_another_order_do_their_job():
+    outwards = [(-3, 1, 1), (0, 0, -1), (1, -1, 0)]
+    assert units_lost(TRIANGLE.mark(design(outwards, [(0.5, -1, -1, -1)]))) == {"w1_3"}
+
+
+@pytest.mark.parametrize("level", ["normal", "hard"])
+def test_constant_weights_earn_little(level):
+    drawn = [draw("threshold-design", seed, {"level": level}) for seed in range(8)]
+    for weight, bias in product(("0", "1", "-1"), ("0", "-0.5", "0.5", "-1.5", "-2.5")):
+        reports = [
+            e.mark({name: bias if name.endswith("_0") else weight for name in e.ask}) for e in drawn
+        ]
+        assert np.mean([report.score / report.max for report in reports]) < 0.4

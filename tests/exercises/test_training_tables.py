@@ -50,7 +50,8 @@ def test_exact_values_must_be_exact():
 def test_the_rule_that_updates_on_a_mistake():
     exercise = table("perceptron", "sign", [0, 0], [[1, 1], [0, 1]], [1, -1], rule="mistake")
     assert "tie-rule" in exercise.mark({"t1_w1_1_1": 0})["t1_w1_1_1"].mistakes
-    assert "label-coding" in exercise.mark({"t2_w1_1_2": 0.5})["t2_w1_1_2"].mistakes
+    second = {"t1_w1_1_1": 0.5, "t1_w1_1_2": 0.5, "t2_u1_1": 0.5, "t2_w1_1_2": 0.5}
+    assert "label-coding" in exercise.mark(second)["t2_w1_1_2"].mistakes
 
 
 def test_adalines_thresholded_error_is_named_once_and_carried():

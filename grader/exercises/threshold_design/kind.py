@@ -20,13 +20,14 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network import sheet as parts
 from backprop_kit.grader.exercises.network.drawing import NetworkOptions
 from backprop_kit.grader.exercises.threshold_design import separability
+from backprop_kit.grader.exercises.threshold_design.blame import faulty_units
 from backprop_kit.grader.exercises.threshold_design.drawing import (
     FORMS,
     DesignForm,
     draw_region,
     draw_tables,
 )
-from backprop_kit.grader.exercises.threshold_design.goal import Goal
+from backprop_kit.grader.exercises.threshold_design.goal import Goal, Inputs
 from backprop_kit.grader.exercises.threshold_design.step_networks import (
     Net,
     for_region,
@@ -129,6 +130,11 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
         whole_design = self.form != "separable"
         return list(self.names()) if whole_design else super().asked(given)
 
+    def marking_terms(self) -> list[Inline]:
+        if self.form == "separable":
+            return []
+        return [say("If the design fails, each unit that does its job still earns its points.")]
+
     def skill_of(self, name: str) -> str:
         if self.form == "separable":
             return "separable"
@@ -154,25 +160,38 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             ]
         net = self._net(written)
         point = self._goal.counterexample(net)
-        mistakes = tuple(self._goal.diagnose(net)) if point else ()
-        message: list[Inline] = [explain(mistakes)] if mistakes else []
-        if point:
-            seen = say(
+        faulty = faulty_units(self._goal, net) if point else set()
+        ids, message = self._fault_told(net, point, faulty) if point else ((), "")
+        marks = []
+        for s in parts.weights_of(self._plan):
+            name, typed = s.new_w.name, written.get(s.new_w.name, "")
+            if (s.l, s.i) in faulty:
+                marks.append(Mark(name, "wrong", ids, 0, 1, message, typed, typed))
+            else:
+                marks.append(Mark(name, "correct", score=1, written=typed, read=typed))
+        return marks
+
+    def _fault_told(
+        self, net: Net, point: Inputs, faulty: Collection[tuple[int, int]]
+    ) -> tuple[tuple[str, ...], str]:
+        """The ids of the mistakes, and what to tell the student."""
+        mistakes = tuple(self._goal.diagnose(net))
+        told: list[Inline] = [
+            say(
                 "At {point} your network gives {got}, but it should give {wanted}.",
                 point=equation(Symbol("x"), vector(point)),
                 got=output(net, point, self.convention.step_at_zero),
                 wanted=output(self._goal.model, point),
             )
-            message.insert(0, seen)
-        ids, text = (
-            tuple(mistake.id for mistake in mistakes),
-            self.locale.text(listed(message, " ")),
-        )
-        return [
-            Mark(name, "wrong" if point else "correct", ids, int(not point), 1, text, typed, typed)
-            for name in self.names()
-            for typed in [written.get(name, "")]
         ]
+        if len(faulty) < sum(self._plan.sizes[1:]):
+            units = listed([Site(self._plan, l, i).a for l, i in sorted(faulty)])
+            told.append(
+                say("Mend the weights of {units}. The other units do their job.", units=units)
+            )
+        if mistakes:
+            told.append(explain(mistakes))
+        return tuple(mistake.id for mistake in mistakes), self.locale.text(listed(told, " "))
 
     def _picture(self, net: Net | None, caption: Inline = "") -> list[b.Block]:
         """The goal and, given a design, the region where that gives 1."""
@@ -238,7 +257,11 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             return self.sheet()
         caption = say("Your network gives 1 where this is shaded. It is wrong at the cross.")
         net = self._net({mark.name: mark.written for mark in report.marks})
-        return [*self.sheet(), *self._picture(net, caption)]
+        places = {question.name: question.place[:2] for question in self.questions}
+        faulty = {places[mark.name] for mark in report.marks if mark.verdict == "wrong"}
+        flagged = b.Network(self._plan, flagged=sorted(faulty))
+        sheet = [flagged if isinstance(block, b.Network) else block for block in self.sheet()]
+        return [*sheet, *self._picture(net, caption)]
 
     def _method(self) -> Inline:
         if self.form != "boolean":
@@ -275,6 +298,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             WrongAnswer(mistake, text)
             for text in map(spell, wrong_rules if name == list(right)[-1] else ())
             if self._goal.fails_at(net := self._net(right | {name: text})) is not None
+            if (self._plan.depth, 1) in faulty_units(self._goal, net)
             for mistake in self._goal.diagnose(net)
         ]
 

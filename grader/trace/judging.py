@@ -1,0 +1,175 @@
+"""Judging each answer of a trace by itself: against the truth, and the student's earlier values."""
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from backprop_kit.grader.core.formula import Formula, Values
+from backprop_kit.grader.core.numbers import Reading
+from backprop_kit.grader.core.report import Verdict
+from backprop_kit.grader.mistakes.mistake import Mistake
+from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Graph, Step, WrongWorking, names_in
+from backprop_kit.grader.trace.rounding import other_results
+from backprop_kit.grader.trace.spans import (
+    FEWEST_DIGITS,
+    MOST_DIGITS,
+    Figure,
+    Span,
+    maybe_rounded,
+    point,
+    reach,
+)
+
+# A zero shows no digit of the value, so where no precision is asked for, it is held to this one.
+DIGITS_OF_ZERO = 4
+
+
+class Judged(NamedTuple):
+    step: Step
+    figure: Figure
+    verdict: Verdict
+    behind: Span  # the unrounded values that the figure may stand for
+    fits: tuple[Mistake, ...] = ()  # all the mistakes that give a wrong figure
+    rights: tuple[Span, ...] = ()  # what would have been right in its place
+
+
+class Judge:
+    """Goes through one sheet. A `published` figure is only as precise as it was printed."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        truth: Values,
+        readings: Mapping[str, Reading],
+        digits: int | None,
+        published: bool = False,
+    ) -> None:
+        self.graph, self.truth, self.readings = graph, truth, readings
+        self.digits, self.published = digits, published
+        # For each step that rests on a wrong answer, the presentation of the latest such answer.
+        self.astray: dict[str, int] = {}
+        # An unwritten step may have been rounded like the answer that rests on it, so there is a
+        # set of spans for each precision in use.
+        fixed = {name: point(value) for name, value in truth.items() if name not in graph.steps}
+        self.spans = {self._digits(reading): dict(fixed) for reading in readings.values()}
+
+    def answers(self) -> Iterator[Judged]:
+        """Each answer, in working order."""
+        left = len(self.readings)
+        for name, step in self.graph.steps.items():
+            if not left:
+                return
+            rule, parents = self._route(step)
+            if turns := [self.astray[parent] for parent in parents if parent in self.astray]:
+                self.astray[name] = max(turns)
+            if reading := self.readings.get(name):
+                left -= 1
+                own = reach(rule, parents, self.spans[self._digits(reading)])
+                yield self._answer(step, reading, own)
+            else:
+                for digits, spans in self.spans.items():
+                    spans[name] = maybe_rounded(reach(rule, parents, spans), digits)
+
+    def _digits(self, reading: Reading) -> int:
+        fewest = FEWEST_DIGITS if reading.value else DIGITS_OF_ZERO
+        return self.digits or min(max(reading.decimals, fewest), MOST_DIGITS)
+
+    def _route(self, step: Step) -> tuple[Formula, tuple[str, ...]]:
+        if step.detour:
+            parents = names_in(step.detour)
+            if any(p in self.readings and p not in step.parents for p in parents):
+                return step.detour, parents
+        return step.rule, step.parents
+
+    def _answer(self, step: Step, reading: Reading, own: Span) -> Judged:
+        """`own` is what the step gives from the student's earlier values."""
+        exact = not isinstance(self.truth[step.name], float)
+        value = reading.value if exact else float(reading.value)
+        figure = Figure(value, self._digits(reading), exact, exact and self.digits is None)
+        judged = self._accepted(step, figure, own) or self._missed(step, figure, reading, own)
+        if judged.verdict == "correct":
+            self.astray.pop(step.name, None)
+        elif judged.verdict != "carried":
+            self.astray[step.name] = step.turn
+        stands_for = figure.stands_for(judged.behind, reading.decimals)
+        for spans in self.spans.values():
+            spans[step.name] = stands_for
+        return judged
+
+    def _accepted(self, step: Step, figure: Figure, own: Span) -> Judged | None:
+        """The verdict on a figure that is true, or follows from the student's earlier ones."""
+        truth = self.truth[step.name]
+        follows = figure.fits(own) and (not step.discrete or figure.value in own)
+        if figure.fits(point(truth)):
+            both = Span(min(own.low, truth), max(own.high, truth))
+            return Judged(step, figure, "correct", both if follows else point(truth))
+        if follows:
+            return Judged(step, figure, self._following(step), own)
+        if not figure.exact and self._by_another_habit(step, figure):
+            return Judged(step, figure, self._following(step), figure.anything())
+        return None
+
+    def _following(self, step: Step) -> Verdict:
+        return "carried" if step.name in self.astray else "correct"
+
+    def _by_another_habit(self, step: Step, figure: Figure) -> bool:
+        graph, spans = self.graph, self.spans[figure.digits]
+        cone = [graph.steps[n] for n in graph.behind([step.name], self.readings, MAX_UNWRITTEN)]
+        aside = {name for s in cone if s.detour for name in names_in(s.detour)} - set(self.readings)
+        cone += (graph.steps[name] for name in aside if name in graph.steps)
+        cone = sorted(set(cone), key=lambda s: graph.order[s.name])
+        values = {
+            name: float(self.readings[name].value if name in self.readings else spans[name].low)
+            for s in cone
+            for name in (*s.parents, *names_in(s.detour or s.rule))
+        }
+        results = other_results(cone, values, figure.digits, published=self.digits is None)
+        return any(abs(result - figure.value) < figure.unit * 0.51 for result in results)
+
+    def _missed(self, step: Step, figure: Figure, reading: Reading, own: Span) -> Judged:
+        """A figure that is right but short, or wrong."""
+        workings, decimals = list(self._wrong_workings(step, figure.digits)), reading.decimals
+        rights = own, point(self.truth[step.name])
+        fits = {
+            working.mistake: span
+            for working, span in workings
+            # A copied value gets no allowance: a last digit that differs shows it was worked.
+            if (figure.is_rounding_of(span, figure.digits) if working.copies else figure.fits(span))
+        }
+        if self.digits is None and not figure.value:  # a bare 0 is near to many small values
+            fits = {mistake: span for mistake, span in fits.items() if span == point(0)}
+        short = figure.value and not figure.exact and 0 < decimals < figure.digits
+        if short and not self._is_a_mistakes_own(figure, fits):
+            for span in rights:
+                if figure.is_rounding_of(span, decimals):
+                    return Judged(step, figure, self._short_verdict(step, span is own), span)
+            if not fits and decimals >= FEWEST_DIGITS:
+                fits = {
+                    working.mistake: span
+                    for working, span in workings
+                    if not working.mistake.unchanged and figure.is_rounding_of(span, decimals)
+                }
+        behind = next(iter(fits.values()), figure.anything())
+        return Judged(step, figure, "wrong", behind, tuple(fits), rights)
+
+    def _short_verdict(self, step: Step, follows: bool) -> Verdict:
+        if not self.published:
+            return "rounded"
+        return self._following(step) if follows else "correct"
+
+    def _is_a_mistakes_own(self, figure: Figure, fits: Mapping[Mistake, Span]) -> bool:
+        """Whether a short figure is a mistake's value in full, and not the right one cut short."""
+        if any(mistake.unchanged for mistake in fits):
+            return True
+        if self.digits is None:
+            return any(max(abs(end - figure.value) for end in s) < 1e-9 for s in fits.values())
+        short = sum(reading.decimals < self.digits for reading in self.readings.values())
+        return bool(fits) and 2 * short <= len(self.readings)  # unless they write short throughout
+
+    def _wrong_workings(self, step: Step, digits: int) -> Iterator[tuple[WrongWorking, Span]]:
+        for working in self.graph.wrong_workings(step.name, self.readings):
+            spans = ChainMap({}, self.spans[digits])
+            for name, rule, parents in working.steps:
+                result = reach(rule, parents, spans)
+                spans[name] = maybe_rounded(result, digits)
+            yield working, result
