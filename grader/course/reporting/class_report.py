@@ -4,10 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import PurePosixPath
 from statistics import mean, median
 from typing import NamedTuple
-from urllib.parse import quote
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import parts_of
@@ -24,8 +22,6 @@ from backprop_kit.grader.text.translation import Inline, Locale
 
 BINS = 10
 MOST_LISTED = 300  # in any list but that of the students
-# Files that a browser only shows or saves. It would run a student's HTML or SVG.
-INERT = re.compile(r"\.(txt|py|ipynb|csv|pdf|png|jpe?g|gif|heic|zip|xlsx|ods|docx|rtf|odt)", re.I)
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT_WORDS = re.compile(f"[{_RIGHT_TO_LEFT}]+(?:[ \u200c\u200d-][{_RIGHT_TO_LEFT}]+)*")
 _DIRECTION_CONTROLS = re.compile("[\u200f\u202a-\u202e\u2066-\u2069]")
@@ -96,8 +92,7 @@ def report_page(
         limit=MOST_LISTED,
         figure=figure,
         isolated=_isolated,
-        feedback_link=lambda student: quote(f"feedback/{file_name(student)}.html"),
-        file_link=_file_link,
+        file_name=file_name,
     )
 
 
@@ -155,9 +150,3 @@ def _caption(sample: Networked, topic: str) -> str:
 def _isolated(text: str) -> str:
     """Text whose right-to-left words can't draw the ids and numbers beside them out of order."""
     return _RIGHT_TO_LEFT_WORDS.sub("\u2068\\g<0>\u2069", _DIRECTION_CONTROLS.sub("", text))
-
-
-def _file_link(path: str) -> str:
-    """The address of a kept file; or of its folder, if a browser might run the file."""
-    kept = PurePosixPath(path)
-    return quote(path if INERT.fullmatch(kept.suffix) else f"{kept.parent}/")

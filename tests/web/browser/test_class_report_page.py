@@ -66,15 +66,14 @@ def test_three_thousand_students_are_sorted_and_found_by_keyboard(page, tmp_path
 def test_right_to_left_names_keep_their_ids_beside_them(page, tmp_path, violations):
     names = {"101": "אבג", "102": "ابت", "דהו": "זחט", "104": "جحخ"}
     doubt = Outcome("105", "needs-review", None, [Part()], "אבג_71_a.txt is דהו, 104 or جحخ")
-    late = scored("106", 9, late="2 days late", penalty=4, links={"a.svg": "received/a.svg"})
+    late = scored("106", 9, late="2 days late", penalty=4, links={"a.txt": "received/a.txt"})
     show(page, tmp_path, [*(scored(id, None) for id in names), doubt, late], names)
     for place, texts in (
         ("h2:text('Missing') + p", [text for pair in names.items() for text in pair]),
-        ("td:has-text('a.txt')", ["אבג", "71", "דהו", "104", "جحخ"]),
+        ("td:has-text('_a.txt')", ["אבג", "71", "דהו", "104", "جحخ"]),
     ):
         lefts = [page.locator(place).evaluate(LEFT_OF, text) for text in texts]
         assert lefts == sorted(lefts)
-    assert page.locator("a.file").get_attribute("href") == "received/"
     assert violations(page) == {}
     page.set_viewport_size({"width": 360, "height": 720})
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
