@@ -1,5 +1,6 @@
 """Checking one's own work: answers against an exercise file, or code against an assignment."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,16 @@ class Checked(NamedTuple):
     exercise: Exercise | None = None  # None for code
 
 
-def check_work(target: str | Path, file: Path, language: Language | None = None) -> Checked:
-    """`target` is an exercise file, or an assignment's name or path."""
+def check_work(
+    target: str | Path,
+    file: Path,
+    language: Language | None = None,
+    others: Mapping[str, bytes] | None = None,
+) -> Checked:
+    """`target` is an exercise file, or an assignment's name or path.
+
+    Code may import `others`, which by default are the files beside it.
+    """
     if Path(target).is_file():
         table = read_toml(Path(target))
         kind = str(table.get("kind", "")).lower()
@@ -32,7 +41,7 @@ def check_work(target: str | Path, file: Path, language: Language | None = None)
             return _check_answers(parse_exercise(spoken, str(target)), file)
     elif str(target).lower().endswith(".toml"):
         raise KitError(f"{target}: there is no such file")
-    return _check_assignment(target, file, language)
+    return _check_assignment(target, file, language, others)
 
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
@@ -43,7 +52,9 @@ def _check_answers(exercise: Exercise, file: Path) -> Checked:
         raise KitError(f"{file}: {error}") from None
 
 
-def _check_assignment(target: str | Path, file: Path, language: Language | None) -> Checked:
+def _check_assignment(
+    target: str | Path, file: Path, language: Language | None, others: Mapping[str, bytes] | None
+) -> Checked:
     from backprop_kit.grader.course.assignment import load_assignment
 
     assignment = load_assignment(target, language)
@@ -55,7 +66,8 @@ def _check_assignment(target: str | Path, file: Path, language: Language | None)
                 "that student's exercise file, which is in the key"
             )
         return _check_answers(exercise, file)
-    data, others, reports = file.read_bytes(), FilesBeside(file), []
+    data, reports = file.read_bytes(), []
+    others = FilesBeside(file) if others is None else others
     for problem in assignment.code:
         checking = problem.program.checking("", assignment.locale, True, problem.points)
         with checking as (_, check):

@@ -62,7 +62,8 @@ class PortableCode(Struct, frozen=True):
             }
         if public := self.public():
             values = {"program": public, "module": module, "language": locale.language}
-            tests = fill("hooks/tests.py.j2", points=points, **values)
+            share = points and self.public_points(points)
+            tests = fill("hooks/tests.py.j2", points=share, **values)
             texts[f"test_{module.replace('.', '_')}.py"] = tests
         return texts
 
@@ -75,6 +76,13 @@ class PortableCode(Struct, frozen=True):
         with self.opened() as code:
             files = recorded(code)
         return PortableCode(self.name, files) if files else None
+
+    def public_points(self, points: float) -> float:
+        """How many of a problem's points the public functions carry."""
+        if not (public := self.public()):
+            return 0
+        with self.opened() as whole, public.opened() as part:
+            return points * sum(part.points.values()) / sum(whole.points.values())
 
     @contextmanager
     def checking(
