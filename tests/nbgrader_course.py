@@ -19,8 +19,8 @@ from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.demo.students import program
 from backprop_kit.grader.hooks.nbgrader.config import configured
 from backprop_kit.grader.hooks.nbgrader.export import export_nbgrader
+from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, Release
 from backprop_kit.grader.hooks.nbgrader.source import cell
-from backprop_kit.grader.hooks.release import FILE_NAME, Release
 
 BIN = Path(sys.executable).parent
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"  # nbgrader runs alembic by name
@@ -59,6 +59,12 @@ class Course:
         self.name = loaded.name
         with patch("secrets.token_hex", return_value="5eeded" * 5):
             self.said = export_nbgrader(loaded, root)
+
+    @classmethod
+    def existing(cls, root, name):
+        course = cls.__new__(cls)
+        course.root, course.name = root, name
+        return course
 
     def path(self, step, student=".", suffix=".ipynb"):
         return self.root / step / student / self.name / f"{self.name}{suffix}"

@@ -1,106 +1,32 @@
-"""What students get beside an nbgrader notebook, and what that notebook's cells call."""
+"""What the cells of a released nbgrader notebook call."""
 
 import getpass
 import os
-import re
-from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
 from markupsafe import escape
 from msgspec import DecodeError, Struct, json
-from msgspec.structs import replace
 
+from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.assignment import Assignment, derived
 from backprop_kit.grader.course.checking import Checked
 from backprop_kit.grader.course.collecting.work import read_work
-from backprop_kit.grader.course.key import Key
-from backprop_kit.grader.course.portable_code import PortableCode
-from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import prefixed
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.files.notebooks import code_notebook
-from backprop_kit.grader.hooks.nbgrader.config import asking_for, lines_to_add
-from backprop_kit.grader.hooks.notebook import SESSION, cells_run, sheet_html, shown
+from backprop_kit.grader.hooks.nbgrader.cells import OWN_LINES, SHOWN_TO
+from backprop_kit.grader.hooks.nbgrader.config import OWN_KERNEL, asking_for, lines_to_add
+from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, Release, witness
+from backprop_kit.grader.hooks.notebook import SESSION, cells_run, shown
 from backprop_kit.grader.render.terminal import report_text
-from backprop_kit.grader.text.blocks import Block
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.answers import plain_name
 
-FILE_NAME = "backprop-kit.json"
-SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
-OWN_KERNEL = "BACKPROP_KIT_KERNEL"  # set where the kit runs an instructor's cells, and not its own
-WITNESS = ""  # an id whose variant tells whether two versions of the kit draw alike
-OWN_LINES = re.compile(r"^(?:from backprop_kit\b|kit = Released\(|kit\.(?:sheet|check)\().*", re.M)
-
-
-class Sheet(Struct, frozen=True):
-    html: str
-    forms: dict[str, str]  # "number", "formula" or "choice", for each answer's name
-
-
-class Release(Struct, frozen=True):
-    """The assignment with all that is private taken out."""
-
-    assignment: Assignment
-    seed: str
-    witness: list[str]
-    version: str
-    printed: dict[int, Sheet]  # problems that are the same for all, whose files may hold answers
-    programs: list[PortableCode | None]
-
-    @classmethod
-    def of(cls, key: Key) -> "Release":
-        assignment, seed = key.assignment, variant_seed(key)
-        fixed = [n for n, problem in enumerate(assignment.hand) if problem.fixed is not None]
-        hand = [replace(p, fixed={}) if n in fixed else p for n, p in enumerate(assignment.hand)]
-        code = [replace(p, program=PortableCode(p.program.name)) for p in assignment.code]
-        return cls(
-            replace(assignment, hand=hand, code=code),
-            seed,
-            key.variants[WITNESS],
-            version("backprop-kit"),
-            {n: _sheet(assignment, n, seed, WITNESS) for n in fixed},
-            [problem.program.public() for problem in assignment.code],
-        )
-
-
-def variant_seed(key: Key) -> str:
-    """Public. The secret, and so the graded probes, can't be worked out from it."""
-    return derived(key.secret, "release")
-
-
-def plain_id(student: str) -> str:
-    return student.strip().casefold()
-
-
-def witness(assignment: Assignment, seed: str) -> list[str]:
-    varying = [n for n, problem in enumerate(assignment.hand) if problem.fixed is None]
-    return [assignment.draw(n, seed, WITNESS).code for n in varying]
-
-
-def prefix_of(assignment: Assignment, index: int) -> str:
-    return f"p{index + 1}_" if len(assignment.hand) > 1 else ""
-
-
-def named(blocks: Sequence[Block], prefix: str) -> list[Block]:
-    """A problem's blocks, with its answers under the names that they have in the notebook."""
-    return [prefixed(block, prefix) for block in blocks]
-
-
-def _sheet(assignment: Assignment, index: int, seed: str, student: str) -> Sheet:
-    problem: Exercise = assignment.draw(index, seed, plain_id(student))
-    prefix, asked = prefix_of(assignment, index), problem.asked(())
-    forms = {prefix + q.name: str(q.form) for q in problem.questions if q.name in asked}
-    return Sheet(sheet_html(named(problem.sheet(), prefix), problem.locale), forms)
-
 
 class Shown(Struct, frozen=True):
-    """A cell's result. nbgrader reads a test cell's score from `text`."""
+    """A cell's result, with metadata that the notebook saves."""
 
     text: str
     html: str
@@ -147,9 +73,10 @@ class Released:
                 student=self.student,
             )
         )
+        sheet = self._release.sheet(problem - 1, self.student)
         if problem - 1 in self._release.printed:
-            return Shown(self._assignment.title, self._own(problem).html)
-        html = f"<p><strong>{escape(whose)}</strong></p>{self._own(problem).html}"
+            return Shown(self._assignment.title, sheet.html)
+        html = f"<p><strong>{escape(whose)}</strong></p>{sheet.html}"
         return Shown(whose, html, {SHOWN_TO: self.student})
 
     def check(self, problem: int, function: str = "") -> object:
@@ -166,15 +93,18 @@ class Released:
         return None
 
     def _function(self, problem: int, name: str, work: bytes) -> Report | str:
-        if program := self._release.programs[problem - 1 - len(self._assignment.hand)]:
-            with program.checking("", self._assignment.locale, trusted=True) as (code, check):
+        index = problem - 1 - len(self._assignment.hand)
+        if program := self._release.programs[index]:
+            points, locale = self._assignment.code[index].points, self._assignment.locale
+            with program.checking("", locale, trusted=True, points=points) as (code, check):
                 if name in code.functions:
-                    return Report.of([check(SESSION, work)[name]])
+                    return Report.of([check(SESSION, work, FilesBeside(Path(SESSION)))[name]])
         return self._text(say("This function is checked only after you hand it in."))
 
     def _filled(self, problem: int, work: bytes) -> str:
-        """Never whether they are right, which would let answers be found by trying."""
-        forms, language = self._own(problem).forms, self._assignment.language
+        """Says nothing of whether answers are right, or they could be found by trying."""
+        forms = self._release.sheet(problem - 1, self.student).forms
+        language = self._assignment.language
         answers = read_work(Upload(SESSION, work), set(map(plain_name, forms)), language).answers
         written = {plain_name(name): value for name, value in answers}
         lacking = [
@@ -187,11 +117,6 @@ class Released:
             names = ", ".join(lacking)
             raise NotYet(self._text(say("Not answered, or not a number: {names}", names=names)))
         return self._text(say("All the answers are there. They are marked after you hand them in."))
-
-    def _own(self, problem: int) -> Sheet:
-        return self._release.printed.get(problem - 1) or _sheet(
-            self._assignment, problem - 1, self._release.seed, self.student
-        )
 
     def _text(self, inline: Inline) -> str:
         return self._assignment.locale.text(inline)

@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.notebooks import Cell, CellJson, code_notebook, read_notebook
 from backprop_kit.grader.hooks.nbgrader.source import cell
-from backprop_kit.grader.hooks.release import OWN_LINES, SHOWN_TO
 
+SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
+OWN_LINES = re.compile(r"^(?:from backprop_kit\b|kit = Released\(|kit\.(?:sheet|check)\().*", re.M)
 TYPED_ID = re.compile(r"""^kit = Released\((?:student *= *)?["']?([^"'()]*)["']?\)""", re.M)
 ANSWERS = "kit-answers-"
 FILLED = re.compile(r"^[^\W\d]\w* *= *[^\s#].*", re.M)
@@ -21,6 +22,16 @@ DELETED = "# This cell was not in the notebook that was handed in."
 class Mended(NamedTuple):
     cells: list[CellJson]
     shown_to: str  # the id whose sheet the notebook shows, if it tells
+
+
+def role_of(cell: CellJson) -> Mapping[str, Any]:
+    """nbgrader's metadata: the cell's id, its points, and whether it is graded or locked."""
+    role: Mapping[str, Any] = cell["metadata"].get("nbgrader", {})
+    return role
+
+
+def id_of(cell: CellJson) -> str:
+    return str(role_of(cell).get("grade_id", ""))
 
 
 def read_cells(data: bytes, language: str) -> list[Cell] | None:
@@ -33,12 +44,12 @@ def read_cells(data: bytes, language: str) -> list[Cell] | None:
 
 def mended(found: list[Cell], master: Mapping[str, CellJson]) -> Mended:
     """Each cell of the master once, among the student's own. Nothing that they wrote is dropped."""
-    by_source = {c["source"]: id for id, c in master.items() if c["metadata"]["nbgrader"]["locked"]}
+    by_source = {c["source"]: id for id, c in master.items() if role_of(c)["locked"]}
     ids = [f.grade_id if f.grade_id in master else by_source.get(f.text, "") for f in found]
     untouched = [
         bool(id) and f.text == master[id]["source"] for f, id in zip(found, ids, strict=True)
     ]
-    # Of copies, the last that was worked in keeps the id.
+    # Where a cell was copied, the id stays with the last copy that the student changed.
     keepers = {ids[n]: n for n in sorted(range(len(found)), key=lambda n: not untouched[n])}
     missing = _missing(master, keepers)
     cells = list(missing.get("", ()))
@@ -60,13 +71,14 @@ def _missing(
         if id in present:
             before = id
         else:  # a stub would hide a function that the student wrote in another cell
-            source = DELETED if each["metadata"]["nbgrader"]["solution"] else each["source"]
+            source = DELETED if role_of(each)["solution"] else each["source"]
             missing.setdefault(before, []).append(each | {"source": source})
     return missing
 
 
 def _restored(found: Cell, master: CellJson) -> Iterator[CellJson]:
-    role = master["metadata"]["nbgrader"]
+    """An answer cell keeps the student's text. What they added to a locked one moves above it."""
+    role = role_of(master)
     if role["solution"]:
         attached = found.attachments if master["cell_type"] == "markdown" else None
         yield master | {"source": found.text} | ({"attachments": attached} if attached else {})
@@ -83,6 +95,7 @@ def _plain(found: Cell) -> CellJson:
 
 
 def _shown_to(found: list[Cell]) -> str:
+    """The id in the sheets' saved outputs, or else the one typed into the first cell."""
     outputs = (output.metadata for each in found for output in each.outputs or ())
     shown = Counter(str(metadata[SHOWN_TO]) for metadata in outputs if SHOWN_TO in metadata)
     typed = (match[1].strip() for each in found if (match := TYPED_ID.search(each.text)))
@@ -92,8 +105,9 @@ def _shown_to(found: list[Cell]) -> str:
 def to_mark(cells: list[CellJson], variant_code: str = "") -> bytes:
     """A notebook of the student's code alone, whose cells keep their numbers."""
     sources = [OWN_LINES.sub("", c["source"]) if c["cell_type"] == "code" else "" for c in cells]
-    ids = [each["metadata"].get("nbgrader", {}).get("grade_id", "") for each in cells]
-    # The last assignment to a name counts, and a later cell may have its own variable called J.
+    ids = list(map(id_of, cells))
+    # The last assignment to a name counts, so the answers are repeated at the end. Otherwise a
+    # variable called J in a later cell would replace the answer of that name.
     answers = [s for s, id in zip(sources, ids, strict=True) if id.startswith(ANSWERS)]
     filled = [line for source in answers for line in FILLED.findall(source) if '"""' not in line]
     if filled:

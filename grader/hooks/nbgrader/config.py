@@ -11,7 +11,7 @@ from typing import Any
 from backprop_kit.grader.core.errors import KitError
 
 CONFIG = "nbgrader_config.py"
-SLOW = "rfc3987_syntax"
+SLOW_IMPORT = "rfc3987_syntax"  # an optional check of web addresses, which jsonschema would load
 KEYS = "backprop-kit"  # beside source/, since all that is inside source/ gets released
 MODULE = "backprop_kit.grader.hooks.nbgrader_preprocessor"
 STEPS = {  # the kit's step in each of nbgrader's lists of preprocessors
@@ -20,14 +20,11 @@ STEPS = {  # the kit's step in each of nbgrader's lists of preprocessors
     "GenerateFeedback.preprocessors": "KitFeedback",
 }
 COMMENT = "# backprop-kit marks its own notebooks, confined; all others go through the usual steps."
-REPLACED = (
-    "nbgrader had graded {} without the kit's steps, so the kit's marks were worked out again. "
-    "Their code ran as you, and could have read the key or changed the gradebook."
-)
+OWN_KERNEL = "BACKPROP_KIT_KERNEL"  # set in a kernel where the kit runs an instructor's own cells
 
 
 def is_course(folder: Path) -> bool:
-    """A config alone won't do: it gets run, and a student could hand in a file of that name."""
+    """A config is not enough, since it gets run and a student could hand in a file of its name."""
     steps = any((folder / name).is_dir() for name in (KEYS, "source", "submitted"))
     return steps and any((folder / name).is_file() for name in (CONFIG, "gradebook.db"))
 
@@ -68,24 +65,24 @@ def asking_for(lines: list[str]) -> str:
 
 @contextmanager
 def configured(course: Path) -> Iterator[Any]:
-    """nbgrader's application, working in the course's folder."""
-    # Half of the time that nbgrader takes to load goes on this optional check of web addresses.
-    skipped = sys.modules.setdefault(SLOW, None) is None  # type: ignore[arg-type]
+    """The application behind `nbgrader autograde`, working in the course's folder."""
+    # Hiding this module halves the time that nbgrader takes to load.
+    skipped = sys.modules.setdefault(SLOW_IMPORT, None) is None  # type: ignore[arg-type]
     try:
-        from nbgrader.apps.baseapp import NbGrader
+        from nbgrader.apps.autogradeapp import AutogradeApp
     except ImportError:
         raise KitError(
             'This needs nbgrader; in the kit\'s clone: pip install ".[nbgrader]"'
         ) from None
     finally:
         if skipped:
-            del sys.modules[SLOW]
+            del sys.modules[SLOW_IMPORT]
     from traitlets.config.loader import PyFileConfigLoader
 
     path, hook = list(sys.path), sys.excepthook
     with chdir(course):
         try:
-            app = NbGrader(log_level=logging.CRITICAL)
+            app = AutogradeApp(log_level=logging.CRITICAL)
             try:
                 sys.path.insert(0, str(Path.cwd()))
                 if Path(CONFIG).exists():  # nbgrader itself would go on with a config that fails

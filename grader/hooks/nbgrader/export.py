@@ -1,7 +1,8 @@
-"""Making an nbgrader course, or joining one without changing anything that is in it."""
+"""Making an nbgrader course, or joining one and keeping all that its instructor wrote."""
 
 import os
 import secrets
+from datetime import timezone
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,10 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
-from backprop_kit.grader.course.key import RECORD, Key, read_key, save_key
+from backprop_kit.grader.course.issuing.changes import described, successor
+from backprop_kit.grader.course.key import RECORD, Key, change_key, save_key
 from backprop_kit.grader.exercises.catalogue import to_table
-from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks import release
+from backprop_kit.grader.files.saving import save, write_new
 from backprop_kit.grader.hooks.nbgrader.config import (
     CONFIG,
     KEYS,
@@ -22,7 +23,16 @@ from backprop_kit.grader.hooks.nbgrader.config import (
     folder_name,
     lines_to_add,
 )
+from backprop_kit.grader.hooks.nbgrader.release_file import (
+    FILE_NAME,
+    WITNESS,
+    Release,
+    variant_seed,
+    witness,
+)
+from backprop_kit.grader.hooks.nbgrader.revising import revised_key, revised_notebook
 from backprop_kit.grader.hooks.nbgrader.source import source_notebook
+from backprop_kit.grader.hooks.nbgrader.variants import Variants
 
 DELIMITERS = {
     "begin_solution_delimeter": "BEGIN SOLUTION",
@@ -33,12 +43,17 @@ DELIMITERS = {
 class CourseLayout(NamedTuple):
     """What a course's config says."""
 
+    name: str  # of this assignment
     root: Path
-    source: Path  # of this assignment
+    source: Path
     lacking: list[str]  # the lines that would put the kit's steps in place
     delimiters: dict[str, str]  # its own words for nbgrader's usual ones
     sets_steps: bool = False  # whether it has lists of preprocessors of its own
     fault: str = ""
+
+    @property
+    def notebook(self) -> Path:
+        return self.source / f"{self.name}.ipynb"
 
 
 def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
@@ -52,37 +67,17 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
             f"Nothing was exported, and {config} was left as it is: {obstacle}.\n"
             f"{asking_for(layout.lacking)}\nThen run this command again."
         )
-    source = layout.source
-    assignment, folder = _without_answers(assignment), layout.root / KEYS / name
+    assignment, folder = _as_kept(assignment), layout.root / KEYS / name
     if (folder / RECORD).exists():
-        key = read_key(folder)
-        if json.encode(key.assignment, order="sorted") != json.encode(assignment, order="sorted"):
-            raise KitError(
-                f"{folder} is the key of {name} before a change, and a key is never overwritten. "
-                f"Rename the assignment or, if it was never released, delete that and {source}."
-            )
-    elif any(source.glob("*")):
-        raise KitError(f"{source} holds another assignment; rename one of the two.")
+        lines = _export_again(assignment, Variants(layout.root, name), layout)
     else:
-        key = Key(assignment, secrets.token_hex(16))
-        drawn = release.witness(assignment, release.variant_seed(key))
-        key = replace(key, variants={release.WITNESS: drawn})
-    notebook = source_notebook(assignment)
-    for usual, own in layout.delimiters.items():
-        notebook = notebook.replace(usual, json.encode(own).decode()[1:-1])
-    files: dict[Path, str | bytes] = {
-        source / f"{name}.ipynb": notebook,
-        source / release.FILE_NAME: json.encode(release.Release.of(key)),
-    }
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lines = _export_first(assignment, folder, layout)
     (out / KEYS).mkdir(exist_ok=True)  # `grade` knows the course by it, wherever its root is
-    save_key(folder, key)
-    new = {path: content for path, content in files.items() if not path.exists()}
-    write_new(new)
-    lines = [f"{'Wrote' if new else 'Kept'} {source / name}.ipynb."]
     lines.append(f"Keep {folder} private, and keep a copy: grading needs it.")
     if layout.lacking:
         lines.append(_append(config, layout.lacking))
+    if due := assignment.deadline.due:
+        lines.append(f"It is due {due:%Y-%m-%d %H:%M %Z}, unless you set a due date in nbgrader.")
     return [
         *lines,
         f"Next, in {out}: nbgrader generate_assignment {name}",
@@ -91,8 +86,62 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
     ]
 
 
+def _export_first(assignment: Assignment, folder: Path, layout: CourseLayout) -> list[str]:
+    if any(layout.source.glob("*")):
+        raise KitError(f"{layout.source} holds another assignment; rename one of the two.")
+    key = Key(assignment, secrets.token_hex(16))
+    key = replace(key, variants={WITNESS: witness(assignment, variant_seed(key))})
+    files = _source_files(key, layout)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    save_key(folder, key)
+    write_new(files)
+    return [f"Wrote {layout.notebook}."]
+
+
+def _export_again(assignment: Assignment, variants: Variants, layout: CourseLayout) -> list[str]:
+    """Takes the changes that `issue` takes, as long as the notebook keeps its cells."""
+    exported = variants.assignment
+    assignment = successor(exported, assignment)
+    if not (changes := described(exported, assignment)):
+        files = _source_files(variants.key, layout)
+        lost = {path: content for path, content in files.items() if not path.exists()}
+        write_new(lost)
+        return [f"{'Wrote' if layout.notebook in lost else 'Kept'} {layout.notebook}."]
+    key, kept = revised_key(variants, assignment)
+    files = _source_files(key, layout)
+    before, after = _notebook(exported, layout), files[layout.notebook]
+    files[layout.notebook], edited = revised_notebook(layout.notebook, before, after)
+    layout.source.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        save(path, content)
+    change_key(variants.folder, key, kept)  # last, so that a second run makes up for a crash
+    return [
+        f"The key and {layout.notebook} now have these changes:",
+        *(f"  {change}" for change in changes),
+        *(
+            f"The cell {cell} was edited, so it is as you left it: change it too."
+            for cell in edited
+        ),
+        "Notebooks that were released still fit. Give nbgrader's commands --force to apply this.",
+    ]
+
+
+def _source_files(key: Key, layout: CourseLayout) -> dict[Path, str]:
+    return {
+        layout.notebook: _notebook(key.assignment, layout),
+        layout.source / FILE_NAME: json.encode(Release.of(key)).decode(),
+    }
+
+
+def _notebook(assignment: Assignment, layout: CourseLayout) -> str:
+    text = source_notebook(assignment)
+    for usual, own in layout.delimiters.items():
+        text = text.replace(usual, json.encode(own).decode()[1:-1])
+    return text
+
+
 def _layout(out: Path, name: str) -> CourseLayout:
-    usual = CourseLayout(out, out / "source" / name, lines_to_add({}), {})
+    usual = CourseLayout(name, out, out / "source" / name, lines_to_add({}), {})
     if not (out / CONFIG).exists():
         return usual
     try:
@@ -107,21 +156,30 @@ def _layout(out: Path, name: str) -> CourseLayout:
             lacking = lines_to_add(config)
             sets_steps = any(".usual = " in line for line in lacking)
             return CourseLayout(
-                Path(folders.root), Path(source).resolve(), lacking, words, sets_steps
+                name, Path(folders.root), Path(source).resolve(), lacking, words, sets_steps
             )
     except KitError as error:
         return usual._replace(fault=str(error))
 
 
-def _without_answers(assignment: Assignment) -> Assignment:
-    """Options go into the release. One's own questions hold their answers, so draw those now."""
+def _as_kept(assignment: Assignment) -> Assignment:
+    """The assignment as a course's key holds it.
+
+    Options go into the release, and an instructor's own questions hold their answers, so those
+    are drawn now, once for all. nbgrader's times are in UTC, so the due date gets a time zone.
+    """
     hand = [
         replace(problem, options={}, fixed=to_table(assignment.draw(n, "one for all", "")))
         if problem.options.get("questions")
         else problem
         for n, problem in enumerate(assignment.hand)
     ]
-    return replace(assignment, hand=hand)
+    deadline = assignment.deadline
+    if deadline.due and not deadline.due.tzinfo:
+        offset = deadline.due.astimezone().utcoffset()
+        assert offset is not None
+        deadline = replace(deadline, due=deadline.due.replace(tzinfo=timezone(offset)))
+    return replace(assignment, hand=hand, deadline=deadline)
 
 
 def _append(config: Path, lines: list[str]) -> str:

@@ -10,7 +10,7 @@ from backprop_kit.grader.code.starter import STUB
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.notebooks import CellJson, new_cell, notebook_text
-from backprop_kit.grader.hooks.release import prefix_of
+from backprop_kit.grader.hooks.nbgrader.release_file import prefix_of
 from backprop_kit.grader.text.markdown import markdown
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.answers import write_answers
@@ -24,7 +24,7 @@ BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
 def cell_id(problem: int, function: str = "") -> str:
     """nbgrader allows only ASCII in an id."""
     name = re.sub(r"[^\x00-\x7f]", lambda found: f"{ord(found[0]):x}", function)
-    return f"{MARKED}p{problem}{'-' * bool(name)}{name}"
+    return f"{MARKED}p{problem}-{name}" if name else f"{MARKED}p{problem}"
 
 
 def cell(kind: str, source: str, grade_id: str = "", **role: object) -> CellJson:
@@ -40,20 +40,23 @@ def source_notebook(assignment: Assignment) -> str:
     own_id = say("your id in this course, if it is not your login")
     setup += f'student="")  # {text(own_id)}' if assignment.varies else ")"
     advice = say("Run the cells in order. A cell that calls kit.check tries the work above it.")
-    cells = [cell("markdown", f"# {assignment.title}\n\n{text(advice)}"), cell("code", setup)]
+    policy = " ".join(map(text, assignment.deadline.sentences()))
+    opening = [f"# {assignment.title}", assignment.instructions.strip(), policy, text(advice)]
+    cells = [cell("markdown", "\n\n".join(filter(None, opening))), cell("code", setup)]
     for index in range(len(assignment.hand)):
         cells += _by_hand(assignment, index)
     for number, problem in enumerate(assignment.code, len(assignment.hand) + 1):
         with problem.program.opened() as code:
             title = _heading(assignment, number, problem.title)
             handout = markdown(title, code.handout(), assignment.locale)
+            # The handout's title becomes a heading of the second level, or goes if it is empty.
             cells.append(cell("markdown", "#" + handout if title else handout.partition("\n")[2]))
             cells += _in_code(code, number, problem.points)
     return notebook_text(cells)
 
 
 def _heading(assignment: Assignment, number: int, title: Inline) -> Inline:
-    return say("Problem {n}. {title}", n=number, title=title) if assignment.points.get("p2") else ""
+    return say("Problem {n}. {title}", n=number, title=title) if len(assignment.points) > 1 else ""
 
 
 def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
@@ -71,7 +74,7 @@ def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
     lines = [
         *(f"# {text(line)}" for line in advice),
         f'answers = r"""\n{write_answers(dict.fromkeys(answers, ""))}"""\n\n',
-        # nbgrader puts a stub into every cell that takes comments; here it does no harm.
+        # nbgrader replaces the solution with a stub that raises, so it goes inside a function.
         f"def working():\n    # {text(say('Room for your own calculations. It is not marked.'))}",
         f"{BEGIN}\n    pass\n\n\n# Answers to another variant, so that this notebook validates.",
         f'answers = r"""\n{write_answers(answers)}"""\n{END.strip()}',
@@ -81,14 +84,14 @@ def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
 
 
 def _samples(assignment: Assignment, index: int) -> list[Exercise]:
-    """Few will do, unless the names change from one variant to the next."""
+    """Variants that between them have every answer's name. Most kinds always ask the same."""
     drawn = (assignment.draw(index, "sample", str(n)) for n in range(MOST_SAMPLES))
     few = list(islice(drawn, SAMPLES))
     return few if len({sample.ask for sample in few}) == 1 else [*few, *drawn]
 
 
 def _in_code(code: CodeAssignment, number: int, points: float) -> Iterator[CellJson]:
-    """What the starter leaves out goes inside the first solution, where nbgrader removes it."""
+    """The solution's private helpers go into its first function, where nbgrader strips them."""
     nodes, lines = ast.parse(code.solution).body, code.solution.split("\n")
     given = {ast.dump(node) for node in ast.parse(code.starter()).body}
     graded = {n.name: n for n in nodes if isinstance(n, ast.FunctionDef) and n.name in code.points}
@@ -98,10 +101,10 @@ def _in_code(code: CodeAssignment, number: int, points: float) -> Iterator[CellJ
         if not name:
             yield cell("code", starter)
             continue
-        body = graded[name].body[bool(ast.get_docstring(graded[name])) :]
+        body = graded[name].body[1:] if ast.get_docstring(graded[name]) else graded[name].body
         if body[0].col_offset == 4:
             solution = "\n".join(lines[body[0].lineno - 1 : body[-1].end_lineno])
-        else:  # the starter's own head is indented by four
+        else:  # indent it by four, as the starter's docstring is
             solution = ast.unparse(graded[name]).partition(":\n")[2]
         region = "\n".join([BEGIN, "\n\n\n".join([solution, *private]), END])
         answer_id = cell_id(number, name).replace(MARKED, "kit-code-")

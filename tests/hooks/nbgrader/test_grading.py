@@ -72,7 +72,7 @@ def test_right_work_survives_what_students_do_to_notebooks(course, grade, way):
     course.hand_in("both", course.filled())
     grade()
     standing = course.standing()
-    lucky = [*work, "both", *["renamed", "wide"] * (way == "fast path")]
+    lucky = [*work, "both", *(["renamed", "wide"] if way == "fast path" else [])]
     assert {s: standing[s] for s in lucky} == dict.fromkeys(lucky, (35, False, False))
     assert standing["broken"][:2] == (0, True)
     assert course.press("generate_feedback")["success"]
@@ -91,16 +91,16 @@ def test_a_forged_cell_earns_nothing(course, grade):
 
 
 @BOTH
-def test_work_on_another_variant_is_flagged(course, grade):
+def test_work_on_another_variant_goes_to_review(course, grade):
     course.hand_in("ann", right(course, "ann", student=" Ann "))
     course.hand_in("copier", right(course, "ann"))
     course.hand_in("mistyped", right(course, "jovyan", student="jovyan"))
     said, standing = grade(), course.standing()
     assert standing["ann"] == (35, False, False)
-    assert standing["copier"][0] < 35
-    assert standing["copier"][1:] == (False, True)
+    assert standing["copier"] == (12, True, True)
     assert standing["mistyped"] == (12, True, True)
     assert "answers fit the variant of ann" in said
+    assert "variant of ann" not in course.path("autograded", "copier").read_text("utf-8")
     assert "the variant of jovyan, on which the answers earn 23 of 23" in said
 
 
