@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
+from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.checking import check_work
@@ -14,6 +15,9 @@ from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.render.terminal import diagnosis
 from backprop_kit.grader.text.translation import Language, Locale
 from backprop_kit.grader.text.verdicts import VERDICTS
+
+REVIEW = "needs-review"
+NOT_MARKED = 2  # the exit status, as for `backprop-kit check`
 
 
 class WorkFile(pytest.File):
@@ -47,6 +51,7 @@ def one_for_each_function(
     files: Sequence[Path],
     language: Language = "en",
     examples: dict[str, str] | None = None,
+    points: float | None = None,
 ) -> Callable[..., None]:
     """A parametrised test, which needs no plugin. Of the files that exist, the best one counts."""
     program, locale = PortableCode(name, examples or {}), Locale(language)
@@ -56,10 +61,10 @@ def one_for_each_function(
     @cache
     def checked() -> Report | str:
         reports, faults = [], []
-        with program.checking("", locale, trusted=True) as (_, check):
+        with program.checking("", locale, trusted=True, points=points) as (_, check):
             for file in filter(Path.is_file, files):
                 try:
-                    reports.append(check(file.name, file.read_bytes()))
+                    reports.append(check(file.as_posix(), file.read_bytes(), FilesBeside(file)))
                 except KitError as error:
                     faults.append(str(error))
         if attempts := [r for r in reports if any(m.verdict != "blank" for m in r.marks)]:
@@ -76,7 +81,33 @@ def one_for_each_function(
     return test  # type: ignore[no-any-return]
 
 
+class Review:
+    """A plugin, added once a test is skipped for a person to look at. The run is then no pass."""
+
+    def __init__(self) -> None:
+        self.doubts: dict[str, list[str]] = {}  # the tests that each reason holds up
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "Review":
+        plugins = config.pluginmanager
+        if not plugins.has_plugin(REVIEW):
+            plugins.register(cls(), REVIEW)
+        return cast(Review, plugins.get_plugin(REVIEW))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.section(REVIEW, yellow=True)
+        for doubt, tests in self.doubts.items():
+            terminalreporter.line(f"{', '.join(tests)}: {doubt}")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        session.exitstatus = NOT_MARKED
+
+
 def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], locale: Locale) -> None:
+    if mark.doubt:
+        item.user_properties += [("verdict", REVIEW), ("max", mark.max)]
+        Review.of(item.config).doubts.setdefault(mark.doubt, []).append(item.name)
+        pytest.skip(f"{REVIEW}: {mark.doubt}")
     item.user_properties += [("verdict", mark.verdict), ("score", mark.score), ("max", mark.max)]
     if not mark.full:
         verdict = locale.text(VERDICTS[mark.verdict][1])

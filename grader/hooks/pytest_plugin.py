@@ -20,7 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(
     file_path: Path, parent: pytest.Collector
 ) -> Generator[None, Collectors, Collectors]:
-    """Displaces the other collectors, which would import a script or run a text's doctests."""
+    """Takes the place of the other collectors, which would import a script or run doctests."""
     others = yield
     if not parent.config.getoption("backprop_kit") or not parent.session.isinitpath(file_path):
         return others

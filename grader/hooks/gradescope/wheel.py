@@ -9,7 +9,7 @@ from pathlib import Path
 
 from backprop_kit.grader.files.archives import zipped
 
-FOLDERS = ("assignments", "grader", "reference", "templates")  # apart, in an editable install
+FOLDERS = ("assignments", "grader", "reference", "templates")  # an editable install scatters them
 TAGS = "Wheel-Version: 1.0\nGenerator: backprop-kit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
