@@ -54,19 +54,6 @@ def page(template: str, locale: Locale, /, **values: object) -> str:
     return fill(template, **_tools(locale), parts=_macros(locale), **values)
 
 
-def sheet_page(exercise: Exercise, student: str = "", name: str = "") -> str:
-    """`student` is the id that the saved answer file is named after."""
-    return page(
-        "sheet.html",
-        exercise.locale,
-        title=exercise.heading,
-        blocks=exercise.sheet(),
-        code=exercise.code,
-        student=student,
-        name=name,
-    )
-
-
 def solution_page(exercise: Exercise) -> str:
     return page(
         "solution.html",

@@ -13,6 +13,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.environment import environment, fill
 from backprop_kit.grader.render.pdf_layout import laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
+from backprop_kit.grader.render.typst_markdown import markdown_typst
 from backprop_kit.grader.render.typst_script import content, quoted, sides
 from backprop_kit.grader.text.blocks import Block
 from backprop_kit.grader.text.translation import Inline, Locale, listed, say
@@ -33,6 +34,7 @@ def _tools(locale: Locale) -> dict[str, object]:
         name: partial(tool, locale=locale) for name, tool in localised.items()
     }
     tools |= {"language": locale.language, "say": say, "plain": locale.text, "quoted": quoted}
+    tools["markdown"] = markdown_typst
     return tools | {"parts": environment().get_template("pdf/blocks.typ").make_module(tools)}
 
 
@@ -83,9 +85,13 @@ def _booklet(
     )
 
 
-def sheet_pdf(exercise: Exercise, student: str = "", name: str = "") -> bytes:
+def sheet_pdf(
+    exercise: Exercise, student: str = "", name: str = "", preamble: Sequence[Block] = ()
+) -> bytes:
     """The paper, with the student and the variant code on every page."""
-    return _booklet(exercise, say("Exercise sheet"), exercise.handout(), (name, student))
+    return _booklet(
+        exercise, say("Exercise sheet"), [*preamble, *exercise.handout()], (name, student)
+    )
 
 
 def solution_pdf(exercise: Exercise) -> bytes:

@@ -5,7 +5,7 @@ import textwrap
 
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
-from backprop_kit.grader.text.translation import Locale, say
+from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 
 # A student's text must not drive a terminal.
@@ -28,12 +28,9 @@ def report_text(report: Report, locale: Locale) -> str:
     column = max(map(len, answers), default=0)
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
-        cost = (
-            f" ({locale.text(round(mark.score - mark.max, 2))})"
-            if weighted and not mark.full
-            else ""
-        )
-        lines.append(f"{sign} {answer:{column}}  {locale.text(word)}{cost}")
+        lines.append(f"{sign} {answer:{column}}  {locale.text(word)}")
+        if weighted and not mark.full:
+            lines[-1] += f" ({locale.text(round(mark.score - mark.max, 2))})"
         if mark.read and mark.read != mark.written and not read_number(mark.written):
             lines.append("    " + locale.text(say("Read as {formula}", formula=mark.read)))
         # A remark that fits a run of answers is made once, after the last of them.
@@ -41,6 +38,7 @@ def report_text(report: Report, locale: Locale) -> str:
         if (not mark.full or mark.detail) and not repeated:
             lines.append(textwrap.indent(remarks[n], "    "))
     score = say("Score: {score} of {most}", score=round(report.score, 2), most=round(report.max, 2))
-    return _CONTROLS.sub(
-        "?", "\n".join([*filter(None, lines), "", *report.notes, locale.text(score)])
-    )
+    closing: list[Inline] = [*report.notes, score]
+    if report.doubt:
+        closing.append(say("This score is not final: a person has to look at the work."))
+    return _CONTROLS.sub("?", "\n".join([*filter(None, lines), "", *map(locale.text, closing)]))

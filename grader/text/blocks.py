@@ -56,7 +56,7 @@ class Listing(Struct, frozen=True):
 
 
 class Markdown(Struct, frozen=True):
-    """An instructor's own text, in a code assignment's handout."""
+    """An instructor's own text: a code handout, or an assignment's instructions."""
 
     source: str
 

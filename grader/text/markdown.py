@@ -1,7 +1,7 @@
 """An instructor's Markdown as HTML, and a handout's blocks as Markdown."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from backprop_kit.grader.text.blocks import (
     Block,
@@ -15,17 +15,25 @@ from backprop_kit.grader.text.blocks import (
 )
 from backprop_kit.grader.text.translation import Inline, Locale
 
-
-def markdown_html(source: str) -> str:
-    """Raw HTML stays text. Headings start at the second level, since a page has its own title."""
+if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("js-default")
-    tokens = parser.parse(source)
+
+def parser() -> "MarkdownIt":
+    """CommonMark with tables, in which raw HTML stays text."""
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default")
+
+
+def markdown_html(source: str) -> str:
+    """Headings start at the second level, since a page has its own title."""
+    reader = parser()
+    tokens = reader.parse(source)
     for token in tokens:
         if token.tag == "h1":
             token.tag = "h2"
-    return str(parser.renderer.render(tokens, parser.options, {}))
+    return str(reader.renderer.render(tokens, reader.options, {}))
 
 
 def markdown(title: Inline, blocks: Sequence[Block], locale: Locale) -> str:

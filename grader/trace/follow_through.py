@@ -7,7 +7,7 @@ has shown that skill elsewhere, in at least as many places as wrong answers have
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from backprop_kit.grader.core.formula import Real
 from backprop_kit.grader.mistakes.mistake import Mistake
@@ -25,28 +25,27 @@ def unearned(
 ) -> set[str]:
     """The carried answers that show no work, and that their skill does not vouch for."""
     idle = _idle(judge, answers)
-    shown, emptied = defaultdict[str, set[Hashable]](set), defaultdict[str, set[Hashable]](set)
-    for answer in answers:
-        step = answer.step
-        if step.name not in idle:
-            # Working by a wrong rule is still working.
-            if answer.verdict != "wrong" or named[step.name]:
-                shown[step.skill].add(_place(step))
-        elif answer.verdict == "carried" and judge.astray[step.name] >= step.turn:
-            emptied[step.skill].add(_place(step))
+    # Working by a wrong rule is still working.
+    worked = [a for a in answers if a.verdict != "wrong" or named[a.step.name]]
+    shown = _places(a.step for a in worked if a.step.name not in idle)
+    empty = [a.step for a in answers if a.verdict == "carried" and a.step.name in idle]
+    dodged = {step for step in empty if judge.astray[step.name] >= step.turn}  # in its own row
+    dodges = _places(dodged)
     showable = {answer.step.skill for answer in answers if not answer.step.discrete}
-    unshown = {skill for skill in showable if len(shown[skill]) < max(len(emptied[skill]), 1)}
     return {
-        answer.step.name
-        for answer in answers
-        if answer.verdict == "carried" and answer.step.name in idle
-        if answer.step.skill in unshown
+        step.name
+        for step in empty
+        if step.skill in showable
+        and len(shown[step.skill]) < (len(dodges[step.skill]) if step in dodged else 1)
     }
 
 
-def _place(step: Step) -> Hashable:
-    """One neuron at one presentation."""
-    return (step.turn, step.site.l, step.site.i) if step.site else step.name
+def _places(steps: Iterable[Step]) -> defaultdict[str, set[Hashable]]:
+    """Where each skill's steps stand. A place is one neuron at one presentation."""
+    places = defaultdict[str, set[Hashable]](set)
+    for step in steps:
+        places[step.skill].add((step.turn, step.site.l, step.site.i) if step.site else step.name)
+    return places
 
 
 def _idle(judge: Judge, answers: Sequence[Judged]) -> set[str]:

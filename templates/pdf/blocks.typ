@@ -14,6 +14,8 @@
 #formulas({{ "true" if kind_of(following) == "Steps" else "false" }}, {% for line in block.lines %}{{ sides(line) }}, {% endfor %})
 {% elif kind == "Listing" %}
 #listing({{ quoted(block.text) }})
+{% elif kind == "Markdown" %}
+#{{ markdown(block.source) }}
 {% elif kind in ("Network", "Plot") %}
 {% set picture = drawn(block) %}
 #picture({{ quoted(picture.svg) }}, {{ picture.width }}, {{ picture.height }}, {{ quoted(picture.alt) }}, {{ show(block.caption) }})

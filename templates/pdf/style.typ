@@ -139,16 +139,16 @@
 // The marker's key. Its rows are paragraphs, which Typst sets twice as fast as a table's.
 #let tag(id) = text(fill: accent, id)
 #let right-answer(body) = text(weight: "bold", body)
-#let key-row(name, label, answer, allowance, wrong) = par(hanging-indent: 78mm, {
-  box(width: 27mm, name) + box(width: 14mm, label)
+#let key-row(name, label, answer, allowance, wrong) = par(hanging-indent: 84mm, {
+  box(width: 33mm, name) + box(width: 14mm, label)
   box(width: 19mm, align(right, answer)) + box(width: 18mm, inset: (left: 0.6em), allowance)
   wrong
 })
 #let number-row(name, label, answer, allowance, wrong) = key-row(
   name, label, right-answer(answer), allowance, wrong,
 )
-#let long-row(name, label, answer, ..wrong) = par(hanging-indent: 45mm, {
-  box(width: 27mm, name) + box(width: 18mm, label) + $checkmark space$ + right-answer(answer)
+#let long-row(name, label, answer, ..wrong) = par(hanging-indent: 51mm, {
+  box(width: 33mm, name) + box(width: 18mm, label) + $checkmark space$ + right-answer(answer)
   for (value, meaning) in wrong.pos() { linebreak() + value + text(soft, " — " + meaning) }
 })
 #let answers(remark, right-head, wrong-head, ..rows) = {

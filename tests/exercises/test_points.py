@@ -65,7 +65,7 @@ def test_feedback_tells_what_a_step_is_worth_and_what_a_mistake_cost():
     report = exercise.mark(exercise.solve() | {"delta1_2": "0.4321"})
     page = feedback_page("", [marked(exercise, report)], exercise.locale)
     assert "Points lost: 1.5" in page
-    assert "2 / 2" in page
+    assert ">2/2<" in page
     assert "wrong (−1.5)" in report_text(report, exercise.locale)
 
 

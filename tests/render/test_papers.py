@@ -16,6 +16,7 @@ from backprop_kit.grader.exercises.catalogue import KINDS, draw, load_exercise
 from backprop_kit.grader.render import binding
 from backprop_kit.grader.render.pdf import sheet_pdf, solution_pdf
 from backprop_kit.grader.render.pdf_key import key_pdf
+from backprop_kit.grader.text.blocks import Markdown
 
 NAMES = {"007": "Ελένη Παπαδοπούλου", "s2": "Фёдор Жуков", "../x": '#panic("$x$") <b>'}
 MARGIN = 40  # points; the text block ends at 57
@@ -169,3 +170,12 @@ def test_any_letters_and_any_name_can_be_set(text):
     letters = dict.fromkeys(["rate", "J", "i", "f", "bias"], text)
     exercise = draw("backprop", 1, {"notation": letters, "biases": True})
     assert "007" in pages(sheet_pdf(exercise, "007", text))[0]
+
+
+def test_instructions_keep_their_form_on_paper_and_markup_stays_text():
+    instructions = (
+        '1. Work **alone**.\n2. #panic("x") $y$ <b>\n\n| a | b |\n|-|-|\n| [c](d) | `e` |'
+    )
+    first, *_ = pages(sheet_pdf(draw("recall", 1), preamble=[Markdown(instructions)]))
+    assert '1.Workalone.2.#panic("x")$y$<b>abc(d)e' in squeezed(first)
+    assert "Netinputs:" in squeezed(first)

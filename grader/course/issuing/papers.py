@@ -3,7 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from backprop_kit.grader.course.assignment import parts_of
+from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.issuing.sheets import preamble
 from backprop_kit.grader.course.key import read_key, variant_path
 from backprop_kit.grader.course.parallel import Progress
 from backprop_kit.grader.course.roster import Student
@@ -22,7 +23,9 @@ def print_papers(
         key = read_key(out / "key")
         (out / "key" / "marking").mkdir(exist_ok=True)
         meanings: Meanings = {}
-        for done, named in enumerate(in_threads(partial(_print, out), key.students), 1):
+        for done, named in enumerate(
+            in_threads(partial(_print, key.assignment, out), key.students), 1
+        ):
             meanings = named | meanings
             progress(done, len(key.students))
         cover = meanings_pdf(key.assignment.title, meanings, key.assignment.locale)
@@ -34,9 +37,10 @@ def print_papers(
     return list(papers), list(keys)
 
 
-def _print(out: Path, student: Student) -> Meanings:
+def _print(assignment: Assignment, out: Path, student: Student) -> Meanings:
     variant = load_exercise(variant_path(out / "key", student.id))
-    save(_paper(out, student), sheet_pdf(variant, student.id, student.name))
+    paper = sheet_pdf(variant, student.id, student.name, preamble(assignment, student.id))
+    save(_paper(out, student), paper)
     pages, meanings = key_pdf(variant, parts_of(variant), student.id, student.name)
     save(_key(out, student), pages)
     return meanings
