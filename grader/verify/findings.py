@@ -6,8 +6,8 @@ from typing import NamedTuple
 FAULTS_SHOWN = 3
 
 
-class Claim(NamedTuple):
-    """Something that was put to the test."""
+class Proof(NamedTuple):
+    """One claim that was put to the test."""
 
     topic: str
     fault: str = ""  # empty if it held
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
         return "\n        ".join([f"{verdict:8}{self.title}: {tally}", *details])
 
 
-def tallied(checks: Iterable[Claim], titles: Mapping[str, str]) -> Iterator[Finding]:
+def tallied(checks: Iterable[Proof], titles: Mapping[str, str]) -> Iterator[Finding]:
     """A finding for each title. One that nothing was checked for has not been shown to hold."""
     results: dict[str, list[str]] = {topic: [] for topic in titles}
     for check in checks:

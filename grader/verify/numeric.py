@@ -10,7 +10,7 @@ from backprop_kit.grader.core.convention import THRESHOLDS, Convention
 from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.exercises.catalogue import draw
 from backprop_kit.grader.trace.network import network_graph, pattern_givens
-from backprop_kit.grader.verify.findings import Claim, Finding, tallied
+from backprop_kit.grader.verify.findings import Finding, Proof, tallied
 from backprop_kit.grader.verify.symbolic import OUTPUTS, TRAINABLE, choices, describe
 from backprop_kit.reference import backprop, criteria, derivation
 from backprop_kit.reference.activations import Array
@@ -33,7 +33,7 @@ TITLES = {
 
 def hear_witnesses(networks: int, seed: int) -> Iterator[Finding]:
     rng = np.random.default_rng(seed)
-    checks: list[Claim] = []
+    checks: list[Proof] = []
     for output, loss in islice(cycle(OUTPUTS), networks):
         checks += *_multilayer(rng, output, loss), _single_layer(rng), _criteria(rng)
     yield from tallied(checks, TITLES)
@@ -47,7 +47,7 @@ def _convention(rng: np.random.Generator, *keys: str, **fixed: Any) -> Conventio
     return Convention(**{key: _pick(rng, choices(key)) for key in keys}, **fixed)
 
 
-def _multilayer(rng: np.random.Generator, output: Any, loss: str) -> Iterator[Claim]:
+def _multilayer(rng: np.random.Generator, output: Any, loss: str) -> Iterator[Proof]:
     fs = (*(_pick(rng, TRAINABLE) for _ in range(rng.integers(4))), output)
     sizes = tuple(rng.integers(1, 5, len(fs) + 1).tolist())
     convention = _convention(rng, "delta", "bias", "train_bias", "update", "batch", loss=loss)
@@ -97,7 +97,7 @@ def _trained(plan: Plan, layers: Layers, X: Array, D: Array, steps: backprop.Pai
     return found
 
 
-def _single_layer(rng: np.random.Generator) -> Claim:
+def _single_layer(rng: np.random.Generator) -> Proof:
     """A training table in small whole numbers, so that net inputs of exactly 0 come up."""
     f = _pick(rng, [*THRESHOLDS, "linear"])
     c = _convention(rng, "bias", "step_at_zero", *(["rule"] if f == "sign" else []))
@@ -119,7 +119,7 @@ def _single_layer(rng: np.random.Generator) -> Claim:
     return _compare("table", describe(plan), marker, expected, EXACT)
 
 
-def _criteria(rng: np.random.Generator) -> Claim:
+def _criteria(rng: np.random.Generator) -> Proof:
     reading = _pick(rng, criteria.READINGS)
     exercise: Any = draw("error-criteria", int(rng.integers(10**9)), {"reading": reading})
     Y, D, epsilon = exercise.y, exercise.d, exercise.epsilon
@@ -161,9 +161,9 @@ def _by_neuron(prefixes: list[str], stem: str, layers: list[Array]) -> Named:
 
 def _compare(
     topic: str, case: str, found: Mapping[str, float], expected: Named, tolerance: float
-) -> Claim:
+) -> Proof:
     for name, value in expected.items():
         if not abs(found[name] - value) <= tolerance * max(1, abs(value)):
             fault = f"{name} is {found[name]:.9g} but the NumPy reference has {value:.9g}"
-            return Claim(topic, f"{fault}, for {case}")
-    return Claim(topic)
+            return Proof(topic, f"{fault}, for {case}")
+    return Proof(topic)

@@ -22,7 +22,7 @@ from backprop_kit.grader.exercises.derive import derivations
 from backprop_kit.grader.text.translation import Locale
 from backprop_kit.grader.trace.graph import Step
 from backprop_kit.grader.trace.network import network_graph
-from backprop_kit.grader.verify.findings import Claim, Finding, tallied
+from backprop_kit.grader.verify.findings import Finding, Proof, tallied
 from backprop_kit.reference.derivation import activations, derive, symbol
 
 
@@ -68,14 +68,14 @@ def proofs() -> Iterator[Finding]:
     yield from tallied(prove_derive_keys(), {"derive": "proved: the keys of derive exercises"})
 
 
-def prove_rules() -> Iterator[Claim]:
+def prove_rules() -> Iterator[Proof]:
     for plan in plans():
         yield from prove(plan)
     for batch in choices("batch"):
         yield from _prove_batch(Convention(update="batch", batch=batch))
 
 
-def prove_derive_keys() -> Iterator[Claim]:
+def prove_derive_keys() -> Iterator[Proof]:
     """The answers to `derive` exercises, and each line of their working."""
     u = symbol("u")
     squashing = get_args(derivations.Squashing)
@@ -88,13 +88,13 @@ def prove_derive_keys() -> Iterator[Claim]:
             for formula in (*found.steps, found.right):
                 gap = formula.value({"u": u, "a": scale * plain}, SYMBOLIC) - truth
                 fault = f"{Locale().text(formula)} is not {truth}"
-                yield Claim("derive", "" if is_zero(gap) else fault)
+                yield Proof("derive", "" if is_zero(gap) else fault)
     for plan in plans():
         if plan.learning == "backprop" and plan.convention.order == "simultaneous":
             meanings = _Meanings(plan)
             for step in derivations.quantities(plan).values():
                 key = derivations.key(step)
-                yield Claim(
+                yield Proof(
                     "derive", "" if meanings.confirm(step, key) else _disproved(step, key, plan)
                 )
 
@@ -113,13 +113,13 @@ def plans() -> Iterator[Plan]:
         yield Plan((1, 3, 2, 1), (f, f, "sigmoid"), (False,) * 3)
 
 
-def prove(plan: Plan) -> Iterator[Claim]:
+def prove(plan: Plan) -> Iterator[Proof]:
     steps = [s for s in network_graph(plan).steps.values() if s.site and not s.site.again]
     meanings = _Meanings(plan)
     for step in steps:
         for rule in filter(None, [step.rule, step.detour]):
             holds = meanings.confirm(step, rule)
-            yield Claim(step.role, "" if holds else _disproved(step, rule, plan))
+            yield Proof(step.role, "" if holds else _disproved(step, rule, plan))
 
 
 class _Meanings(dict[str, Expr]):
@@ -207,7 +207,7 @@ def is_zero(gap: Expr) -> bool:
     return not polynomials.from_sympy(gap.as_numer_denom()[0])
 
 
-def _prove_batch(convention: Convention) -> Iterator[Claim]:
+def _prove_batch(convention: Convention) -> Iterator[Proof]:
     """A batch's loss joins those of its patterns, whatever they are, and its rules follow that."""
     s = Site(Plan((1, 1), ("linear",), (False,), convention, turns=3), 1)
     w, rate = symbol("w"), symbol("rate")
@@ -219,7 +219,7 @@ def _prove_batch(convention: Convention) -> Iterator[Claim]:
     for quantity in (s.J, s.grad, s.dw):
         step = network_graph(s.plan).steps[quantity.name]
         holds = (step.rule.value(meanings) - meanings[step.name]).expand() == 0
-        yield Claim(step.role, "" if holds else _disproved(step, step.rule, s.plan))
+        yield Proof(step.role, "" if holds else _disproved(step, step.rule, s.plan))
 
 
 def _disproved(step: Step, rule: Formula, plan: Plan) -> str:
