@@ -12,8 +12,9 @@ from backprop_kit.grader.course.grading.similarity import CROWD, is_precise
 from backprop_kit.grader.exercises.exercise import Exercise
 
 FEWEST_FITTING = 4  # answers that are not right on one's own variant, and are on the other
-FEWEST_UNEXPLAINED = 3  # of those, precise ones that follow from nothing on the student's sheet
-FEWEST_PLAIN = 8  # small whole numbers agree by chance, so it takes a whole sheet of them
+FEWEST_UNEXPLAINED = 3  # precise answers that follow from the other variant alone
+# Round numbers agree by chance, so it takes nearly a whole sheet of them.
+FEWEST_PLAIN, MOST_OF_A_SHEET = 8, 0.85
 FEWEST_VOTES, MOST_CANDIDATES = 2, 3
 
 
@@ -49,9 +50,15 @@ def borrowings(
         votes = Counter(other for others in telling if student not in others for other in others)
         likely = [id for id, count in votes.most_common(MOST_CANDIDATES) if count >= FEWEST_VOTES]
         own = outcome_of(student).parts[n].report if likely else None
+        if own is None:
+            continue
+        if sum(map(_is_unexplained, own.marks)) < FEWEST_UNEXPLAINED:
+            # Only a whole sheet can tell, and marking it against a variant is slow.
+            keys = {id: set(outcome_of(id).parts[n].key_prints) for id in likely}
+            likely = [id for id in likely if 2 * len(keys[id].intersection(prints)) > len(prints)]
         for other in likely:
             try:
-                found = own and _borrowing(student, other, n, own, variant_of)
+                found = _borrowing(student, other, n, own, variant_of)
             except (OSError, KitError):
                 continue
             if found:
@@ -59,8 +66,17 @@ def borrowings(
                 break
 
 
+def _is_unexplained(mark: Mark) -> bool:
+    return mark.verdict == "wrong" and not mark.mistakes and is_precise(mark.written)
+
+
 def _not_right(report: Report) -> dict[str, Mark]:
     return {mark.name: mark for mark in report.marks if mark.verdict in ("wrong", "carried")}
+
+
+def _follows(mark: Mark) -> bool:
+    """Whether the variant's givens lead to this answer, by right working or a known mistake."""
+    return mark.verdict in ("correct", "carried", "rounded") or bool(mark.mistakes)
 
 
 def _borrowing(
@@ -68,14 +84,23 @@ def _borrowing(
 ) -> Borrowing | None:
     theirs = list(parts_of(variant_of(other)).values())[n]
     written = {mark.name: mark.written for mark in own.marks if mark.written}
-    right = [mark.name for mark in theirs.mark(written).marks if mark.verdict == "correct"]
+    there = {mark.name: mark for mark in theirs.mark(written).marks if mark.written}
     suspect = _not_right(own)
-    fitting = [suspect[name] for name in right if name in suspect]
-    slips = [mark for mark in fitting if mark.verdict == "wrong"]
-    unexplained = {m.written for m in slips if not m.mistakes and is_precise(m.written)}
-    in_part = len(unexplained) >= FEWEST_UNEXPLAINED
-    whole = len(right) == len(written) >= FEWEST_PLAIN and len(slips) >= FEWEST_UNEXPLAINED
-    if len(fitting) < FEWEST_FITTING or not (in_part or whole):
+    fitting = [
+        m for name, m in suspect.items() if name in there and there[name].verdict == "correct"
+    ]
+    # A copy of a classmate's faulty work is not right on their variant, but follows from it.
+    only_there = {
+        mark.written
+        for name, mark in suspect.items()
+        if _is_unexplained(mark) and name in there and _follows(there[name])
+    }
+    right = sum(mark.verdict == "correct" for mark in there.values())
+    wrong = sum(mark.verdict == "wrong" for mark in fitting)
+    whole = (
+        right >= max(MOST_OF_A_SHEET * len(written), FEWEST_PLAIN) and wrong >= FEWEST_UNEXPLAINED
+    )
+    if len(fitting) < FEWEST_FITTING or not (whole or len(only_there) >= FEWEST_UNEXPLAINED):
         return None
     mine, key = list(parts_of(variant_of(student)).values())[n].solve(), theirs.solve()
     rows = [(mark.name, mark.written, mine[mark.name], key[mark.name]) for mark in fitting]

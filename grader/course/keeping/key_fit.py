@@ -20,14 +20,14 @@ from backprop_kit.grader.files.archives import Upload, fetch, unzipped
 from backprop_kit.grader.trace.answers import read_answers
 
 FEWEST_MISFITS, ENOUGH_FITS, MOST_TRIED = 3, 3, 40
-FEWEST_RIGHT = 2  # precise answers that are right, or that a known mistake gives
+FEWEST_RIGHT = 2  # precise answers; one could be right by chance
 FEWEST_ANSWERS = 4  # fewer tell nothing
 
 
 class Trial(NamedTuple):
     """One student's answers, held against their own variant."""
 
-    fits: bool | None  # None if they tell nothing either way, as a photo or guesses do
+    fits: bool | None  # True unless there is a sign against it; None with no answers, as in a photo
     codes: set[str]  # of the variants that their files were saved from
     prints: set[int]
 
@@ -66,16 +66,18 @@ def _tried(marker: SubmissionMarker, variant: Exercise, uploads: list[Upload]) -
     marks = [m for part in drawn or parts if part.report for m in part.report.marks if m.written]
     precise = [mark for mark in marks if is_precise(mark.written)]
     prints = set(answer_prints({mark.name: mark.written for mark in marks}))
-    right = sum(mark.verdict == "correct" or bool(mark.mistakes) for mark in precise)
+    right = sum(mark.verdict == "correct" for mark in precise)
+    unexplained = sum(mark.verdict == "wrong" and not mark.mistakes for mark in precise)
     if variant.code in codes or right >= FEWEST_RIGHT or (marks and all(m.full for m in marks)):
         return Trial(True, codes, prints)
     # Work on other numbers goes wrong wherever a given comes in, and follows through between.
-    wrong = sum(mark.verdict == "wrong" for mark in precise)
     carried = any(mark.verdict == "carried" for mark in marks)
-    worked = carried and len(precise) >= FEWEST_ANSWERS and 3 * wrong >= len(precise)
+    worked = carried and len(precise) >= FEWEST_ANSWERS and 4 * unexplained >= len(precise)
     numbers = sum(bool(read_number(value)) for text in texts for _, value in read_answers(text))
     other_names = numbers >= FEWEST_ANSWERS and not any(part.report for part in parts)
-    return Trial(False if codes or worked or other_names else None, codes, prints)
+    if codes or worked or other_names:
+        return Trial(False, codes, prints)
+    return Trial(True if marks else None, codes, prints)
 
 
 def _is_text(upload: Upload) -> bool:
