@@ -59,16 +59,39 @@ def answers(student, slip=None):
     return "".join(f"{name} = {text}\n" for name, text in trace(student, slip).items())
 
 
+def solved(kit, student, problem="", key="issued"):
+    """The right answers as a file; of one problem alone, if it is named."""
+    lines = kit("solve", f"{key}/key/{student}.toml").output.splitlines(keepends=True)
+    return "".join(line for line in lines if line.startswith(problem))
+
+
+def override(*rows, out="results"):
+    put({f"{out}/overrides.csv": "\n".join(["student,problem,score,comment", *rows])})
+
+
 def table(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 
 def grade(kit, source="in", *options, key="issued", out="results"):
-    """The rows of grades.csv, by student."""
-    run = kit("grade", key, source, "--out", out, *options)
+    """The rows of grades.csv, by student. With None as the source, nothing is added."""
+    run = kit("grade", key, *filter(None, [source]), "--out", out, *options)
     assert run.exit_code == 0, run.output
     return {row["student"]: row for row in table(f"{out}/grades.csv")}
+
+
+def refusal(kit, *words, key="issued", out="results"):
+    """What `grade` says as it stops, having changed no file that was there and added none."""
+
+    def files():
+        found = (p for p in Path(out).rglob("[!.]*") if p.is_file() and p.name != "results.db")
+        return {path: path.read_bytes() for path in found}
+
+    before, run = files(), kit("grade", key, *words, "--out", out)
+    assert run.exit_code == 2, run.output
+    assert files() == before
+    return run.output
 
 
 def scores(rows):

@@ -120,7 +120,7 @@ def _still_stray(
 
 def _joined(old: Submission, new: Submission) -> Submission:
     """Feedback goes back under the name of the latest download from the LMS."""
-    latest = new if new.entries and (new.returned_as or not old.returned_as) else old
+    latest = new if new.entries and (new.sender or not old.sender) else old
     return replace(
         latest,
         student=old.student,

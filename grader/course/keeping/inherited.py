@@ -1,7 +1,6 @@
 """Results from before folders kept their files. The marks stand until the work is given again."""
 
 import csv
-import zipfile
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,12 +10,13 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.collecting.lms_downloads import Label, labels
 from backprop_kit.grader.course.collecting.submissions import Stray
 from backprop_kit.grader.course.grading.outcome import Outcome, Part
 from backprop_kit.grader.course.grading.overrides import Override
 from backprop_kit.grader.course.grading.store import Store
-from backprop_kit.grader.course.reporting.results import FEEDBACK_ZIP, FILES, GRADES, feedback_path
-from backprop_kit.grader.files.archives import BROKEN, ListedFile
+from backprop_kit.grader.course.reporting.results import FILES, GRADES
+from backprop_kit.grader.files.archives import ListedFile
 from backprop_kit.grader.files.saving import unguarded
 
 
@@ -24,7 +24,12 @@ class InheritedStudent(Struct, frozen=True):
     outcome: Outcome
     name: str
     late: bool
-    returned_as: str  # the name of their page in the zip for the LMS
+
+    @property
+    def label(self) -> Label | None:
+        """What the LMS put into the name of their last file."""
+        found = labels(fate.path for fate in self.outcome.files).values()
+        return max(found, key=lambda label: label.attachment, default=None)
 
 
 class Inheritance(Struct, frozen=True, dict=True):
@@ -52,16 +57,15 @@ class Inheritance(Struct, frozen=True, dict=True):
 
 def inherit(kept: Store, out: Path, assignment: Assignment) -> Inheritance:
     """What the store and the tables of such a folder say."""
-    rows = {row.get("student"): row for row in _rows(out / GRADES)}
-    names, students = _returned_names(out), {}
-    for id in [*filter(kept.digests().__contains__, filter(None, rows)), *kept.digests()]:
-        outcome, row, page = kept[id], rows.get(id, {}), feedback_path(out, id)
+    rows = {row.get("student", ""): row for row in _rows(out / GRADES)}
+    graded, students = kept.digests(), {}
+    for id in dict.fromkeys([*(id for id in rows if id in graded), *graded]):
+        outcome, row = kept[id], rows.get(id, {})
         hand, code = outcome.parts[: len(assignment.hand)], outcome.parts[len(assignment.hand) :]
         students[id] = InheritedStudent(
             replace(outcome, parts=list(map(_unsettled, [*hand, *map(_with_all_mistakes, code)]))),
             row.get("name", ""),
             bool(row.get("late")),
-            names.get(hash(page.read_bytes()), "") if page.exists() else "",
         )
     files = (row for row in _rows(out / FILES) if row.get("status") == "needs-review")
     return Inheritance(
@@ -128,12 +132,3 @@ def _rows(path: Path) -> list[dict[str, str]]:
         return []
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         return [{k: unguarded(str(v)) for k, v in row.items()} for row in csv.DictReader(file)]
-
-
-def _returned_names(out: Path) -> dict[int, str]:
-    """The name of each page in the zip for the LMS, by a hash of the page."""
-    try:
-        with zipfile.ZipFile(out / FEEDBACK_ZIP) as pages:
-            return {hash(pages.read(name)): name for name in pages.namelist()}
-    except BROKEN:
-        return {}

@@ -182,9 +182,11 @@ class Intake:
         return Background(late, links, standing, old.outcome)
 
     def _returnable(self, submission: Submission) -> Submission:
+        """Feedback on work whose files were not kept still goes back to the LMS."""
         old = self.index.inherited.students.get(submission.student.id)
-        returned_as = submission.returned_as or (old.returned_as if old else "")
-        return replace(submission, returned_as=returned_as)
+        if submission.sender or not old or not (label := old.label):
+            return submission
+        return replace(submission, returned_as=label.returned_as, sender=label.sender)
 
 
 def _merged(known: list[Student], roster: list[Student]) -> list[Student]:

@@ -102,9 +102,6 @@ def with_steps(lines: list[str], steps: list[str]) -> str:
     return "\n".join(lines + _section("Next", [f"{n}. {step}" for n, step in enumerate(steps, 1)]))
 
 
-_with_steps = with_steps
-
-
 def _section(heading: str, items: list[str]) -> list[str]:
     """Students name their own files, so nothing in an item may steer the terminal."""
     texts = ["".join(c if c.isprintable() else "?" for c in item) for item in items if item]

@@ -1,0 +1,98 @@
+import pytest
+from classroom import answers, grade, issue, override, put, scores, text, trace
+
+DAILY = 'late = { per_day = "10%", at_most = "30%", grace_minutes = 15 }'
+HEADER = "Identifier,Full name,ID number,Status,Grade,Maximum Grade,Grade can be changed,"
+HEADER += "Last modified (submission),Last modified (grade)\n"
+
+
+def set_up(kit, count, *policy):
+    put({"late.toml": "\n".join([*policy, '[[problems]]\nkind = "backprop"\npoints = 100\n'])})
+    names = "".join(f"s{n:03},Sim {chr(64 + n)}\n" for n in range(1, count + 1))
+    issue(kit, f"student,name\n{names}", "late.toml")
+
+
+def from_moodle(statuses):
+    rows = ""
+    for n, status in enumerate(statuses, 1):
+        name, id = f"Sim {chr(64 + n)}", f"s{n:03}"
+        rows += f'Participant {70 + n},{name},{id},"{status}",,100.00,Yes,-,-\n'
+        put({f"in/{name}_{70 + n}_assignsubmission_file/a.txt": answers(id)})
+    put({"worksheet.csv": HEADER + rows})
+
+
+def test_moodles_worksheet_gives_the_amount_and_is_remembered(kit):
+    expected = {
+        "Submitted for grading": "100",
+        "Submitted for grading - 14 mins 59 secs late": "100",
+        "Submitted for grading - 1 hour 2 mins late - Graded": "90",
+        "Submitted for grading - 1 day 3 hours late": "80",
+        "Submitted for grading - 12 days late": "70",
+        "Submitted for grading - Extension granted until: Friday, 6 March 2020, 11:59 PM": "100",
+        "Submitted for grading - 2 Tage 3 Stunden später": "needs-review",
+        "No submission - Assignment is overdue by: 2 days": "needs-review",
+        "Submitted for grading - 2 days 1 hour late": "90",  # with an extension of two days
+    }
+    set_up(kit, len(expected), DAILY, 'extensions = { s009 = "2 days" }')
+    from_moodle(expected)
+    assert set(scores(grade(kit)).values()) == {"needs-review"}
+    rows = grade(kit, "in", "--roster", "worksheet.csv")
+    assert list(scores(rows).values()) == list(expected.values())
+    assert grade(kit, None) == rows
+    assert "20% of its mark (points: 20). Days late: 2." in text("results/feedback/s004.html")
+
+
+def test_canvas_tells_no_amount_so_none_is_guessed(kit):
+    set_up(kit, 2, DAILY)
+    put({"sima_LATE_1_5_a.txt": answers("s001"), "simb_2_6_not_LATE.txt": answers("s002")}, "in")
+    assert scores(grade(kit)) == {"s001": "needs-review", "s002": "100"}
+    override("s001,late,2,")
+    assert scores(grade(kit))["s001"] == "80"
+    override("s001,late,0,")
+    row = grade(kit)["s001"]
+    assert (row["score"], row["late"]) == ("100", "")
+
+
+@pytest.mark.parametrize(
+    ("extension", "score"),
+    [
+        ("", "80"),
+        ('s001 = "excused"', "100"),
+        ("s001 = 2999-01-01", "100"),
+        ("s001 = 2020-03-07", ""),
+    ],
+)
+def test_a_flat_penalty_needs_no_amount_unless_an_extension_has_run_out(kit, extension, score):
+    set_up(kit, 1, "due = 2020-03-05", 'late.penalty = "20%"', f"extensions = {{ {extension} }}")
+    put({"in/sima_LATE_1_5_a.txt": answers("s001")})
+    assert grade(kit)["s001"]["score"] == score
+
+
+def test_a_forms_timestamps_are_held_against_the_due_date(kit):
+    set_up(kit, 2, "due = 2020-03-15 17:00:00", DAILY)
+    rows = [["Timestamp", "student", *trace("s001")]]
+    rows += [["2020-03-15 16:59:00", "s001", *trace("s001").values()]]
+    rows += [["2020-03-16 17:30:00", "s002", *trace("s002").values()]]
+    put({"form.csv": "\n".join(map(",".join, rows))})
+    assert scores(grade(kit, "form.csv")) == {"s001": "100", "s002": "80"}
+
+
+def test_only_the_attempt_that_counts_can_be_late(kit):
+    set_up(kit, 1, 'late.penalty = "20%"')
+    put({"in/s001.txt": answers("s001"), "late/s001_LATE.txt": answers("s001") + "# again\n"})
+    assert scores(grade(kit, "in", "late")) == {"s001": "80"}
+    assert scores(grade(kit, None, "--withdraw", "late")) == {"s001": "100"}
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ('due = "soon"', "due: write a date"),
+        ("late.penalty = 20", "late.penalty: write a percentage"),
+        ("extensions.s001 = 2020-03-05", "needs `due`"),
+        ("due = 2020-03-05\nextensions.s001 = 2020-03-01", "before `due`"),
+    ],
+)
+def test_a_faulty_policy_is_refused(kit, line, told):
+    put({"a.toml": f'{line}\n[[problems]]\nkind = "recall"\n', "roster.csv": "student\ns001\n"})
+    assert told in kit("issue", "a.toml", "--roster", "roster.csv", "--out", "issued").output

@@ -1,0 +1,45 @@
+import random
+
+from classroom import answers, grade, ids, issue, override, put, scores, solved, text, trace
+from simulated_student import SLIPS
+
+PAPER = '[[problems]]\nkind = "recall"\n[[problems]]\nkind = "perceptron"\n'
+
+
+def as_file(values):
+    return "".join(f"{name} = {value}\n" for name, value in values.items())
+
+
+def test_copies_go_to_review_and_no_honest_student_does(kit):
+    issue(kit, 60)
+    rng, honest = random.Random(0), ids(55)
+    for id in honest:
+        values = trace(id, rng.choice(SLIPS))
+        for name in rng.sample(list(values), rng.randrange(6)):
+            values[name] = f"{float(values[name]) * rng.uniform(0.5, 1.5):.4f}"
+        put({f"in/{id}.txt": as_file(values)})
+    theirs = list(trace("s003").items())
+    copies = {
+        "s056": answers("s060"),  # who handed nothing in
+        "s057": answers("s002", "slope-omitted"),
+        "s058": as_file(trace("s058") | dict(theirs[:8])),
+        "s059": as_file(trace("s059") | dict(theirs[-6:])),
+    }
+    put({f"in/{id}.txt": work for id, work in copies.items()})
+    rows = grade(kit)
+    assert {id for id, row in rows.items() if row["status"] == "needs-review"} == set(copies)
+    assert "fit the variant of s060" in rows["s056"]["reason"]
+    assert "s060" not in text("results/feedback/s056.html")
+    assert "0 marked in this run" in kit("grade", "issued", "--out", "results").output
+
+
+def test_one_copied_problem_is_reviewed_until_it_is_overridden_or_replaced(kit):
+    put({"paper.toml": PAPER})
+    issue(kit, 3, "paper.toml")
+    put({"in/s001.txt": solved(kit, "s001", "p1") + solved(kit, "s003", "p2")})
+    put({"in/s002.txt": solved(kit, "s003", "p1") + solved(kit, "s002", "p2")})
+    rows = grade(kit)
+    assert [(row["p1"], row["p2"]) for row in rows.values()] == [("10", ""), ("", "10"), ("", "")]
+    override("s001,p2,0,")
+    put({"late/s002.txt": solved(kit, "s002")})
+    assert scores(grade(kit, "late")) == {"s001": "10", "s002": "20", "s003": "missing"}
