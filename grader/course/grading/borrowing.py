@@ -8,11 +8,12 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.outcome import Outcome
-from backprop_kit.grader.course.grading.similarity import CROWD, is_precise
+from backprop_kit.grader.course.grading.similarity import CROWD, significant_digits
 from backprop_kit.grader.exercises.exercise import Exercise
 
 FEWEST_FITTING = 4  # answers that are not right on one's own variant, and are on the other
-FEWEST_UNEXPLAINED = 3  # precise answers that follow from the other variant alone
+FEWEST_UNEXPLAINED = 3  # wrong answers that follow from the other variant alone
+FEWEST_DIGITS = 8  # in those together, so that chance does not give them in a class of thousands
 # Round numbers agree by chance, so it takes nearly a whole sheet of them.
 FEWEST_PLAIN, MOST_OF_A_SHEET = 8, 0.85
 FEWEST_VOTES, MOST_CANDIDATES = 2, 3
@@ -67,7 +68,7 @@ def borrowings(
 
 
 def _is_unexplained(mark: Mark) -> bool:
-    return mark.verdict == "wrong" and not mark.mistakes and is_precise(mark.written)
+    return mark.verdict == "wrong" and not mark.mistakes and significant_digits(mark.written) > 1
 
 
 def _not_right(report: Report) -> dict[str, Mark]:
@@ -100,7 +101,9 @@ def _borrowing(
     whole = (
         right >= max(MOST_OF_A_SHEET * len(written), FEWEST_PLAIN) and wrong >= FEWEST_UNEXPLAINED
     )
-    if len(fitting) < FEWEST_FITTING or not (whole or len(only_there) >= FEWEST_UNEXPLAINED):
+    digits = sum(map(significant_digits, only_there))
+    in_part = len(only_there) >= FEWEST_UNEXPLAINED and digits >= FEWEST_DIGITS
+    if len(fitting) < FEWEST_FITTING or not (whole or in_part):
         return None
     mine, key = list(parts_of(variant_of(student)).values())[n].solve(), theirs.solve()
     rows = [(mark.name, mark.written, mine[mark.name], key[mark.name]) for mark in fitting]

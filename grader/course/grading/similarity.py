@@ -22,10 +22,15 @@ TOKEN = re.compile(r"""\.?\w+|"[^"]*"|\S""")
 KEYWORDS = frozenset(keyword.kwlist)
 
 
-def is_precise(text: str) -> bool:
-    """Whether this is a number with too many digits to agree with another by chance."""
+def significant_digits(text: str) -> int:
+    """Up to the fourth decimal, and without trailing zeros; 0 for what is no number."""
     reading = read_number(text)
-    return bool(reading and len(f"{abs(float(reading.value)):.6f}".replace(".", "").strip("0")) > 2)
+    return len(f"{abs(float(reading.value)):.4f}".replace(".", "").strip("0")) if reading else 0
+
+
+def is_precise(text: str) -> bool:
+    """Whether this is a number that seldom agrees with another by chance."""
+    return significant_digits(text) >= 3
 
 
 def answer_prints(answers: Mapping[str, str], telling: Container[str] | None = None) -> list[int]:
