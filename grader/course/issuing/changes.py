@@ -19,29 +19,23 @@ NOT_GIVENS = re.compile(
     r"(title|points|weights|issued_code|language|notation|(trace\.)?formulas)(\..*)?"
     r"|items\..*\.(why|right|mistake|topic)"
 )
-FIELD_NAMES = {"fixed": "the exercise file", "program": "the code assignment's files"}
-
-
-class GivensChanged(KitError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
-            "changed. Undo that and run this again; to void a problem, put a row such as "
-            "*,p2,void in overrides.csv. Only a new assignment goes into another --out: work on "
-            "these sheets can be graded with this key alone."
-        )
+FIELD_NAMES = {
+    "deadline": "due, late or extensions",
+    "fixed": "the exercise file",
+    "program": "the code assignment's files",
+}
 
 
 def successor(issued: Assignment, changed: Assignment) -> Assignment:
     """`changed` as the key will hold it: under the same name, and with the same usual weights."""
     if _kinds(changed) != _kinds(issued):
-        raise GivensChanged(
+        raise _refusal(
             f"the problems by hand were issued as {_kinds(issued)} and are now {_kinds(changed)}"
         )
     for n, old in enumerate(issued.code):
         if n >= len(changed.code) or not _same_task(old, changed.code[n]):
             label = f"p{len(issued.hand) + n + 1}"
-            raise GivensChanged(f"{label} was issued as {old.program.name} and is that no longer")
+            raise _refusal(f"{label} was issued as {old.program.name} and is that no longer")
     hand = [
         replace(new, usual_weights=old.usual_weights)
         for old, new in zip(issued.hand, changed.hand, strict=True)
@@ -77,6 +71,15 @@ def revised(
     paper = changed.paper(parts)
     assert paper
     return paper if paper.code == variant.code else replace(paper, issued_code=variant.code)
+
+
+def _refusal(cause: str) -> KitError:
+    return KitError(
+        f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
+        "changed. Undo that and run this again; to void a problem, put a row such as *,p2,void in "
+        "overrides.csv. Only a new assignment goes into another --out: work on these sheets can "
+        "be graded with this key alone."
+    )
 
 
 def _kinds(assignment: Assignment) -> str:
@@ -120,7 +123,7 @@ def _drawn_again(
         drawn = changed.draw(index, secret, student, attempt)
         if _same_givens(had, _givens(drawn)):
             return drawn
-    raise GivensChanged(
+    raise _refusal(
         f"with its present options, file, language or notation, p{index + 1} would ask "
         f"{student} something else"
     )

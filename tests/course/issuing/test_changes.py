@@ -91,7 +91,7 @@ def test_a_change_to_the_givens_is_refused_with_nothing_harmed(kit, changed):
     before = files()
     run = issued(kit, 'title = "New"\n' + changed, 4)
     assert (run.exit_code, files()) == (2, before)
-    assert "Undo that" in run.output
+    assert run.output.count("Undo that") == 1
 
 
 def test_options_and_a_language_that_draw_the_same_are_taken(kit):
