@@ -14,7 +14,7 @@ from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.site import RATE, Plan, Site
 from backprop_kit.grader.exercises.backprop import Backprop
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_toml
-from backprop_kit.grader.exercises.network import sheet as parts
+from backprop_kit.grader.exercises.network import sheet
 from backprop_kit.grader.exercises.network.exercise import Layer, Networked
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.render.html import page
@@ -94,7 +94,7 @@ def checker_page(form: Form) -> tuple[str, int]:
         fault=fault,
         result=result,
         marks={mark.name: mark for mark in result.report.marks} if result else {},
-        diagram=result and parts.diagram(result.exercise, result.report),
+        diagram=result and sheet.diagram(result.exercise, result.report),
         file=result and to_toml(result.exercise),
     )
     return text, 422 if fault else 200
@@ -108,9 +108,8 @@ def _chosen(form: Form, menu: str) -> Any:
 def _blank(form: Form) -> Backprop:
     """An exercise of the right shape, whose steps give the form its boxes."""
     texts = [text.strip() for text in form.get("shape", "").replace("–", "-").split("-")]
-    if not 2 <= len(texts) <= MAX_LAYERS + 1 or set(texts) - {
-        str(n) for n in range(1, MAX_NEURONS + 1)
-    }:
+    widths = {str(n) for n in range(1, MAX_NEURONS + 1)}
+    if not 2 <= len(texts) <= MAX_LAYERS + 1 or not widths.issuperset(texts):
         raise KitError(
             f"Write the shape as the inputs and 1 to {MAX_LAYERS} layers, each of 1 to "
             f"{MAX_NEURONS}, as in 2-2-1. For a larger network use `backprop-kit check`."
@@ -139,7 +138,7 @@ def _weights(plan: Plan, l: int) -> list[list[Symbol]]:
 
 def _figures(blank: Backprop) -> Iterator[tuple[Inline, list[Symbol]]]:
     for title, steps in blank.phases(blank.wanted):
-        yield title, [blank.graph.steps[q.name].symbol for q in parts.boxes(steps).questions]
+        yield title, [blank.graph.steps[q.name].symbol for q in sheet.boxes(steps).questions]
 
 
 def _number(form: Form, symbol: Symbol, locale: Locale) -> float:
@@ -181,7 +180,9 @@ def _check(form: Form, blank: Backprop) -> CheckedFigures:
     if not any(text.strip() for _, text in figures):
         raise KitError("There are no figures to check. Fill in at least one of them.")
     report, better = exercise.mark(figures), []
-    for menu in ("order", "delta", "loss", "training") if not report.full else ():
+    if report.full:
+        return CheckedFigures(exercise, report, [])
+    for menu in "order", "delta", "loss", "training":
         label, options = MENUS[menu]
         for option in options.keys() - {_chosen(form, menu)}:
             try:

@@ -8,11 +8,12 @@ from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.core.site import Site
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.network import sheet as parts
+from backprop_kit.grader.exercises.network import sheet
 from backprop_kit.grader.exercises.network.exercise import Networked
 from backprop_kit.grader.text.blocks import Network, Place, Question
 from backprop_kit.grader.text.translation import Inline
 
+TOGETHER = "design"  # the topic whose boxes are judged as one answer
 _LONGEST = 9  # characters; a longer number would run into its neighbours
 
 
@@ -23,15 +24,15 @@ def filled(
         name: _short(float(reading.value))
         for name, mark in marks.items()
         if (reading := read_number(mark.written))
-        # A step that is yet to be mended needs its neuron to show what it is worked from.
-        if mark.full or name != question.name or question.topic == "design"
+        # A wrong answer to the step in hand is left out, so that its neuron shows its inputs.
+        if mark.full or name != question.name or question.topic == TOGETHER
     }
     if isinstance(exercise, Networked):
         return _at_step(network, exercise, question.name, values)
     weights = {
         q.place: values[q.name]
         for q in exercise.questions
-        if q.topic == "design" and q.name in values
+        if q.topic == TOGETHER and q.name in values
     }
     return replace(network, labels={**network.labels, **weights})
 
@@ -46,10 +47,10 @@ def _at_step(
     network: Network, exercise: Networked, name: str, written: Mapping[str, Inline]
 ) -> Network:
     plan, step = exercise.plan, exercise.graph.steps[name]
-    now, values = parts.site_of(step), {**exercise.givens, **written}
+    now, values = sheet.site_of(step), {**exercise.givens, **written}
     used = [name, *(s.name for s in exercise.graph.spelled_out(name, exercise.wanted).symbols())]
     labels: dict[Place, Inline] = {}
-    for s in parts.weights_of(plan, now.turn):
+    for s in sheet.weights_of(plan, now.turn):
         # Only the weight that this step works with: a hidden delta must not be shown the new one.
         label = values.get(s.at(again=now.again).w.name, "?")
         if s.new_w.name == name:

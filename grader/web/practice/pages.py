@@ -13,9 +13,10 @@ from backprop_kit.grader.text.blocks import (
     questions_in,
 )
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
+from backprop_kit.grader.web.practice.diagram import TOGETHER
 from backprop_kit.grader.web.practice.link import Link, problem_at
 from backprop_kit.grader.web.practice.syllabus import SYLLABUS
-from backprop_kit.grader.web.practice.tutor import MAX_ANSWER, TOGETHER
+from backprop_kit.grader.web.practice.tutor import MAX_ANSWER
 
 LEVELS = {"easy": say("Easy"), "normal": say("Normal"), "hard": say("Hard")}
 NOTATIONS = {

@@ -15,10 +15,9 @@ from backprop_kit.grader.render.html import page
 from backprop_kit.grader.text.blocks import Block, Formulas, Network, Paragraph, Plot, Question
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, listed, say
 from backprop_kit.grader.text.verdicts import VERDICTS
-from backprop_kit.grader.web.practice.diagram import filled
+from backprop_kit.grader.web.practice.diagram import TOGETHER, filled
 
 MAX_ANSWER = 1000  # characters
-TOGETHER = "design"  # the topic whose boxes are judged as one answer
 
 Hint = tuple[Phrase, list[Block]]  # what its button says, and what it shows
 
@@ -104,8 +103,9 @@ def _hints(
 ) -> list[Hint]:
     """Ever plainer help, ending with the answer."""
     hints = exercise.hints(question.name, answers)
-    offers = [say("Give me a hint")] + [say("Another hint")] * len(hints)
-    if question.form == "number" and [isinstance(hint, Formula) for hint in hints] == [True] * 2:
+    offers = [say("Give me a hint"), *(say("Another hint") for _ in hints)]
+    two_formulas = len(hints) == 2 and all(isinstance(hint, Formula) for hint in hints)
+    if question.form == "number" and two_formulas:
         offers = [say("Show the formula"), say("Put in my numbers")]
     shown: list[list[Block]] = [
         [Formulas([hint]) if isinstance(hint, Formula) else Paragraph(hint)] for hint in hints
