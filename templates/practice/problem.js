@@ -21,7 +21,8 @@ const judgedWith = (step) => (step.together ? steps.filter(({ together }) => tog
 const hintsKey = (step) => judgedWith(step)[0].name;
 const skillOf = (step) => `${problem.kind}/${step.topic}`;
 const isEdited = (step) => desk.read(step) !== (work.answers[step.name] ?? "");
-const isSolved = (step) => notes[step.name]?.full;
+const isRight = (step) => notes[step.name]?.full;
+const isSolved = (step) => judgedWith(step).every(isRight);
 
 function handIn(step) {
   for (const one of judgedWith(step)) work.answers[one.name] = desk.read(one);
@@ -55,9 +56,9 @@ function lose(step, mistakes) {
 }
 
 function record(step) {
-  const note = notes[step.name];
+  const note = notes[judgedWith(step).find((one) => !isRight(one))?.name];
   work.unrecorded[step.name] = false;
-  if (note && !note.full && note.verdict !== "unreadable") lose(step, note.mistakes);
+  if (note && note.verdict !== "unreadable") lose(step, note.mistakes);
   if (!work.counted[step.topic] && steps.every((other) => other.topic !== step.topic || isSolved(other))) {
     work.counted[step.topic] = "won";
     succeeded(skillOf(step));
@@ -83,7 +84,7 @@ function showTyped() {
 function show(step, reply) {
   showNotes();
   byId("progress").textContent = reply.progress;
-  document.querySelector("progress").value = steps.filter(isSolved).length;
+  document.querySelector("progress").value = steps.filter(isRight).length;
   byId("finished").hidden = !reply.finished;
   showSkills(byId("finished"));
   if (step !== current) return;

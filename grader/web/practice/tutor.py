@@ -57,6 +57,9 @@ def reply(exercise: Exercise, work: Attempt) -> Advice:
     report, question = exercise.mark(work.answers), questions[work.step]
     marks = {mark.name: mark for mark in report.marks if mark.verdict != "blank"}
     mark = marks.get(work.step)
+    if question.topic == TOGETHER:  # a design is wrong if any of its units is
+        design = (own for name, own in marks.items() if questions[name].topic == TOGETHER)
+        mark = next((own for own in design if not own.full), mark)
     hints = _hints(exercise, question, work.answers, marks)
     opened = [block for _, blocks in hints[: work.hints] for block in blocks]
     offers = [] if mark and mark.full else [offer for offer, _ in hints[work.hints :]]
@@ -90,7 +93,7 @@ def _verdict(mark: Mark, question: Question) -> Inline:
 
 def _note(mark: Mark, question: Question, locale: Locale) -> Note:
     said = _verdict(mark, question)
-    # A design's verdict belongs to no one box, and a tick needs no word beside it.
+    # The tutor gives a design's verdict, and a tick needs no word beside it.
     brief = question.topic == TOGETHER or mark.verdict == "correct"
     if brief and question.form == "number" and (reading := read_number(mark.written)):
         said = say("read as {value}", value=reading.value)

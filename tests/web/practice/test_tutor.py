@@ -105,6 +105,16 @@ def test_a_wrong_design_is_drawn_and_a_rescaled_one_is_right(step):
     assert step(link, "w1_1_1", {name: str(2 * float(w)) for name, w in key.items()})["finished"]
 
 
+def test_every_box_of_a_partly_right_design_gets_the_designs_verdict(step):
+    links = (Link("threshold-design", seed) for seed in range(50))
+    link = next(link for link in links if problem_at(link).region)
+    key = problem_at(link).solve()
+    answers = key | {"w2_1_0": "99"}
+    for name in key:
+        told = step(link, name, answers)
+        assert "comment wrong" in told["advice"] and told["offer"]
+
+
 def test_no_link_reaches_the_seeds_of_generate():
     generated = {draw("backprop", seed).code for seed in range(20)}
     assert not generated & {problem_at(Link("backprop", seed)).code for seed in range(20)}
