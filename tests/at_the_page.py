@@ -72,7 +72,7 @@ def enter_id(page, id):
 def save(page, folder="in"):
     """Presses Save, and gives the file."""
     with page.expect_download() as download:
-        page.locator("#answers [type=submit]").click()
+        page.locator("#save").click()
     path = Path(folder, download.value.suggested_filename).resolve()
     download.value.save_as(path)
     return path

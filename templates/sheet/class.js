@@ -17,7 +17,7 @@ async function enter(id) {
   history.replaceState({ id }, ""); // a reload comes back here, and a new tab asks again
 }
 
-byId("entrance").addEventListener("submit", (event) => {
+byId("open").addEventListener("click", (event) => {
   event.preventDefault();
   enter(byId("typed-id").value);
 });

@@ -113,7 +113,8 @@ function openSheet(sheet) {
     byId("told").replaceChildren(); // it spoke of the answers as they were
     isSaved = false;
   });
-  form.addEventListener("submit", (event) => {
+  // The click, since an LMS may show the page in a frame where forms are not submitted.
+  byId("save").addEventListener("click", (event) => {
     event.preventDefault();
     save(sheet, boxes);
     isSaved = true;
@@ -127,7 +128,7 @@ function openSheet(sheet) {
     const box = boxOf(event.target);
     if (!box || event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
-    (boxes[boxes.indexOf(box) + 1]?.field ?? form.querySelector("[type=submit]")).focus();
+    (boxes[boxes.indexOf(box) + 1]?.field ?? byId("save")).focus();
   });
 
   const picker = element("input", { type: "file", accept: ".txt,text/plain", hidden: true });

@@ -58,6 +58,19 @@ def test_the_page_is_accessible_and_fits_a_phone(page, kit, violations, assignme
     assert (violations(page), page.evaluate(FITS)) == ({}, True)
 
 
+def test_the_page_works_in_a_sandboxed_frame(page, kit, site):
+    issue(kit, 1)
+    frame = '<iframe sandbox="allow-scripts allow-downloads" src="issued/handouts/class.html">'
+    put({"lms.html": f"<style>iframe {{width: 100%; height: 90vh}}</style>{frame}</iframe>"})
+    page.goto(f"{site}lms.html")
+    inside = page.frame_locator("iframe")
+    inside.locator("#typed-id").fill("s001")
+    inside.locator("#typed-id").press("Enter")
+    expect(inside.get_by_role("alert")).to_contain_text("not keeping a draft")
+    with page.expect_download():
+        inside.locator("#save").click()
+
+
 def test_the_pages_sha256_is_the_standard_one(page):
     script = files("backprop_kit.templates") / "sheet/sealing.js"
     page.add_script_tag(content=script.read_text("utf-8"))

@@ -78,7 +78,7 @@ def test_the_draft_save_and_load(window, kit, site, served):
     window.refresh()
     shows(first, answers[first])
 
-    window.find_element(By.CSS_SELECTOR, "#answers [type=submit]").click()
+    window.find_element(By.ID, "save").click()
     saved = until(lambda _: [p for p in Path("downloads").glob("s002_*.txt") if p.stat().st_size])
     assert scores(grade(kit, saved[0]))["s002"] == "23"
 
