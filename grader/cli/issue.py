@@ -82,11 +82,12 @@ def _account(issued: "Issued", out: Path) -> str:
     from backprop_kit.grader.course.reporting.console import with_steps
 
     students = "student" if issued.new == 1 else "students"
-    lines = [
-        f"Issued to {issued.new} new {students}; {issued.kept} keep their numbers."
-        if issued.kept
-        else f"Issued to {issued.new} {students}."
-    ]
+    if not issued.kept:
+        lines = [f"Issued to {issued.new} {students}."]
+    elif issued.new:
+        lines = [f"Issued to {issued.new} new {students}; the others keep their numbers."]
+    else:
+        lines = ["Nobody is new, and everyone keeps their numbers."]
     if issued.changes:
         lines += ["The key and the handouts now have these changes:"]
         lines += [f"  {change}" for change in issued.changes]

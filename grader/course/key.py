@@ -1,6 +1,7 @@
 """The key that `issue` leaves: the assignment, its secret, who has which variant."""
 
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +10,8 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.files.saving import file_name, save
+
+Record = TypeVar("Record")
 
 FORMAT = 1
 RECORD, EXPORT = "issue.json", "lms-export.csv"
@@ -47,11 +50,14 @@ def read_key(folder: Path) -> Key:
     if (folder / PENDING).exists():
         _complete_change(folder)
     path = folder / RECORD
-    data = path.read_bytes()
+    if (version := _decoded(path, _Versioned).format) != FORMAT:
+        raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
+    return _decoded(path, Key)
+
+
+def _decoded(path: Path, record: type[Record]) -> Record:
     try:
-        if (version := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
-            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-        return msgspec.json.decode(data, type=Key)
+        return msgspec.json.decode(path.read_bytes(), type=record)
     except msgspec.DecodeError as error:
         raise KitError(
             f"{path} is damaged ({error}); restore it from your copy of the key"
@@ -69,7 +75,7 @@ def change_key(folder: Path, key: Key, files: dict[str, str]) -> None:
 
 
 def _complete_change(folder: Path) -> None:
-    change = msgspec.json.decode((folder / PENDING).read_bytes(), type=_Change)
+    change = _decoded(folder / PENDING, _Change)
     for student, text in change.files.items():
         save(variant_path(folder, student), text)
     save_key(folder, change.key)

@@ -87,7 +87,7 @@ def issue(
         typed_in = [
             path
             for path, columns in tables.items()
-            if columns and not write_empty_table(path, columns, students)
+            if columns and not write_empty_table(path, columns, students, old.students)
         ]
     kept = len(old.students)
     changes = described(old.assignment, assignment) if kept else []

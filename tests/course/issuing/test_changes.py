@@ -181,6 +181,14 @@ def test_the_empty_tables_grow_until_they_are_typed_in(kit):
     assert scores(rows) == {"s001": "missing", "s002": "20", "s003": "missing"}
 
 
+@pytest.mark.parametrize("typed", ["student,name,p1\ns001,7,\n", "student,name,p1,comment\n", ""])
+def test_a_table_with_anything_of_the_instructors_in_it_is_kept(kit, typed):
+    issue(kit, 1)
+    put({"issued/marks.csv": typed})
+    issue(kit, 2)
+    assert text("issued/marks.csv") == typed
+
+
 def test_an_extension_for_nobody_is_refused(kit):
     file = f'due = 2027-03-05\n{ONE}[extensions]\nS002 = "2 days"\n'
     assert issued(kit, file).exit_code == 0
