@@ -1,47 +1,97 @@
-"""Answer files: one `name = value` on each line."""
+"""Answer files: what is plain in them is read, and what is not is told apart."""
 
 import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from functools import lru_cache
 from typing import NamedTuple
 
-from backprop_kit.grader.core.numbers import read_number
+from msgspec import Struct
+
+from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
+from backprop_kit.grader.trace.reading.statements import Statement, statements
+from backprop_kit.grader.trace.reading.values import DECIMAL, Stated, agree, stated
+
+__all__ = [
+    "AnswerFile",
+    "Answers",
+    "Sorted",
+    "plain_name",
+    "read_answer_file",
+    "read_answers",
+    "sort_answers",
+    "write_answers",
+]
 
 Answers = Mapping[str, str] | Iterable[tuple[str, str]]  # pairs may repeat a name
 MAX_SUGGESTIONS = 20
 
-# A line may be an item of a list or a row of a table, and a new value's name may carry a +.
-_LINE = re.compile(r"""(?:[-*•|"'\s]|\d+[.)])*([^\W\d][\w.-]*)[+⁺]?["']?\s*(?:[=≈:;,|]|\s|$)(.*)""")
-_NEXT_PAIR = re.compile(r"(?:[,;] ?(?=[^\W\d][\w ]{0,40}=)|([.,]\d{1,30}) (?=[^\W\d]\w{0,40} ?=))")
-# Greek letters, and the Cyrillic ones that look like the Latin letters in names.
-_LATIN = str.maketrans({"δ": "delta", "α": "a", "а": "a", "е": "e", "р": "p"})
+# Lines that hold no answer: a few words such as "Homework 3", or who wrote the file and when.
+_TITLE = (
+    r"(?i)[^\W\d_]{3,}(?:[ ,-]+[^\W\d_]+){0,4}(?: \d{1,2})?[.:]?"
+    r"|(?:name|student|id|date|variant|group|course|homework|assignment"
+    r"|όνομα|ονοματεπώνυμο|αμ|ημερομηνία|εργασία|имя|фио|студент|группа|дата|вариант)\b[^=]*"
+)
+
+
+class AnswerFile(Struct, frozen=True):
+    answers: list[tuple[str, str]] = []
+    unclear: list[str] = []  # lines that were not understood, and may hold an answer
+    unsure: dict[str, str] = {}  # by plain name, a line that may mean another value than was read
+
+
+def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
+    said, file = defaultdict[str, list[Statement]](list), AnswerFile()
+    for statement in statements(text, names):
+        if statement.name:
+            said[plain_name(statement.name)].append(statement)
+        elif not re.fullmatch(_TITLE, statement.line):
+            file.unclear.append(statement.line)
+            name, _, rest = statement.line.partition("=")
+            if rest and not names.could_mistake(name):  # so that the report can point it out
+                file.answers.append((name.strip(), rest.strip("= ")))
+    for name, own in said.items():
+        readings = [(each, value) for each in own for value in _values(each, names)]
+        file.answers.extend((own[0].name, text) for text in _counted(readings))
+        for statement, value in readings:
+            if value.standing == "no value" and not statement.signed:
+                file.unclear.append(statement.line)
+            if _is_unsure(statement, value):
+                file.unsure[name] = statement.line
+    return file
 
 
 def read_answers(text: str) -> list[tuple[str, str]]:
-    """The pairs in an answer file. Titles and other lines that hold no answer are passed over."""
-    pairs = []
-    for line in text.replace("∆", "Δ").splitlines():
-        spaced = " ".join(line.partition("#")[0].split())
-        for piece in _NEXT_PAIR.sub(r"\1\n", spaced).splitlines():
-            if match := _LINE.match(piece):
-                pairs.append((match[1], match[2].strip("=| ")))
-            elif "=" in piece:  # it is reported under whatever stands before the sign
-                name, _, value = piece.partition("=")
-                pairs.append((name.strip(), value.strip("= ")))
-    return pairs
+    """The pairs in an answer file, for any exercise."""
+    return read_answer_file(text, AnswerNames()).answers
+
+
+def _values(statement: Statement, names: AnswerNames) -> list[Stated]:
+    if not statement.text.strip(" .…?_="):
+        return []
+    values = stated(statement.name, statement.text.strip(" ="), names)
+    if statement.sure and (statement.signed or "=" not in statement.text):
+        return values
+    return [v._replace(standing="likely") if v.standing == "plain" else v for v in values]
+
+
+def _counted(readings: list[tuple[Statement, Stated]]) -> list[str]:
+    """What was said most plainly of one answer. Working counts only if there is nothing else."""
+    for standings in (("plain", "hedged"), ("likely",)):
+        if texts := [value.text for _, value in readings if value.standing in standings]:
+            return texts
+    return [value.text for statement, value in readings if statement.signed][-1:] or [""]
+
+
+def _is_unsure(statement: Statement, value: Stated) -> bool:
+    """Whether a line may give another value than the one that was counted."""
+    if value.standing == "no value":
+        return not statement.signed and bool(re.search(DECIMAL, value.text))
+    return value.standing == "likely"
 
 
 def write_answers(answers: Mapping[str, str]) -> str:
     return "".join(f"{name} = {value}\n" for name, value in answers.items())
-
-
-@lru_cache(maxsize=2**14)
-def plain_name(name: str) -> str:
-    """What is left of a name when letter case, alphabet and punctuation are set aside."""
-    name = unicodedata.normalize("NFKC", name).lower().translate(_LATIN)
-    return "_".join(re.findall(r"[^\W\d_]+|\d+", name.replace("deltaw", "dw")))
 
 
 class Sorted(NamedTuple):
@@ -62,19 +112,16 @@ def sort_answers(answers: Answers, names: Collection[str]) -> Sorted:
                 found.setdefault(proper, []).append(text)
             else:
                 unknown[name[:40]] = None
+    written = {name: max(texts, key=len) for name, texts in found.items()}
     clashes = {
         name: list(dict.fromkeys(texts))
         for name, texts in found.items()
-        if len(texts) > 1 and len(set(map(_meaning, texts))) > 1
+        if len(texts) > 1 and not all(agree(text, written[name]) for text in texts)
     }
-    written = {name: max(texts, key=len) for name, texts in found.items() if name not in clashes}
+    written = {name: text for name, text in written.items() if name not in clashes}
     free = {plain: name for plain, name in known.items() if name not in found} if unknown else {}
     strays = {name: _nearest(name, free, known) for name in list(unknown)[:MAX_SUGGESTIONS]}
     return Sorted(written, clashes, strays)
-
-
-def _meaning(text: str) -> object:
-    return reading.value if (reading := read_number(text)) else text.lower()
 
 
 def _nearest(name: str, free: Mapping[str, str], known: Mapping[str, str]) -> str:

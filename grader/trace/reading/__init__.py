@@ -1,0 +1,1 @@
+"""Reading answers in whatever layout they were typed."""
