@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.course.roster import Lms, Student
 from backprop_kit.grader.files.saving import file_name
-from backprop_kit.grader.files.tables import words
+from backprop_kit.grader.files.tables import squashed, words
 
 LONGEST_RUN = 6  # words in a name or an address
 # Met among other words, these may as well be the number of a problem or of a version.
@@ -25,6 +25,7 @@ class Directory:
         for student in self.students.values():
             keys = [("id", student.id.casefold()), (student.lms, student.lms_id)]
             keys += [("id", file_name(student.id).casefold())]  # as their handout is called
+            keys += [("group", squashed(student.group))]
             for alias in (student.id, *student.aliases):
                 keys += [
                     ("alias", _plain(words(alias))),
@@ -49,6 +50,9 @@ class Directory:
 
     def numbered(self, lms: Lms, number: str) -> set[str]:
         return self._get(lms, number)
+
+    def in_group(self, name: str) -> set[str]:
+        return self._get("group", squashed(name))
 
     def mentioned(self, text: str) -> set[str]:
         """Those whose id or full name stands among the words of a text."""
@@ -88,22 +92,72 @@ def joined(issued: Iterable[Student], roster: Iterable[Student]) -> list[Student
             ),
         )
         if match and (len(claims[match]) == 1 or student.id == match)
-        else student
+        else _set_apart(student, directory)
         for student, match in zip(roster, matches, strict=True)
     ]
 
 
+def same_name(one: str, other: str) -> bool:
+    """Whether two names can be one person's: in any order, or one of them shorter or absent."""
+    first, second = set(words(one)), set(words(other))
+    return first <= second or second <= first or squashed(one) == squashed(other)
+
+
 def _same_person(student: Student, issued: Directory) -> str:
-    if student.id in issued.students:
+    """Their id in the key, if any. A resemblance counts only if nothing contradicts it."""
+    if student.id in issued.students and not _only_shares_a_number(student, issued):
         return student.id
     found = issued.numbered("canvas", student.lms_id) if student.lms == "canvas" else set()
-    found = found or issued.identified(student.id)
-    if not found and issued.lms != student.lms:
-        # Between two lists of one sort, a namesake under a new id is another person.
-        aliases = [alias for alias in (student.id, *student.aliases) if not alias.isdigit()]
-        by_alias = map(issued.identified, aliases + [alias.split("@")[0] for alias in aliases])
-        found = next(filter(None, by_alias), issued.named(student.name))
+    signs = [student.id]
+    # Between two lists of one sort, a namesake under a new id is another person.
+    of_another_sort = issued.lms != student.lms
+    if of_another_sort:
+        signs += [alias for alias in student.aliases if not alias.isdigit()]
+        signs += [sign.partition("@")[0] for sign in signs if "@" in sign]
+    for sign in signs:
+        near = issued.identified(sign)
+        found = found or {id for id in near if _is_joined_by(sign, student, issued.students[id])}
+    if not found and of_another_sort:
+        named = issued.named(student.name)
+        found = {id for id in named if not _addresses_differ(student, issued.students[id])}
     return next(iter(found)) if len(found) == 1 else ""
+
+
+def _only_shares_a_number(student: Student, issued: Directory) -> bool:
+    """Whether they go by an LMS's number, which happens to be somebody else's id."""
+    other = issued.students.get(student.id)
+    is_lms_number = other and student.id == student.lms_id and other.lms != student.lms
+    return bool(other and is_lms_number and not same_name(student.name, other.name))
+
+
+def _set_apart(student: Student, issued: Directory) -> Student:
+    if _only_shares_a_number(student, issued):
+        return replace(student, id=f"{student.lms}-{student.id}")
+    return student
+
+
+def _is_joined_by(sign: str, new: Student, old: Student) -> bool:
+    """`sign` resembles something that both go by, as `ann_lee` does `ann.lee@example.org`."""
+    if not sign.isdigit() and sign.casefold() in _signs(new) & _signs(old):
+        return True
+    if new.lms == old.lms and ("@" in new.id) == ("@" in old.id) and not sign.isdigit():
+        return False  # one list does not spell an id in two ways
+    if _addresses_differ(new, old):
+        return False
+    # A login with a number in it was given out once, so it is enough that the surname fits.
+    is_numbered = re.search(r"\D\d", sign) and sign.casefold() in _signs(old)
+    return same_name(new.name, old.name) or bool(
+        is_numbered and {*words(new.name)} & {*words(old.name)}
+    )
+
+
+def _signs(student: Student) -> set[str]:
+    return {sign.casefold() for sign in (student.id, *student.aliases)}
+
+
+def _addresses_differ(one: Student, other: Student) -> bool:
+    first, second = ({s for s in _signs(student) if "@" in s} for student in (one, other))
+    return bool(first and second and not first & second)
 
 
 def _plain(parts: list[str]) -> str:

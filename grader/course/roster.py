@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.archives import read_file
-from backprop_kit.grader.files.tables import DataTable, Row, read_table
+from backprop_kit.grader.files.tables import DataTable, Row, read_table, squashed, words
 
 Lms = Literal["", "canvas", "moodle"]
 
@@ -37,7 +37,13 @@ NAMES = ("name", "full name", "student name", "Ονοματεπώνυμο", "Ф�
 FIRST_NAMES = ("first name", "given name", "Όνομα", "Имя")
 LAST_NAMES = ("last name", "surname", "family name", "Επώνυμο", "Επίθετο", "Фамилия")
 PARTICIPANT = re.compile(r"(\D{2,}?)\s*(\d+)")
-GARBLED = re.compile("[À-ÿ]{4,}|^[À-ÿ][À-ÿ ]{3,}$")  # Greek or Cyrillic, read as Western letters
+GROUPS = ("group", "Ομάδα", "Группа")
+# Words that label a row of sums. Those of the second set may also be somebody's login.
+SUMMARIES = {"total", "totals", "subtotal", "average", "median", "students", "possible"}
+SUMMARIES |= {*words("σύνολο σύνολα μέσος φοιτητές итого итог всего среднее средний студентов")}
+STATISTICS = {"sum", "count", "mean", "avg", "max", "min", "maximum", "minimum", "stdev", "n"}
+FILLERS = {*words("grand class of number no points score enrolled γενικό όρος общий балл")}
+ROUNDED_ID = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d+", re.IGNORECASE)
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 
 
@@ -47,6 +53,7 @@ class Student(Struct, frozen=True, omit_defaults=True):
     aliases: tuple[str, ...] = ()  # logins, addresses and other numbers that they go by
     lms: Lms = ""
     lms_id: str = ""  # the number in the names of their files in that LMS's download
+    group: str = ""  # the Moodle group that they hand work in with
 
 
 class Roster(Struct, frozen=True):
@@ -59,27 +66,29 @@ def read_roster(path: Path, language: str = "en") -> Roster:
     data = read_file(path)
     table = read_table(str(path), data, _rank, language)
     if table is None:
-        if garbled := read_table(str(path), data, lambda t: _is_garbled(*t.header), language):
-            raise KitError(f"{path}: {_resave(*garbled.header)}")
         raise KitError(
             f"{path}: no column is headed 'student'. Put that heading over the ids, "
             "or give Canvas's gradebook export or Moodle's grading worksheet."
         )
     lms = _lms_of(table)
     seen: dict[str, Student] = {}
-    for row, student in enrolled(table, lms):
+    people = list(enrolled(table, lms))
+    numbered = _are_numbered([student.id for _, student in people])
+    people = [p for p in people if not (numbered and _is_a_statistic(p[1]))]
+    for row, student in people:
         where = f"{path}, line {row.line}"
         if table.spills(row):
             raise KitError(
                 f"{where}: more cells than headings. Put quotes around a name with a comma."
             )
-        if _is_garbled(student.id, student.name):
-            raise KitError(f"{where}: {_resave(student.id, student.name)}")
         if not student.id:
             raise KitError(f"{where}: this row has no student id. Fill it in, or delete the row.")
-        if re.fullmatch(r"\d[.,]\d+E\+\d+", student.id, re.IGNORECASE):
+        if rounded := next(filter(ROUNDED_ID.fullmatch, (student.id, student.lms_id)), ""):
+            raise KitError(f"{where}: a spreadsheet rounded the id to {rounded}. Save ids as text.")
+        if re.fullmatch(r"#[A-Z/0]+[!?]?|#+|\W+", student.id) or _is_a_remark(student, numbered):
             raise KitError(
-                f"{where}: a spreadsheet rounded the id to {student.id}. Save ids as text."
+                f"{where}: {student.id[:40]!r} does not look like a student's id. "
+                "Correct it, or delete the row."
             )
         if seen.setdefault(student.id.casefold(), student) != student:
             raise KitError(
@@ -101,10 +110,13 @@ def enrolled(table: DataTable, lms: Lms) -> Iterator[tuple[Row, Student]]:
         whole = table.column("student")
         known_by = [column for column in known_by if column != whole]
     if lms == "moodle":
-        blind = maximum_column(table) == 3  # blind marking hides the names
+        blind = (
+            maximum_column(table) == 3 or table.column(*GROUPS) == 2
+        )  # blind marking hides the names
         whole = whole or (None if blind else 1)
         addresses = [c for c in range(2, len(table.header)) if "@" in table.rows[0].cells[c]]
         known_by = known_by or addresses[:1]
+    group = table.column(*GROUPS) if lms == "moodle" else None
     for row in table.rows:
         name = row.at(whole) or " ".join(map(row.at, parts)).strip()
         ids, lms_id = [_id(row.at(column)) for column in known_by], ""
@@ -117,7 +129,8 @@ def enrolled(table: DataTable, lms: Lms) -> Iterator[tuple[Row, Student]]:
         if lms or table.column("student") is None:
             ids = [*filter(None, ids)] or [lms_id]
         aliases = tuple(dict.fromkeys(alias for alias in ids[1:] if alias))
-        yield row, Student(ids[0], name, aliases, lms, lms_id)
+        if lms or not is_summary(ids[0], name):
+            yield row, Student(ids[0], name, aliases, lms, lms_id, row.at(group))
 
 
 def maximum_column(table: DataTable) -> int | None:
@@ -129,15 +142,24 @@ def maximum_column(table: DataTable) -> int | None:
     return None
 
 
-def _is_garbled(*cells: str) -> bool:
-    return any(map(GARBLED.search, cells))
+def is_summary(id: str, name: str = "") -> bool:
+    """Whether a row is labelled "Total", "Class average" or the like, in place of a person."""
+    label = {word for word in words(f"{id} {name}") if not word.isdigit()}
+    return bool(label & SUMMARIES) and label <= SUMMARIES | STATISTICS | FILLERS
 
 
-def _resave(*cells: str) -> str:
-    return (
-        f"the letters are garbled ({next(filter(_is_garbled, cells))[:40]}). Save the file as "
-        "'CSV UTF-8', or give --language el or ru, which reads that language's Windows encoding."
-    )
+def _are_numbered(ids: list[str]) -> bool:
+    """Whether most ids are numbers, numbered logins or addresses, so that words stand out."""
+    return 2 * sum(bool(re.fullmatch(r"\S*[\d@]\S*", id)) for id in ids) > len(ids)
+
+
+def _is_a_statistic(student: Student) -> bool:
+    is_named = bool(re.search(r"[^\W\d]", student.name))
+    return is_summary(student.id) or (squashed(student.id) in STATISTICS and not is_named)
+
+
+def _is_a_remark(student: Student, among_numbers: bool) -> bool:
+    return among_numbers and " " in student.id and not student.name
 
 
 def _id(cell: str) -> str:

@@ -42,6 +42,9 @@ class ListedFile(Struct, frozen=True):
     order: float | None = None  # its place among a student's attempts, where the source tells
     batch: int = 0  # a later batch is a later attempt, whatever `order` says
     sent: datetime | None = None  # the time on a form's row
+    renamed_from: str = (
+        ""  # the path that the student gave it, before an LMS or a batch added to it
+    )
 
 
 class Upload(Struct, frozen=True):
@@ -52,6 +55,12 @@ class Upload(Struct, frozen=True):
     fault: str = ""
     order: float | None = None
     batch: int = 0
+    renamed_from: str = ""
+
+    @property
+    def own_path(self) -> str:
+        """The path by which the student's other files know it."""
+        return self.renamed_from or self.path
 
 
 def is_litter(path: str) -> bool:
@@ -98,6 +107,7 @@ def unzipped(uploads: list[Upload]) -> list[Upload]:
                     path=f"{upload.path}/{member.path}",
                     order=upload.order,
                     batch=upload.batch,
+                    renamed_from=f"{upload.own_path}/{member.path}",
                 )
                 for member in _members(io.BytesIO(upload.data), "the zip")
                 if not is_litter(member.path)
@@ -152,7 +162,7 @@ class _Allowance:
                 fault = str(error)
             except BROKEN as error:
                 fault = f"can't be read ({error})"
-            yield Upload(entry.path, data, fault, entry.order, entry.batch)
+            yield Upload(entry.path, data, fault, entry.order, entry.batch, entry.renamed_from)
 
 
 def _sorted(entries: Iterator[ListedFile], source: Path) -> list[ListedFile]:

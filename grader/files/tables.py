@@ -4,24 +4,18 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Callable
 from itertools import islice
-from pathlib import PurePath
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.archives import BROKEN, LARGEST_FILE, MB, inflate
 from backprop_kit.grader.files.decoding import decode
 from backprop_kit.grader.files.saving import unguarded
+from backprop_kit.grader.files.workbooks import WORKBOOKS, is_workbook, read_workbook
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 TABLES = WORKBOOKS | {".csv", ".tsv"}
 TITLE_ROWS = 50
-MOST_CELLS = 5_000_000
-FILLED_CELL = re.compile(rb"""\sr=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]{0,200}(?<!/)>""")
 END = "\x04"  # put after the text, where a quote that is never closed swallows it
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
@@ -63,10 +57,6 @@ def squashed(text: str) -> str:
     return "".join(words(text))
 
 
-def is_workbook(name: str, data: bytes) -> bool:
-    return PurePath(name).suffix.lower() in WORKBOOKS and data[:2] in (b"PK", b"\xd0\xcf")
-
-
 def read_table(
     name: str, data: bytes, rank: Callable[[DataTable], int], language: str = "en"
 ) -> DataTable | None:
@@ -74,7 +64,7 @@ def read_table(
     workbook = is_workbook(name, data)
     best: tuple[int, int] = (0, 0)
     found = None
-    for rows in sheets(name, data) if workbook else _splittings(name, data, language):
+    for rows in sheets(name, data) if workbook else splittings(name, data, language).values():
         for top in islice((n for n, row in enumerate(rows) if any(row)), TITLE_ROWS):
             merit = rank(_under(rows[: top + TITLE_ROWS], top)), sum(map(bool, rows[top]))
             if merit[0] and merit > best:
@@ -99,7 +89,9 @@ def _under(rows: Rows, top: int) -> DataTable:
     )
 
 
-def _splittings(name: str, data: bytes, language: str) -> Iterator[Rows]:
+def splittings(name: str, data: bytes, language: str) -> dict[str, Rows]:
+    """The rows of a CSV file, under each separator that it could have."""
+    found = {}
     text = f"{decode(data, name, language).translate(INVISIBLE)}\n{END}"
     for separator in [mark for mark in ",;\t|" if mark in text] or [","]:
         lines = io.StringIO(text, newline="")
@@ -110,42 +102,12 @@ def _splittings(name: str, data: bytes, language: str) -> Iterator[Rows]:
             raise KitError(
                 f"{name}, line {reader.line_num}: {error}; is a quote left open?"
             ) from None
-        yield rows[:-1] if rows[-1] == [END] else rows
+        found[separator] = rows[:-1] if rows[-1] == [END] else rows
+    return found
 
 
-def sheets(name: str, data: bytes) -> Sequence[Rows]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if data.startswith(b"PK") and _is_vast(data):
-            raise KitError(
-                f"{name}: more than {MOST_CELLS:,} cells, or {LARGEST_FILE // MB} MB unpacked. "
-                "Delete any stray cell far from the table, or save it as CSV."
-            )
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [
-            book.get_sheet_by_name(n, load_merged_cells=False).to_python(skip_empty_area=False)
-            for n in book.sheet_names
-        ]
-    except (CalamineError, *BROKEN) as error:
-        raise KitError(f"{name}: the workbook can't be read ({error}). Save it again.") from None
-    return [[[_text(cell) for cell in row] for row in sheet] for sheet in sheets]
-
-
-def _is_vast(data: bytes) -> bool:
-    """One stray cell in a far corner makes the reader fill memory with all the cells between."""
-    with zipfile.ZipFile(io.BytesIO(data)) as book:
-        parts = [part for part in book.infolist() if part.filename.lower().endswith(".xml")]
-        if sum(part.file_size for part in parts) > LARGEST_FILE:
-            return True
-        cells = 0
-        for part in parts:
-            height = width = 0
-            for found in FILLED_CELL.finditer(inflate(book, part)):
-                column = reduce(lambda n, letter: 26 * n + letter % 32, found[1], 0)
-                height, width = max(height, int(found[2])), max(width, column)
-            cells += height * width
-    return cells > MOST_CELLS
+def sheets(name: str, data: bytes) -> list[Rows]:
+    return [[list(map(_text, row)) for row in sheet] for sheet in read_workbook(name, data)]
 
 
 def _text(cell: object) -> str:

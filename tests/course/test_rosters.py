@@ -40,17 +40,36 @@ def test_a_workbook_with_a_sheet_for_each_section(tmp_path):
     assert [(s.id, s.name) for s in students] == [*PEOPLE, ("20270001", "Simulated student")]
 
 
-@pytest.mark.parametrize("roster", ["student,name\n1,Ли Ян\n", "Студент\n1\n"])
-def test_short_names_and_headings_are_not_garbled_either(tmp_path, roster):
-    with pytest.raises(KitError, match="garbled"):
-        read(tmp_path, roster.encode("cp1251"), "en")
+@pytest.mark.parametrize("name", ["Àéîõü Ñandú", "Ææøå", "Þórð Éèêë"])
+def test_accented_letters_in_a_row_are_a_name_like_any_other(tmp_path, name):
+    assert read(tmp_path, f"student,name\n1,{name}\n") == [("1", name)]
 
 
-def test_a_code_page_is_read_in_its_language_and_never_garbled(tmp_path):
+def test_a_code_page_is_read_in_the_courses_language(tmp_path):
     data = "student;name\n1;Иванов Пётр\n".encode("cp1251")
     assert read(tmp_path, data, "ru") == [("1", "Иванов Пётр")]
-    with pytest.raises(KitError, match="UTF-8"):
-        read(tmp_path, data)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Total,",
+        "TOTAL:,2",
+        "Class average,",
+        ",Total",
+        "Σύνολο,2",
+        "Итого: 2,",
+        "2 students,",
+        "Max,",
+    ],
+)
+def test_a_row_of_sums_is_no_student(tmp_path, row):
+    assert read(tmp_path, f"student,name\ns1,A\ns2,B\n{row}\n") == [("s1", "A"), ("s2", "B")]
+
+
+def test_a_login_that_is_also_a_statistic_is_a_student(tmp_path):
+    assert read(tmp_path, "student\nann\nmax\nTotal\n") == [("ann", ""), ("max", "")]
+    assert read(tmp_path, "student,name\ns1,A\ns2,B\nmin,Sim Min\n")[2] == ("min", "Sim Min")
 
 
 @pytest.mark.parametrize(
@@ -96,6 +115,9 @@ def test_exports_of_canvas_and_moodle(tmp_path, export, expected):
         ("student,name\ns1,A\n,B\n", "line 3: this row has no student id"),
         ("student,name\ns1,One, Sim\n", "line 2: more cells"),
         ("student\n2.02701E+11\n", "rounded the id"),
+        ("student\n100000001\n1E+08\n", "line 3: a spreadsheet rounded the id"),
+        ("student\ns1\n#N/A\n", "does not look like"),
+        ("student,name\ns1,A\ns2,B\nPrinted on 2 January,\n", "line 4: .* does not look like"),
         ('student,name\ns1,"Sim One\ns2,Sim Two\ns3,Sim Three\n', "quote"),
     ],
 )

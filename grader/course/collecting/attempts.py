@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import splitext
 
 from backprop_kit.grader.files.archives import Upload
 
@@ -32,11 +33,25 @@ def latest(attempts: Sequence[Upload]) -> Upload | None:
     return None
 
 
+def newest(attempts: Sequence[Upload]) -> Upload:
+    """The last attempt, or else any of the last batch."""
+    return latest(attempts) or max(attempts, key=lambda attempt: attempt.batch)
+
+
+def is_later(one: Upload, other: Upload) -> bool:
+    return latest([one, other]) is one
+
+
+def _outer_name(path: str) -> str:
+    """Without its suffix. A zip is named for all that it holds."""
+    return splitext(re.sub(r"(?<=\.zip)/.*", "", path.casefold()))[0]
+
+
 def _places(
     attempts: Sequence[Upload], mark: re.Pattern[str], first: int | None
 ) -> list[tuple[float, ...]]:
-    """A name without the mark is the first attempt, if the names differ in nothing else."""
-    alike = len({mark.sub("", attempt.path).casefold() for attempt in attempts}) == 1
+    """A name without the mark is the first attempt, if only their suffixes differ besides."""
+    alike = len({_outer_name(mark.sub("", a.path)) for a in attempts}) == 1
     unmarked = (first,) if alike and first is not None else ()
     return [
         tuple(int(n or 0) for found in mark.finditer(attempt.path) for n in found.groups())

@@ -5,15 +5,25 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from itertools import pairwise
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.course.directory import Directory
-from backprop_kit.grader.course.roster import IDS, NAMES
+from backprop_kit.grader.course.roster import IDS, NAMES, is_summary
 from backprop_kit.grader.files.archives import ListedFile
-from backprop_kit.grader.files.tables import DataTable, Row, is_workbook, read_table, sheets
+from backprop_kit.grader.files.decoding import decode
+from backprop_kit.grader.files.documents import Document
+from backprop_kit.grader.files.tables import (
+    DataTable,
+    Row,
+    Rows,
+    read_table,
+    sheets,
+    splittings,
+)
+from backprop_kit.grader.files.workbooks import is_workbook
 from backprop_kit.grader.trace.answers import plain_name
 
 ROW_PATH = re.compile(r", row \d+$")
@@ -59,21 +69,53 @@ def sheet_rows(
             ),
         )
         for row, time in zip(table.rows, times, strict=True)
+        if any(directory.called(row.at(column)) for column in signatures)
+        or not any(is_summary(row.at(column)) for column in signatures)
     ]
 
 
-def own_sheet(path: str, data: bytes, names: Collection[str], language: str) -> str:
-    """One student's table as an answer file: a row under the names, or values beside them."""
+def own_sheet(path: str, data: bytes, names: Collection[str], language: str) -> Document:
+    """One student's table as text, with tabs between its cells."""
     table = read_table(path, data, lambda table: len(_answer_columns(table, names)), language)
-    if table and len(table.rows) == 1 and len(columns := _answer_columns(table, names)) > 1:
-        return _answer_file(table, table.rows[0], columns).decode()
-    rows = [row for sheet in sheets(path, data) for row in sheet] if is_workbook(path, data) else []
-    pairs = (pair for row in rows for pair in pairwise(cell for cell in row if cell.strip("=")))
-    return "".join(
-        f"{name.rstrip('= ')} = {value}\n"
-        for name, value in pairs
-        if plain_name(name) in names and plain_name(value) not in names
-    )
+    has_picture = is_workbook(path, data) and b"/media/image" in data
+    if table and len(table.rows) == 1 and _is_a_form(table, names):
+        columns = _answer_columns(table, names)
+        return Document(_answer_file(table, table.rows[0], columns).decode(), has_picture)
+    if is_workbook(path, data):
+        rows = [row for sheet in sheets(path, data) for row in sheet]
+    else:
+        rows = _split_at_names(path, data, names, language)
+    lines = ("\t".join(" ".join(cell.split()) for cell in row) for row in rows)
+    return Document("\n".join(lines), has_picture)
+
+
+def _is_a_form(table: DataTable, names: Collection[str]) -> bool:
+    has_values = any(read_number(heading) for heading in table.header)
+    return not has_values and len(_answer_columns(table, names)) > 1
+
+
+def _split_at_names(path: str, data: bytes, names: Collection[str], language: str) -> Rows:
+    """The rows of a CSV file, by the separator that leaves most names in cells of their own."""
+
+    def named(rows: Rows) -> int:
+        return sum(plain_name(cell) in names for row in rows for cell in row)
+
+    separator, rows = max(splittings(path, data, language).items(), key=lambda s: named(s[1]))
+    if not named(rows):
+        return [[line] for line in decode(data, path, language).splitlines()]
+    headings = next(row for row in rows if named([row]) or sum(map(bool, row)) > 1)
+    if separator == "," and (
+        len(headings) < 3 or (named([headings]) == 1 and read_number(headings[1]))
+    ):
+        return [_with_decimal_comma(row) for row in rows]
+    return rows
+
+
+def _with_decimal_comma(row: list[str]) -> list[str]:
+    """`u1_1,0,755` has one value. Whether `e1,1,2` has, nobody can tell."""
+    number = ",".join(row[1:3])
+    is_split = re.fullmatch(r"[-−]?(?:0,\d+|\d+,\d\d+)(?:[eE][-+]?\d+)?", number)
+    return [row[0], number, *row[3:]] if is_split else row
 
 
 def _holds_students(table: DataTable, column: int, directory: Directory) -> bool:

@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -17,8 +18,11 @@ from classroom import (
     zipped,
 )
 
+from backprop_kit.grader.course.collecting.submissions import collect
+from backprop_kit.grader.course.roster import Student, read_roster
 from backprop_kit.grader.demo.students import program
 from backprop_kit.grader.files import archives
+from backprop_kit.grader.files.archives import ListedFile
 
 
 def notebook(*sources, kind="code"):
@@ -97,10 +101,13 @@ def test_untidy_work_is_found(kit, place):
             "the sheet of s002",
         ),
         (lambda work: {"s001.ipynb": notebook(work, "a1_1 = f(u1_1)")}, "a1_1 can't be read"),
-        (lambda work: {"s001.txt": work.replace("delta", "δ").encode("cp1253")}, "garbled"),
+        (
+            lambda work: {"s001.txt": work.replace("delta", "δ").encode("cp1253")},
+            "was not understood",
+        ),
         (
             lambda work: {"s001/a.txt": work[: work.index("delta")], "s001/b.jpg": b"\xff"},
-            "may be in s001/b.jpg (7 of 23",
+            "16 of the answers are blank, and may be in s001/b.jpg",
         ),
         (lambda work: {"s001/.ipynb_checkpoints/a.ipynb": notebook(work)}, "only a backup"),
     ],
@@ -217,8 +224,8 @@ def test_names_stay_text_everywhere(kit):
 
 def test_a_mixed_assignment_says_which_part_is_lacking(kit):
     put({"mixed.toml": MIXED})
-    issue(kit, 5, "mixed.toml")
-    starter, split = text("issued/handouts/code_backprop.py"), program(5).partition("def forward")
+    issue(kit, 4, "mixed.toml")
+    starter = text("issued/handouts/code_backprop.py")
     files = {
         "s001.ipynb": notebook(answers("s001"), program(1)),
         "s002.txt": answers("s002"),
@@ -226,8 +233,6 @@ def test_a_mixed_assignment_says_which_part_is_lacking(kit):
         "s003/scan.pdf": "%PDF",
         "s004/mine.py": program(4),
         "s004/starter.py": starter,
-        "s005/basics.py": split[0],
-        "s005/main.py": "import numpy as np\nfrom basics import *\n" + "".join(split[1:]),
     }
     put(files, "in")
     rows = grade(kit)
@@ -236,10 +241,8 @@ def test_a_mixed_assignment_says_which_part_is_lacking(kit):
         ("23", "23", ""),
         ("", "", "12"),
         ("12", "", "12"),
-        ("", "", ""),
     ]
     assert "p2" in rows["s002"]["reason"]
-    assert "imports" in rows["s005"]["reason"]
 
 
 @pytest.mark.parametrize(
@@ -259,3 +262,47 @@ def test_a_mixed_assignment_says_which_part_is_lacking(kit):
 def test_code_needs_no_key_and_no_roster(kit, files, students):
     put(dict.fromkeys(files, program(0)), "in")
     assert scores(grade(kit, key="code-backprop")) == dict.fromkeys(students, "12")
+
+
+@pytest.mark.parametrize("name", ["{}-hand-backprop.txt", "{}_homework-101_4F2A9C (1).txt"])
+def test_a_saved_sheet_finds_its_student_whatever_its_title_holds(name):
+    def owners(students):
+        texts = {name.format(id): f"# student: {id}\n# variant: 4F2A9C\n" for id in ids}
+        entries = [ListedFile(path, 1, text.encode) for path, text in texts.items()]
+        submissions, strays = collect(entries, students)
+        return {s.student.id: [entry.path for entry in s.entries] for s in submissions}, strays
+
+    ids = ["s001", "7", "101", "ann-lee", "hand"]
+    expected = {id: [name.format(id)] for id in ids}
+    assert owners(None) == (expected, [])
+    ids.remove("hand")
+    del expected["hand"]
+    assert owners(list(map(Student, ids))) == (expected, [])
+
+
+WORKSHEET = """Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,Open,Changed
+Participant 12,Sim One,s1@example.org,Submitted,Team B,,10.00,Yes,-
+Participant 13,Sim Two,s2@example.org,Submitted,Team A,,10.00,Yes,-
+Participant 14,Sim Three,s3@example.org,Submitted,Team A,,10.00,Yes,-
+"""
+BLIND = re.sub(r"Full name,Email address,|Sim \w+,\w+@example.org,", "", WORKSHEET)
+
+
+@pytest.mark.parametrize(
+    ("worksheet", "folder", "files", "doubts"),
+    [
+        (WORKSHEET, "Team A_12", [0, 0, 0], [False, True, True]),
+        (BLIND, "Team A_12", [0, 0, 0], [False, True, True]),
+        (WORKSHEET.replace("Group", "Gruppe"), "Team A_12", [0, 0, 0], [False] * 3),
+        (WORKSHEET, "Team B_13", [1, 0, 0], [False] * 3),
+        (WORKSHEET, "Team A-Sim Two_13", [0, 1, 0], [False] * 3),
+        (BLIND, "Participant_13", [0, 1, 0], [False] * 3),
+    ],
+)
+def test_a_moodle_groups_number_is_no_participants(tmp_path, worksheet, folder, files, doubts):
+    put({"worksheet.csv": worksheet}, tmp_path)
+    entry = ListedFile(f"{folder}_assignsubmission_file/work.py", 0, bytes)
+    submissions, _ = collect([entry], read_roster(tmp_path / "worksheet.csv").students)
+    assert [len(submission.entries) for submission in submissions] == files
+    assert [bool(submission.doubt) for submission in submissions] == doubts
+    assert not submissions[0].returned_as  # Moodle would give it to the participant of that number
