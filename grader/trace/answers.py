@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from backprop_kit.grader.trace.reading.mentions import Mention, mentions
 from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
-from backprop_kit.grader.trace.reading.statements import Statement, statements
 from backprop_kit.grader.trace.reading.values import DECIMAL, Stated, agree, stated
 
 __all__ = [
@@ -41,23 +41,23 @@ class AnswerFile(Struct, frozen=True):
 
 
 def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
-    said, file = defaultdict[str, list[Statement]](list), AnswerFile()
-    for statement in statements(text, names):
-        if statement.name:
-            said[plain_name(statement.name)].append(statement)
-        elif not re.fullmatch(_TITLE, statement.line):
-            file.unclear.append(statement.line)
-            name, _, rest = statement.line.partition("=")
+    said, file = defaultdict[str, list[Mention]](list), AnswerFile()
+    for mention in mentions(text, names):
+        if mention.name:
+            said[plain_name(mention.name)].append(mention)
+        elif not re.fullmatch(_TITLE, mention.line):
+            file.unclear.append(mention.line)
+            name, _, rest = mention.line.partition("=")
             if rest and not names.could_mistake(name):  # so that the report can point it out
                 file.answers.append((name.strip(), rest.strip("= ")))
     for name, own in said.items():
         readings = [(each, value) for each in own for value in _values(each, names)]
         file.answers.extend((own[0].name, text) for text in _counted(readings))
-        for statement, value in readings:
-            if value.standing == "no value" and not statement.signed:
-                file.unclear.append(statement.line)
-            if _is_unsure(statement, value):
-                file.unsure[name] = statement.line
+        for mention, value in readings:
+            if value.standing == "no value" and not mention.signed:
+                file.unclear.append(mention.line)
+            if _is_unsure(mention, value):
+                file.unsure[name] = mention.line
     return file
 
 
@@ -66,27 +66,27 @@ def read_answers(text: str) -> list[tuple[str, str]]:
     return read_answer_file(text, AnswerNames()).answers
 
 
-def _values(statement: Statement, names: AnswerNames) -> list[Stated]:
-    if not statement.text.strip(" .…?_="):
+def _values(mention: Mention, names: AnswerNames) -> list[Stated]:
+    if not mention.text.strip(" .…?_="):
         return []
-    values = stated(statement.name, statement.text.strip(" ="), names)
-    if statement.sure and (statement.signed or "=" not in statement.text):
+    values = stated(mention.name, mention.text.strip(" ="), names)
+    if mention.sure and (mention.signed or "=" not in mention.text):
         return values
     return [v._replace(standing="likely") if v.standing == "plain" else v for v in values]
 
 
-def _counted(readings: list[tuple[Statement, Stated]]) -> list[str]:
+def _counted(readings: list[tuple[Mention, Stated]]) -> list[str]:
     """What was said most plainly of one answer. Working counts only if there is nothing else."""
     for standings in (("plain", "hedged"), ("likely",)):
         if texts := [value.text for _, value in readings if value.standing in standings]:
             return texts
-    return [value.text for statement, value in readings if statement.signed][-1:] or [""]
+    return [value.text for mention, value in readings if mention.signed][-1:] or [""]
 
 
-def _is_unsure(statement: Statement, value: Stated) -> bool:
+def _is_unsure(mention: Mention, value: Stated) -> bool:
     """Whether a line may give another value than the one that was counted."""
     if value.standing == "no value":
-        return not statement.signed and bool(re.search(DECIMAL, value.text))
+        return not mention.signed and bool(re.search(DECIMAL, value.text))
     return value.standing == "likely"
 
 

@@ -33,6 +33,7 @@ ASSIGNED = re.compile(r"^[^\W\d]\w* *=.*", re.MULTILINE)
 IN_A_DICT = re.compile(r"""["'](\w{1,40})["'] ?: *("[^"\n]*"|'[^'\n]*'|[^,}#\n]*)""")
 UNFILLED = {"...", "…", "None", "?", '""', "''", ""}
 UNTOUCHED = "no answer is filled in"
+NOT_TYPED = f"this is not a text file of up to {MAX_TEXT_BYTES // 10**6} MB; type the answers"
 MOST_UNCLEAR_LINES = 5  # that a report quotes
 
 
@@ -123,7 +124,8 @@ def _read_own(file: Path, exercise: Exercise) -> AnswerFile:
     names = set(map(plain_name, exercise.names()))
     work = read_work(Upload(file.name, read_file(file)), names, exercise.language, exercise)
     if work.fault or (work.upload.data.strip() and not work.text and not work.named):
-        raise KitError(f"{file}: {work.why_unused}")
+        fault = work.fault or NOT_TYPED
+        raise KitError(f"{file}: {fault}")
     return work.reading
 
 

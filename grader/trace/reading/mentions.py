@@ -25,7 +25,7 @@ _NEW_CLAUSE = rf"(?i)(?:{_AND}|\b(?:{HEDGES})) ?$"
 _VALUE_HEADING = r"(?i)\b(?:value|answer|result|τιμή|απάντηση|αποτέλεσμα|значение|ответ|результат)"
 
 
-class Statement(Struct):
+class Mention(Struct):
     """What is said after a name. With no name, it is a line that was not understood."""
 
     name: str
@@ -35,13 +35,13 @@ class Statement(Struct):
     sure: bool = True  # False if the words round the name may mean another quantity
 
 
-def statements(text: str, names: AnswerNames) -> Iterator[Statement]:
+def mentions(text: str, names: AnswerNames) -> Iterator[Mention]:
     table, last = _Table(names), None
     for line in _lines(text):
         cells = _cells(line)
         line = " ".join(re.sub(r"(?<=\d)(?:\s\s+|\t)(?=[^\W\d]\S{0,40} ?=)", "; ", line).split())
         if len(line) > LONGEST_LINE:
-            found = [Statement("", "", line)]
+            found = [Mention("", "", line)]
         elif not re.search(r"\w|[=:] ?[-+]", line):  # empty, or a rule
             continue
         elif cells:
@@ -67,7 +67,7 @@ def _lines(text: str) -> Iterator[str]:
             yield from without_markup(line)
 
 
-def _continues(last: Statement, line: str, names: AnswerNames) -> bool:
+def _continues(last: Mention, line: str, names: AnswerNames) -> bool:
     """Whether a line goes on with the working above it, or holds the value that it lacks."""
     if line[0] == "→":
         return not _in_line(line[1:].strip(), names)
@@ -77,18 +77,18 @@ def _continues(last: Statement, line: str, names: AnswerNames) -> bool:
     return lacks_value and not line.endswith(".") and "=" not in line and bool(read_number(line))
 
 
-def _nameless(line: str, last: Statement | None) -> list[Statement]:
+def _nameless(line: str, last: Mention | None) -> list[Mention]:
     """A value with no name may be an afterthought on the answer above it."""
     if last and last.name and "=" not in line and _may_be_value(line):
-        return [Statement(last.name, line, line, signed=False), Statement("", "", line)]
-    return [Statement("", "", line)]
+        return [Mention(last.name, line, line, signed=False), Mention("", "", line)]
+    return [Mention("", "", line)]
 
 
-def _in_line(line: str, names: AnswerNames) -> list[Statement]:
+def _in_line(line: str, names: AnswerNames) -> list[Mention]:
     if (tidy := _TIDY.fullmatch(line)) and (name := names.find(tidy[1])):
-        return [Statement(name, tidy[2], line)]
+        return [Mention(name, tidy[2], line)]
     text = re.sub(_BULLET, "", line, count=1)
-    found, start = list[Statement](), 0
+    found, start = list[Mention](), 0
     for match in re.finditer(_SIGNED, text):
         before, name = text[start : match.start()], names.find(match["name"])
         if found:
@@ -100,11 +100,11 @@ def _in_line(line: str, names: AnswerNames) -> list[Statement]:
                 found[-1].text = re.sub(_NEW_CLAUSE, "", before).strip(" ,;")
                 found[-1].sure &= sure
             elif re.search(f"=|{DECIMAL}", before):
-                found.append(Statement("", "", before.strip(" ,;")))
-            found.append(Statement(name, text[match.end() :].strip(), line, sure=sure))
+                found.append(Mention("", "", before.strip(" ,;")))
+            found.append(Mention(name, text[match.end() :].strip(), line, sure=sure))
             start = match.end()
     if not found and (bare := re.match(_UNSIGNED, text)) and (name := names.find(bare["name"])):
-        return [Statement(name, text[bare.end() :], line, signed=False)]
+        return [Mention(name, text[bare.end() :], line, signed=False)]
     return found
 
 
@@ -152,13 +152,13 @@ class _Table:
         self.across: dict[int, str] = {}
         self.notes: set[int] = set()  # columns that are headed as something other than values
 
-    def row(self, cells: list[str], line: str) -> list[Statement]:
+    def row(self, cells: list[str], line: str) -> list[Mention]:
         named = self._named(cells)
         wordy = not any(read_number(cell) or re.search("[=≈] ?\\S", cell) for cell in cells)
         headings = {n for n, cell in enumerate(cells) if re.search(_VALUE_HEADING, cell)}
         if self.across and not named.keys() & self.across.keys():
             cells += [""] * (max(self.across) + 1 - len(cells))
-            return [Statement(name, cells[n], line) for n, name in self.across.items()]
+            return [Mention(name, cells[n], line) for n, name in self.across.items()]
         if wordy and len(named) > 1 and self.names.known:
             self.across = named
             return []
@@ -169,14 +169,14 @@ class _Table:
         if self.notes and len(named) == 1:  # its value may stand on either side
             [(place, name)] = named.items()
             return self._beside(name, {n: c for n, c in enumerate(cells) if n != place}, line)
-        found, starts = list[Statement](), [*named, len(cells)]
+        found, starts = list[Mention](), [*named, len(cells)]
         for cell in cells[: starts[0]]:
             found += _in_line(cell, self.names) if "=" in cell else []
         for start, end in pairwise(starts):
             found += self._beside(
                 named[start], dict(enumerate(cells[start + 1 : end], start + 1)), line
             )
-        return found or [Statement("", "", line)]
+        return found or [Mention("", "", line)]
 
     def _named(self, cells: list[str]) -> dict[int, str]:
         named = {}
@@ -186,8 +186,8 @@ class _Table:
                 named[n] = name
         return named
 
-    def _beside(self, name: str, cells: dict[int, str], line: str) -> list[Statement]:
-        """Each cell beside a name is a statement, except a layer's number or the like."""
+    def _beside(self, name: str, cells: dict[int, str], line: str) -> list[Mention]:
+        """Each cell beside a name is a mention, except a layer's number or the like."""
         texts = [
             cell.strip("=≈ ")
             for n, cell in cells.items()
@@ -196,7 +196,7 @@ class _Table:
         kept = [text for text in texts if not re.fullmatch(r"\d\d?", text)]
         if not any(map(read_number, kept)) or not any(map(_may_be_value, kept)):
             kept = texts
-        return [Statement(name, text, line, sure=kept == texts) for text in kept or [""]]
+        return [Mention(name, text, line, sure=kept == texts) for text in kept or [""]]
 
 
 def _may_be_value(cell: str) -> bool:
