@@ -45,7 +45,7 @@ def read_workbook(name: str, data: bytes) -> list[Cells]:
 
 def _xls_size(data: bytes) -> int:
     """xlrd can keep each row short, where calamine lays out every sheet as it opens the file."""
-    import xlrd  # type: ignore[import-untyped]
+    import xlrd
 
     try:
         book = xlrd.open_workbook(
