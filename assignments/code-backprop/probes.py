@@ -30,12 +30,13 @@ def probes(rng):
     huge = np.array([[-1000.0, -40.0, 0.5], [1000.0, 40.0, -0.5]])
     smooth = [Probe((f, u)) for f in ("sigmoid", "tanh")]
     smooth += [Probe((f, huge), tolerance=1e-3, extreme=True) for f in ("sigmoid", "tanh")]
+    losses = [(numbers(rng, *s), numbers(rng, *s, scale=2)) for s in [(5, 3), (3, 1), (1, 4)]]
     rates = rng.choice([0.5, 0.6, 0.7, 0.8, 0.9], len(cases)).tolist()
     return {
-        "activation": [*smooth, ("linear", u)],
+        "activation": [*smooth, ("linear", u), Probe(("linear", 1e6 * u), extreme=True)],
         "slope": [*smooth, Probe(("linear", u), uniform=True)],
         "forward": [Probe((net, X), sizes=sizes) for sizes, net, X, _ in cases],
-        "loss": [(numbers(rng, *s), numbers(rng, *s, scale=2)) for s in [(5, 3), (3, 1), (1, 4)]],
+        "loss": [*losses, (numbers(rng, 4, 2), rng.integers(-1, 2, (4, 2)))],
         "deltas": [Probe((net, X, D), sizes=sizes) for sizes, net, X, D in cases],
         "gradients": [Probe((net, X, D), sizes=sizes) for sizes, net, X, D in cases],
         "train_step": [

@@ -57,5 +57,11 @@ BLOCKS = [
         )
     ),
     printed.CENTRAL_DIFFERENCE,
+    Paragraph(
+        say(
+            "A small network that is typed in for such a check often has whole numbers as its "
+            "weights. An array of integers can't be moved by h, so work on a copy in floats."
+        )
+    ),
     *how_it_is_marked("code-training"),
 ]

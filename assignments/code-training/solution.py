@@ -1,7 +1,8 @@
 """Training a network.
 
 `layers` is a list of (W, b, f). W has a row for each neuron of the layer, b is flat, and f is
-"sigmoid", "tanh" or "linear". X and D have a row for each of the P patterns.
+"sigmoid", "tanh" or "linear". X and D have a row for each of the P patterns, and may hold whole
+numbers.
 """
 
 import numpy as np
@@ -92,8 +93,11 @@ def approximate(weights, xs, ys, rate, epochs):
 
 
 def numerical_gradients(layers, X, D, h):
-    """[(dW, db), …] of J = mean_square_error / 2, by moving each weight h up and h down."""
-    layers = [(W.copy(), b.copy(), f) for W, b, f in layers]
+    """[(dW, db), …] of J = mean_square_error / 2, by moving each weight h up and h down.
+
+    W and b may be arrays of integers, and must be left as they are.
+    """
+    layers = [(W.astype(float), b.astype(float), f) for W, b, f in layers]
 
     def gradient(array):
         result = np.zeros(array.shape)

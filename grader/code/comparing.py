@@ -99,6 +99,13 @@ class Expected(Result):
         floor = FLOOR * largest if largest < np.inf else np.nan
         self.allowed = (probe.tolerance * (scales + floor)).repeat(sizes)
 
+    def same_as(self, result: Result) -> bool:
+        """Whether there are no differences, even where training has blown up to NaN."""
+        if np.isfinite(self.flat).all() or result.failure:
+            return not self.differences(result)
+        flat, misfits = result.arranged_as(self)
+        return not misfits and np.allclose(flat, self.flat, self.probe.tolerance, equal_nan=True)
+
     def differences(self, result: Result) -> int:
         """A bit for each part of the result that is wrong: 0 if it is all right."""
         if result.failure:

@@ -10,7 +10,7 @@ from backprop_kit.grader.code.comparing import Result, hold_no_work, leaves, lik
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
 from backprop_kit.grader.code.expectations import Task
-from backprop_kit.grader.code.following import solved_with
+from backprop_kit.grader.code.following import FollowThrough
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection, Probe
 from backprop_kit.grader.code.sandbox.runner import Run, Stop, Stopped
@@ -135,11 +135,13 @@ def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -
     function.wrong_codes = inherited if follows or not wrong else None
     # A helper with many right results leads a right caller away from the solution's, too.
     diverting = faulty or [helper for helper in function.helpers if helper.task.judge]
-    if diverting and function.returns and all(helper.is_sound for helper in faulty):
+    if diverting and all(helper.is_sound for helper in faulty):
+        carried = follows and function.returns
         # An unknown fault may be contrived, so that one constant is right given it.
-        if not follows and not hold_no_work(function.ordinary, in_all_calls=True):
-            follows = _follows(function, [n for n in function.wrong if n not in overflows], run)
-        if follows and not function.faults:
+        if not carried and not hold_no_work(function.ordinary, in_all_calls=True):
+            carried = _follows(function, [n for n in function.wrong if n not in overflows], run)
+        follows = follows or carried
+        if carried and not function.faults:
             function.verdict = "carried" if faulty else "correct"
     if not follows and function.objection and function.objection.mistake:
         function.faults.append(function.objection.mistake)
@@ -161,15 +163,24 @@ def _overflows(result: Result) -> bool:
 def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
     """Whether the solution gives the same results when it calls the student's own helpers."""
     task, helpers = function.task, function.helpers
-    differing = tuple(h.task.name for h in helpers if h.wrong or h.changed or h.task.judge)
-    # A right helper may hide a faulty one from the student's code, but not from the solution's.
-    for names in dict.fromkeys([differing, tuple(helper.task.name for helper in helpers)]):
-        if (solved := solved_with(names, task, probes, run)) is None:
-            continue
-        if not any(right.differences(function.results[n]) for n, right in solved.items()):
+    differing = [h.task.name for h in helpers if h.wrong or h.changed or h.task.judge]
+    every = [helper.task.name for helper in helpers]
+    ways = [FollowThrough(task, differing, run)]
+    if every != differing:  # a right helper may hide a faulty one from the student's code alone
+        ways.append(FollowThrough(task, every, run))
+    if any(("integer-dtype",) in helper.readings for helper in helpers):
+        ways.append(FollowThrough(task, every, run, integers=True))
+    if any(way.gives(function.results, probes) for way in ways):
+        return True
+    if any(helper.wrong_codes is None for helper in helpers):
+        # A helper that shuffles, or keeps something, repeats itself only from a fresh start.
+        run.end()
+        results = run.results(task.batch)
+        run.end()
+        if results and FollowThrough(task, differing, run).gives(results, range(len(results))):
             return True
-        if function.objection and _judge(task, list(solved.values())) == function.objection:
-            function.undecided = True
+    if function.objection and (solved := FollowThrough(task, every, run).results()):
+        function.undecided = _judge(task, solved) == function.objection
     return False
 
 
@@ -190,7 +201,7 @@ def _name_mistakes(
         return
     if _is_right_at_first(task, wrong[-1], run):
         function.readings = [("stale-value",)]
-    elif _is_right_in_floats(task, wrong, run):
+    elif not function.changed and _is_right_in_floats(task, wrong, run):
         function.readings = [("integer-dtype",)]
     elif is_fixed_shape(task, results, wrong):
         function.readings = [("fixed-shape",)]

@@ -75,6 +75,7 @@ def how_it_is_marked(name: str) -> list[Block]:
             )
         ),
         Listing(f"backprop-kit check {name} FILE"),
+        Paragraph(say("If your file imports modules of your own, hand those in with it.")),
     ]
 
 

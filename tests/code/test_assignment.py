@@ -129,3 +129,34 @@ def test_reading_an_assignment_or_a_file_does_not_import_numpy():
         "sys.exit('numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+JUDGED = {
+    "assignment.toml": 'kind = "code"\ntitle = "A"\n'
+    'functions = [{ name = "size" }, { name = "pair" }, { name = "gap" }]',
+    "solution.py": "def size(x): return abs(x) + 1\n"
+    "def pair(x): return [size(x), 2 * size(x)]\n"
+    "def gap(x): return pair(x)[0] - pair(x)[1]\n",
+    "probes.py": "from backprop_kit.grader.code.probes import Objection\n"
+    "def probes(rng):\n"
+    "    return dict.fromkeys(['size', 'pair', 'gap'], [(x,) for x in rng.uniform(1, 9, 3)])\n"
+    "def in_any_order(calls):\n"
+    "    if any(abs(sum(pair) - 3 * x - 3) > 1e-9 for (x,), pair in calls):\n"
+    "        return Objection('The sum is wrong.')\n"
+    "JUDGES = {'pair': in_any_order}\n",
+}
+
+
+def test_functions_with_many_right_results_are_followed_through(tmp_path):
+    for name, text in JUDGED.items():
+        (tmp_path / name).write_text(text)
+    faulty, other_order = ("+ 1", "+ 2"), ("size(x), 2 * size(x)", "2 * size(x), size(x)")
+    with Checker(load_code_assignment(tmp_path), trusted=True) as checker:
+
+        def marks(*edits):
+            return checker.check("a.py", edited(JUDGED["solution.py"], *edits).encode()).marks
+
+        assert [mark.verdict for mark in marks(other_order)] == ["correct"] * 3
+        assert [mark.verdict for mark in marks(other_order, (" - ", " + "))][2] == "wrong"
+        assert [mark.verdict for mark in marks(faulty)] == ["wrong", "carried", "carried"]
+        assert "many right results" in marks(faulty, other_order)[1].doubt

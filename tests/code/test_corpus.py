@@ -35,6 +35,25 @@ def test_a_bug_loses_marks_and_gets_its_name_and_no_other(checker_of, assignment
     assert named == {function: set(ids) for function, ids in sample.named.items() if ids}
 
 
+CASCADES = {"activations-like-patterns"}  # its forward gives a and u that contradict each other
+
+
+@pytest.mark.parametrize("assignment", ["code-perceptron", "code-training"])
+def test_a_bug_costs_only_its_own_functions(checker_of, assignment):
+    for sample in code_corpus.buggy(assignment):
+        report = checker_of(assignment).check(sample.filename, sample.data)
+        lost = {mark.name for mark in report.marks if not mark.full}
+        assert lost == set(sample.named) or sample.name in CASCADES, sample.name
+
+
+def test_a_constant_is_not_carried_on_a_fault_that_was_made_to_fit_it(check):
+    saturated = edited(PLAIN, ("W.T) + b", "W.T) + 1e30 * b"), ("np.ones(u.shape)", "0 * u"))
+    zeros = (
+        "def deltas(layers, X, D):\n    return [0 * slope('', u) for u in forward(layers, X)[0]]"
+    )
+    assert check(saturated + zeros)["deltas"].score == 0
+
+
 def test_feedback_gives_the_layer_an_input_both_values_and_the_hint(check):
     mark = check(edited(PLAIN, (" * slope(layers[l][2], us[l])", "")))["deltas"]
     assert "deltas in layer 1" in mark.message

@@ -1,5 +1,6 @@
 """What the functions of `code-training` return, with any of the mistakes that they can have."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -39,7 +40,7 @@ def run_epochs(
     for _ in range(_changed(wrong, "epochs", most)):
         weights, error = epoch(first if has(wrong, "start afresh") else weights)
         curve.append(error)
-        if _changed(wrong, "stop", error < target):
+        if _changed(wrong, "stop", operator.lt)(error, target):
             return weights, _changed(wrong, "curve at the stop", curve)
     return weights, curve
 
@@ -48,9 +49,11 @@ IN_EPOCHS = [
     ("epoch-count", "epochs", lambda most: most - 1),
     ("epoch-count", "epochs", lambda most: most + 1),
     ("epoch-count", "curve at the stop", lambda curve: curve[:-1]),
-    ("stop-rule", "stop", lambda _: False),
-    ("stop-rule", "stop", lambda _: True),
-    ("stop-rule", "stop", lambda stop: not stop),
+    ("stop-rule", "stop", lambda _: lambda error, target: False),
+    ("stop-rule", "stop", lambda _: lambda error, target: True),
+    ("stop-rule", "stop", lambda _: lambda error, target: error == 0),
+    ("stop-rule", "stop", lambda _: operator.ge),
+    ("stop-rule", "stop", lambda _: operator.le),
     ("stale-value", "start afresh"),
     ("error-before-update", "measured first"),
 ]
@@ -101,7 +104,7 @@ def approximate(wrong: WrongCodes, weights: Any, xs: Any, ys: Any, rate: float, 
 
 
 def numerical_gradients(wrong: WrongCodes, layers: Layers, X: Any, D: Any, h: float) -> Any:
-    layers = [(W.copy(), b.copy(), f) for W, b, f in layers]
+    layers = [(W.astype(float), b.astype(float), f) for W, b, f in layers]
     up, down = _changed(wrong, "nudges", (h, -h))
 
     def gradient(array: Any) -> Any:

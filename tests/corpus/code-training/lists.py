@@ -57,7 +57,7 @@ def approximate(weights, xs, ys, rate, epochs):
 
 def numerical_gradients(layers, X, D, h):
     def J(l, i, j, step):
-        moved = copy.deepcopy(layers)
+        moved = [([list(row) for row in W], list(b), f) for W, b, f in layers]
         if j is None:
             moved[l][1][i] += step
         else:

@@ -68,6 +68,7 @@ def approximate(weights, xs, ys, rate, epochs):
     return forward(layers, xs[:, None])[1][-1][:, 0], curve
 
 def numerical_gradients(layers, X, D, h):
+    layers = [(W * 1.0, b * 1.0, f) for W, b, f in layers]
     out = []
     for W, b, f in layers:
         pair = []
