@@ -98,11 +98,12 @@ def grade(
     """
     from backprop_kit.grader.course.grading import run
     from backprop_kit.grader.course.grading.course import open_course
+    from backprop_kit.grader.course.grading.jobs import Settings
 
     course = open_course(issued, settings.pop("secret", ""))
     settings["withdraw"] = [path.as_posix() for path in _paths(settings.get("withdraw", ()))]
     listed = Path(roster) if roster else None
-    return run.grade(course, _paths(submissions), Path(out), listed, run.Settings(**settings))
+    return run.grade(course, _paths(submissions), Path(out), listed, Settings(**settings))
 
 
 def _paths(given: str | Path | Sequence[str | Path]) -> list[Path]:

@@ -52,6 +52,7 @@ def grade(
     """
     from backprop_kit.grader.course.grading import run
     from backprop_kit.grader.course.grading.course import open_course
+    from backprop_kit.grader.course.grading.jobs import Settings
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.hooks.nbgrader.config import is_course
 
@@ -66,7 +67,7 @@ def grade(
                 "an nbgrader course holds its own --secret, --language and --notation"
             )
         with console.progress_bar("Grading") as progress:
-            settings = run.Settings(progress=progress, **options)
+            settings = Settings(progress=progress, **options)
             summary, lines = grade_course(issued, submissions[0], out, roster, settings)
         click.echo("\n".join([console.counts(summary), *lines]))
         return
@@ -75,6 +76,6 @@ def grade(
         click.echo(run.protection(options["scheduler"]))
     with console.progress_bar("Grading") as progress:
         summary = run.grade(
-            course, submissions, out, roster, run.Settings(progress=progress, **options)
+            course, submissions, out, roster, Settings(progress=progress, **options)
         )
     click.echo(console.after_grading(summary, out))

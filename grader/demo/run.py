@@ -7,6 +7,7 @@ from backprop_kit.grader.code.starter import notebook
 from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.grading import run as grading
 from backprop_kit.grader.course.grading.course import Course, open_course
+from backprop_kit.grader.course.grading.jobs import Settings
 from backprop_kit.grader.course.grading.overrides import HEADINGS, OVERRIDES
 from backprop_kit.grader.course.issuing.handouts import issue
 from backprop_kit.grader.course.reporting import console
@@ -71,7 +72,7 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     yield f"{SIZE} different sheets are in {issued / 'handouts'}."
     yield "The class hands in an untidy Canvas zip.\n"
     command = f"$ backprop-kit grade {issued} {download} --out {results}"
-    settings = grading.Settings(unconfined=True)  # the programs are the kit's own
+    settings = Settings(unconfined=True)  # the programs are the kit's own
     yield f"{command}\n{grading.protection()}"
     yield console.counts(grading.grade(course, [download], results, settings=settings)) + "\n"
     if len((results / OVERRIDES).read_bytes().splitlines()) == 1:

@@ -52,10 +52,9 @@ def test_stored_marks_follow_new_points_overrides_and_withdrawals(kit):
     put({"week.toml": text("week.toml").replace("24", "12")})
     assert kit("issue", "week.toml", "--roster", "roster.csv", "--out", "issued").exit_code == 0
     override("s001,,-50%,")
-    rows = grade(kit, None, "--withdraw", "homework.txt", "--withdraw", "unknown.txt")
-    assert scores(rows)["s004"] == "6"  # owners.csv still gives it to them
+    assert "write ignore there" in refusal(kit, "--withdraw", "homework.txt")
     Path("results/owners.csv").unlink()
-    assert scores(grade(kit, None)) == {
+    assert scores(grade(kit, None, "--withdraw", "homework.txt", "--withdraw", "unknown.txt")) == {
         "s001": "9",
         "s002": "16.25",
         "s003": "needs-review",

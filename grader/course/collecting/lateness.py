@@ -40,7 +40,7 @@ UNTOLD = Lateness(NONE, EVER)
 
 class WorksheetStatus(Struct, frozen=True):
     text: str
-    read: datetime | None  # None for the worksheet that was issued from, which may be much older
+    read: datetime | None  # when it was given to `grade`, if it was
 
 
 class Charge(Struct, frozen=True):
@@ -59,16 +59,14 @@ def of_file(
     due: datetime | None,
 ) -> Lateness | None:
     """None if nothing suggests that it is late. `sent` is a form's own timestamp."""
-    from_moodle = label is not None and label.sender.lms == "moodle"
     told = _in_status(status.text) if status else None
-    if from_moodle and not (status and status.read and status.read >= received):
-        told = told or UNTOLD  # Moodle's files do not tell, and no later worksheet has
-    if told is UNTOLD and not from_moodle:
-        told = None
-    if sent and due and (past_due := after(due, sent)) > NONE:
+    if label and label.sender.lms == "moodle":
+        if not (status and status.read and status.read >= received):
+            told = replace(told or UNTOLD, most=EVER)  # no worksheet has been seen since it came
+    elif sent and due and (past_due := after(due, sent)) > NONE:
         told = Lateness(past_due, past_due)
-    if told in (None, UNTOLD) and _is_called_late(path, label):
-        told = LATE
+    elif told in (None, UNTOLD):
+        told = LATE if _is_called_late(path, label) else None
     return told and replace(told, received=received)
 
 
@@ -78,7 +76,7 @@ def of_earlier_file(status: WorksheetStatus | None) -> Lateness:
     return told if told and told.least else LATE
 
 
-def statuses(worksheet: Roster) -> dict[str, str]:
+def statuses(worksheet: Roster, read: datetime | None) -> dict[str, WorksheetStatus]:
     """The Status column of a Moodle worksheet, by LMS id."""
     if worksheet.lms != "moodle":
         return {}
@@ -87,15 +85,16 @@ def statuses(worksheet: Roster) -> dict[str, str]:
     if column is None and (maximum := maximum_column(table)):
         column = maximum - 2 if maximum > 2 and "@" not in table.rows[0].at(maximum - 2) else None
     rows = enrolled(table, worksheet.lms) if column is not None else ()
-    return {student.lms_id: row.at(column) for row, student in rows}
+    return {student.lms_id: WorksheetStatus(row.at(column), read) for row, student in rows}
 
 
 def charge(deadline: Deadline, student: str, files: Iterable[Lateness]) -> Charge:
     """Work is as late as its latest file. A penalty is never guessed."""
     extra = deadline.extension(student)
+    if extra is None:
+        return Charge()
     least = most = NONE
-    for file in files if extra is not None else ():
-        assert extra is not None
+    for file in files:
         if not _came_in_time(file, deadline, extra):
             least = max(least, file.least - extra)
             # Two extensions, the LMS's and the file's, may or may not be the same one.
@@ -112,11 +111,8 @@ def _came_in_time(file: Lateness, deadline: Deadline, extra: timedelta) -> bool:
 
     Without an extension, an LMS that says otherwise knows better.
     """
-    if (
-        not (deadline.due and file.received)
-        or file.least == file.most
-        or (file.least and not extra)
-    ):
+    is_told = file.least == file.most or (file.least and not extra)
+    if is_told or not deadline.due or not file.received:
         return False
     return after(deadline.due, file.received.astimezone()) <= extra
 
@@ -149,7 +145,3 @@ def _duration(text: str) -> timedelta | None:
         for number in re.findall(rf"(\d+) ?(?:{words})", text)
     ]
     return sum(amounts, NONE) if len(amounts) == len(re.findall(r"\d+", text)) else None
-
-
-def is_late(path: str, label: Label | None) -> bool:
-    return _is_called_late(path, label)

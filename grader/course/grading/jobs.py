@@ -53,7 +53,7 @@ class ClassWork(Struct, frozen=True):
     strays: Sequence[Stray] = ()
     book: tuple[Roster, bool] | None = None  # an LMS's table, and whether it was given just now
     backgrounds: dict[str, Background] = {}
-    notes: list[str] = []
+    notes: list[str] = []  # for the instructor
 
 
 class Jobs:

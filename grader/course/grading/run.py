@@ -8,17 +8,18 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading import store
-from backprop_kit.grader.course.grading.course import Course as Course
-from backprop_kit.grader.course.grading.course import open_course as open_course
+from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.decisions import Decisions
 from backprop_kit.grader.course.grading.flags import compare
-from backprop_kit.grader.course.grading.jobs import ClassWork, Jobs
-from backprop_kit.grader.course.grading.jobs import Settings as Settings
+from backprop_kit.grader.course.grading.jobs import ClassWork, Jobs, Settings
+from backprop_kit.grader.course.grading.overrides import read_owners
 from backprop_kit.grader.course.keeping import belonging
+from backprop_kit.grader.course.keeping.class_work import class_work, newly_received
 from backprop_kit.grader.course.keeping.inherited import inherit
-from backprop_kit.grader.course.keeping.intake import Intake
+from backprop_kit.grader.course.keeping.intake import receive, withdraw
 from backprop_kit.grader.course.keeping.key_fit import check_fit
 from backprop_kit.grader.course.keeping.received import receiving
+from backprop_kit.grader.course.keeping.rosters import enrol, inherit_roster
 from backprop_kit.grader.course.reporting import gradebook, results
 from backprop_kit.grader.course.reporting.lms_files import write_for_lms
 from backprop_kit.grader.files.saving import locked
@@ -39,14 +40,16 @@ def grade(
         belonging.check(course, kept, out)
         if received.is_new and belonging.predates_keeping(kept):
             received.index.inherited = inherit(kept, out, course.key.assignment)
-        intake = Intake(course, received, out)
-        intake.enrol(roster)
-        intake.receive(sources)
-        intake.withdraw(settings.withdraw)
-        work = intake.class_work()
+            inherit_roster(received, out)
+        enrolment = enrol(course, received, roster)
+        notes = receive(course, received, sources, enrolment.students, roster)
+        owners = read_owners(out, course.key.assignment.language)
+        withdraw(received, settings.withdraw, owners)
+        work = class_work(course, received, enrolment, owners)
         if not settings.force:
-            check_fit(course, intake.new_work(work))
-        return _grade_class(course, work, kept, out, settings, received.commit)
+            check_fit(course, newly_received(work, received))
+        summary = _grade_class(course, work, kept, out, settings, received.commit)
+    return replace(summary, unused=notes + summary.unused)
 
 
 def grade_collected(

@@ -83,7 +83,10 @@ def gather(
 def with_students(submissions: list[Submission], students: Iterable[Student]) -> list[Submission]:
     """With an empty submission for each of these students who has none."""
     present = {submission.student.id.casefold() for submission in submissions}
-    absent = {s.id.casefold(): s for s in students if s.id.casefold() not in present}
+    absent: dict[str, Student] = {}
+    for student in students:
+        if student.id.casefold() not in present:
+            absent.setdefault(student.id.casefold(), student)
     return [*submissions, *map(Submission, absent.values())]
 
 

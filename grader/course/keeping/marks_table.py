@@ -1,17 +1,17 @@
 """Marks that a person gave, in a table of students and p1, p2 and so on."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.collecting.lms_downloads import labels
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.overrides import TOTAL, Override, check_range, one_student
-from backprop_kit.grader.course.roster import IDS, Student
+from backprop_kit.grader.course.roster import IDS, is_summary
 from backprop_kit.grader.files.archives import read_file
 from backprop_kit.grader.files.tables import TABLES, DataTable, read_table
 
@@ -33,7 +33,7 @@ class ImportedMark(Struct, frozen=True):
 
 
 def read_marks(
-    path: Path, students: list[Student] | None, points: Mapping[str, float], language: str
+    path: Path, directory: Directory, assignment: Assignment
 ) -> list[ImportedMark] | None:
     """The filled cells; None if this is no table of marks.
 
@@ -41,10 +41,12 @@ def read_marks(
     """
     if not path.is_file() or path.suffix.lower() not in TABLES:
         return None
-    directory = Directory(students or ())
     if directory.mentioned(path.stem) or labels([path.name]):
         return None
-    table = read_table(str(path), read_file(path), _rank, language)
+    table, points = (
+        read_table(str(path), read_file(path), _rank, assignment.language),
+        assignment.points,
+    )
     if table is None:
         return None
     problems, location = _problem_columns(table), str(path.resolve())
@@ -58,10 +60,10 @@ def read_marks(
                 f"{where}: more cells than headings. Put quotes around 7,5 and the like."
             )
         cells = {label: row.at(column) for column, label in problems.items() if row.at(column)}
-        if not cells and not comment:
-            continue
         who = row.at(table.column(*IDS))
-        student = who if students is None and who else one_student(who, directory, where)
+        if not (cells or comment) or (is_summary(who) and not directory.called(who)):
+            continue
+        student = who if who and not directory.students else one_student(who, directory, where)
         for label, text in cells.items():
             score = _score(text, points[label], f"{where}, {label}")
             mark = ImportedMark(location, student, label, score)

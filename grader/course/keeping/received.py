@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -10,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.lateness import WorksheetStatus
@@ -68,9 +70,16 @@ class Index(Struct):
     withdrawn: list[str] = []  # names, as files.csv has them
     marks: list[ImportedMark] = []
     students: list[Student] = []  # from rosters, where they add to the key
-    worksheet: dict[str, WorksheetStatus] = {}  # by student
+    worksheet: dict[str, WorksheetStatus] = {}  # by Moodle's participant number
     inherited: Inheritance = Inheritance()
     format: int = FORMAT
+
+    def knows(self, location: str) -> bool:
+        return location in self.sources or any(mark.table == location for mark in self.marks)
+
+    def names(self) -> set[str]:
+        """Of all the files, as files.csv has them."""
+        return {file.shown for file in self.files} | self.inherited.paths
 
 
 class _IndexFormat(Struct):
@@ -81,18 +90,18 @@ class Received:
     """The index and the copies. What is added lasts only once it is committed."""
 
     def __init__(self, out: Path) -> None:
-        self.folder = out / FOLDER
+        self.folder, self.now = out / FOLDER, datetime.now(UTC)
         self.is_new = not (self.folder / INDEX).exists()
         self.index = Index() if self.is_new else _read_index(self.folder / INDEX)
         self.added: set[str] = set()  # the names of the files that this run brought or changed
         self.export: Roster | None = None  # an LMS's table, to keep in place of the last
         self._uncommitted: list[Path] = []
 
-    def add(self, location: str, is_file: bool, entries: list[ListedFile]) -> None:
-        """Take a source's new and changed files as the next batch."""
+    def add(self, location: str, is_file: bool, entries: list[ListedFile]) -> list[str]:
+        """Take a source's new and changed files as the next batch, and name those it has lost."""
         index = self.index
-        batch, now = index.batches + 1, datetime.now(UTC)
-        found = [self._copied(entry, batch, now) for entry in entries]
+        batch = index.batches + 1
+        found = [self._copied(entry, batch) for entry in _distinct(entries)]
         repeated, inherited = self._repeated(found), index.inherited.repeated(entries)
         holds = index.sources.setdefault(location, Source(is_file)).holds
         current = {file.name: file for file in index.files if not file.replaced}
@@ -113,6 +122,8 @@ class Received:
             index.files.append(file)
             index.batches = batch
             self.added.add(file.name)
+        lost = holds.keys() - {file.path for file in found}
+        return sorted({index.files[holds[path]].name for path in lost} - set(index.withdrawn))
 
     def entry(self, file: KeptFile) -> ListedFile:
         """A kept file under its path in its source."""
@@ -138,7 +149,7 @@ class Received:
         for path in self._uncommitted:
             path.unlink(missing_ok=True)
 
-    def _copied(self, entry: ListedFile, batch: int, now: datetime) -> KeptFile:
+    def _copied(self, entry: ListedFile, batch: int) -> KeptFile:
         (upload,), copy = fetch([entry]), ""
         if not upload.fault:
             copy = _copy_name(entry.path, upload.data)
@@ -147,7 +158,7 @@ class Received:
                 self._uncommitted.append(path)
                 save(path, upload.data)
         size = len(upload.data)
-        return KeptFile(entry.path, entry.path, copy, size, upload.fault, batch, batch, now)
+        return KeptFile(entry.path, entry.path, copy, size, upload.fault, batch, batch, self.now)
 
     def _repeated(self, found: list[KeptFile]) -> dict[tuple[str, str], int]:
         """The known files of each source that comes again, moved or downloaded afresh.
@@ -182,6 +193,18 @@ def receiving(out: Path) -> Iterator[Received]:
         yield received
     finally:
         received.roll_back()
+
+
+def _distinct(entries: list[ListedFile]) -> Iterator[ListedFile]:
+    """A zip can hold one path twice. The later entry is numbered as a browser would number it."""
+    times = Counter[str]()
+    for entry in entries:
+        path = PurePosixPath(entry.path)
+        while times[str(path)]:
+            times[str(path)] += 1
+            path = path.with_stem(f"{path.stem} ({times[str(path)] - 1})")
+        times[str(path)] = 1
+        yield replace(entry, path=str(path))
 
 
 def _copy_name(path: str, data: bytes) -> str:

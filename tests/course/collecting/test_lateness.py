@@ -42,6 +42,13 @@ def test_moodles_worksheet_gives_the_amount_and_is_remembered(kit):
     assert "20% of its mark (points: 20). Days late: 2." in text("results/feedback/s004.html")
 
 
+def test_no_penalty_rests_on_the_worksheet_that_was_issued_from(kit):
+    set_up(kit, 1, DAILY)
+    from_moodle(["Submitted for grading - 2 days late"])
+    issue(kit, text("worksheet.csv"), "late.toml")
+    assert scores(grade(kit)) == {"s001": "needs-review"}
+
+
 def test_canvas_tells_no_amount_so_none_is_guessed(kit):
     set_up(kit, 2, DAILY)
     put({"sima_LATE_1_5_a.txt": answers("s001"), "simb_2_6_not_LATE.txt": answers("s002")}, "in")

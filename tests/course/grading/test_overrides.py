@@ -88,7 +88,7 @@ def test_a_function_is_overridden_in_the_points_that_feedback_shows(kit):
 
 
 def test_code_that_the_grader_fell_short_on_is_marked_again_on_each_run(kit):
-    source = program(1).replace("import numpy as np", "import numpy as np\nimport torch")
-    put({"in/ann.py": source.replace("np.exp", "torch.exp"), "in/bob.py": program(2)})
+    source = "import absent_library\n" + program(1).replace("np.exp", "absent_library.exp")
+    put({"in/ann.py": source, "in/bob.py": program(2)})
     assert scores(grade(kit, key="code-backprop")) == {"ann": "needs-review", "bob": "12"}
     assert "1 marked in this run" in kit("grade", "code-backprop", "--out", "results").output

@@ -14,6 +14,7 @@ from classroom import KIT, answers, grade, ids, issue, put, scores, text
 from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.grading import run as grading
 from backprop_kit.grader.course.grading.course import open_course
+from backprop_kit.grader.course.grading.jobs import Settings
 from backprop_kit.grader.course.parallel import spread
 from backprop_kit.grader.demo.students import program
 
@@ -137,7 +138,7 @@ def test_ctrl_c_keeps_all_that_was_marked(kit):
             raise KeyboardInterrupt
 
     hand_in(kit, 5)
-    settings = grading.Settings(workers=1, progress=interrupt)
+    settings = Settings(workers=1, progress=interrupt)
     with pytest.raises(KeyboardInterrupt):
         grading.grade(open_course("issued"), [Path("in")], Path("results"), None, settings)
     assert stored("results") == 3

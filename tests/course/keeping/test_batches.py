@@ -101,6 +101,15 @@ def test_code_that_comes_later_joins_the_answers(kit):
     assert scores(grade(kit, "late")) == {"s001": "35"}
 
 
+def test_one_students_zip_and_a_zip_that_holds_a_path_twice(kit):
+    issue(kit, 2)
+    put({"s001.zip": zipped({"answers.txt": answers("s001")})})
+    with zipfile.ZipFile("class.zip", "w") as download, pytest.warns(UserWarning, match="Dupl"):
+        for slip in FLIPPED, None:
+            download.writestr("s002.txt", answers("s002", slip))
+    assert scores(grade(kit, "class.zip", "s001.zip")) == {"s001": "23", "s002": "23"}
+
+
 def test_the_lms_files_keep_everyone_after_a_late_file(kit):
     issue(kit)
     put({"canvas.csv": CANVAS, "s003.txt": answers("s003")})
@@ -204,7 +213,7 @@ def test_a_table_of_marks_needs_no_submissions(kit):
     expected = {"s001": "32.5", "s002": "0", "s003": "missing"}
     assert scores(grade(kit, "issued/marks.csv")) == expected
     assert "Good" in text("results/feedback/s001.html")
-    put({"more.xlsx": workbook([["student", "p2"], ["s002", 7], ["s003", 13]])})
+    put({"more.xlsx": workbook([["student", "p2"], ["s002", 7], ["s003", 13], ["Total", 20]])})
     override("s001,p2,-2,")
     assert scores(grade(kit, "more.xlsx")) == {"s001": "30.5", "s002": "7", "s003": "13"}
     assert scores(grade(kit, None, "--withdraw", "more.xlsx"))["s002"] == "0"

@@ -1,0 +1,112 @@
+"""Laying out by student all that a results folder holds: files, lateness and earlier marks."""
+
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.collecting import lateness
+from backprop_kit.grader.course.collecting.submissions import Submission
+from backprop_kit.grader.course.grading.course import Course
+from backprop_kit.grader.course.grading.jobs import Background, ClassWork
+from backprop_kit.grader.course.grading.outcome import file_holding
+from backprop_kit.grader.course.grading.overrides import OWNERS, SET_ASIDE
+from backprop_kit.grader.course.keeping.batches import Origin, gather, with_students
+from backprop_kit.grader.course.keeping.inherited import standing
+from backprop_kit.grader.course.keeping.received import FOLDER, Index, Received
+from backprop_kit.grader.course.keeping.rosters import Enrolment
+from backprop_kit.grader.course.roster import Student
+from backprop_kit.grader.files.tables import TABLES
+
+
+def class_work(
+    course: Course, received: Received, enrolment: Enrolment, owners: Mapping[str, str]
+) -> ClassWork:
+    index, assignment = received.index, course.key.assignment
+    chosen = dict.fromkeys(index.withdrawn, SET_ASIDE) | dict(owners)
+    found = gather(received, enrolment.students, course.answer_names(), chosen, assignment.language)
+    lone_tables = _lone_tables(index) & received.added
+    for stray in found.strays:
+        if stray.signed and stray.path in lone_tables:
+            raise KitError(f"{stray.reason}. Nothing was graded.")
+    others = [Student(id, old.name) for id, old in index.inherited.students.items()]
+    others += [Student(mark.student) for mark in index.marks]
+    submissions = [_returnable(s, index) for s in with_students(found.submissions, others)]
+    given_again = {file.path for file in index.files if file.batch == 0}
+    backgrounds = {
+        submission.student.id: _with_inherited(
+            _background(submission, found.origins, index, assignment.deadline.due),
+            submission,
+            index,
+            given_again,
+            chosen,
+        )
+        for submission in submissions
+    }
+    ids = {id.casefold(): id for id in backgrounds}
+    for mark in index.marks:
+        backgrounds[ids[mark.student.casefold()]].imported.append(mark.override)
+    strays = [
+        replace(s, reason="withdrawn") if s.path in index.withdrawn else s for s in found.strays
+    ]
+    strays += index.inherited.strays(given_again | chosen.keys())
+    known = index.names()
+    notes = [f"{OWNERS}: no file is called {p}." for p in owners if not file_holding(p, known)]
+    return ClassWork(submissions, strays, enrolment.book, backgrounds, notes)
+
+
+def newly_received(work: ClassWork, received: Received) -> Iterator[Submission]:
+    """The submissions that this command added to, with only what it added."""
+    for submission in work.submissions:
+        if entries := [e for e in submission.entries if file_holding(e.path, received.added)]:
+            yield replace(submission, entries=entries)
+
+
+def _lone_tables(index: Index) -> set[str]:
+    """Those that were given as sources, and so should hold the class's answers."""
+    sources = (s for place, s in index.sources.items() if place.lower().endswith(tuple(TABLES)))
+    return {index.files[n].name for source in sources for n in source.holds.values()}
+
+
+def _status(submission: Submission, index: Index) -> lateness.WorksheetStatus | None:
+    sender = submission.sender
+    return index.worksheet.get(sender.number if sender else submission.student.lms_id)
+
+
+def _background(
+    submission: Submission, origins: Mapping[str, Origin], index: Index, due: datetime | None
+) -> Background:
+    status, background = _status(submission, index), Background()
+    for entry in submission.entries:
+        file, label = origins[entry.path]
+        if file.copy:
+            background.links[entry.path] = f"{FOLDER}/{file.copy}"
+        if late := lateness.of_file(file.path, label, status, file.received, entry.sent, due):
+            background.lateness[entry.path] = late
+    return background
+
+
+def _with_inherited(
+    background: Background,
+    submission: Submission,
+    index: Index,
+    given_again: Collection[str],
+    chosen: Mapping[str, str],
+) -> Background:
+    old = index.inherited.students.get(submission.student.id)
+    if old is None:
+        return background
+    outcome = standing(old.outcome, given_again, chosen)
+    if outcome and old.late:
+        late = lateness.of_earlier_file(_status(submission, index))
+        background.lateness.update({fate.path: late for fate in outcome.files})
+    return replace(background, inherited=outcome, before=old.outcome)
+
+
+def _returnable(submission: Submission, index: Index) -> Submission:
+    """Feedback on work whose files were not kept still goes back to the LMS."""
+    old = index.inherited.students.get(submission.student.id)
+    if submission.sender or not old or not (label := old.label):
+        return submission
+    return replace(submission, returned_as=label.returned_as, sender=label.sender)
