@@ -5,6 +5,7 @@ of the command and all its workers together. The usual sizes are 300 and 3000; a
 largest run.
 """
 
+import re
 import subprocess
 import sys
 import time
@@ -38,7 +39,8 @@ def measure(label, size, folder, *words):
             break
     seconds, after = time.perf_counter() - started, psutil.Process().cpu_times()
     assert run.returncode == 0
-    assert f"{size} graded" in said or f"{size} students" in said, said
+    counts = re.search(r"(\d+) graded.*, (\d+) to review", said)
+    assert sum(map(int, counts.groups())) == size if counts else f"{size} students" in said, said
     cpu = sum(after[2:4]) - sum(before[2:4])
     most = SECONDS_FOR_300.get(label)
     target = f"(target {most * max(size / 300, 1):g} s)" if most else ""
