@@ -23,7 +23,8 @@ class Key(Struct, frozen=True):
     secret: str
     students: list[Student] = []
     variants: dict[str, list[str]] = {}  # for each student, a digest of each problem
-    locale_options: dict[str, str] = {}  # --language and --notation, which later runs keep
+    # --language and --notation, which later runs keep; None where they were not recorded
+    locale_options: dict[str, str] | None = None
     format: int = FORMAT
 
 

@@ -76,7 +76,7 @@ def issue(
             assignment=assignment,
             students=students,
             variants={id: variant.digests for id, variant in variants.items()},
-            locale_options=old.locale_options | dict(locale_options),
+            locale_options={**(old.locale_options or {}), **locale_options},
         )
         change_key(folder, key, {id: v.toml for id, v in variants.items() if v.toml})
         # The rest follows from the key alone, so a second run makes up for a crash.

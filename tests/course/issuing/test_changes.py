@@ -75,6 +75,17 @@ def test_a_late_joiner_is_weighted_as_their_classmates_were(kit):
     assert variant("s004").weights is None
 
 
+def test_new_weights_reach_everybody_and_keep_the_keys_usual_ones(kit):
+    issued(kit, ONE, 1)
+    record, code = json.loads(text("issued/key/issue.json")), variant().code
+    usual = record["assignment"]["hand"][0]["usual_weights"]
+    usual["hidden-delta"] = 77  # as another release may have had it
+    put({"issued/key/issue.json": json.dumps(record)})
+    issued(kit, ONE + "options = {weights = {recall = 1}}\n", 2)
+    assert variant().weights == variant("s002").weights == usual | {"recall": 1}
+    assert variant().code == code
+
+
 @pytest.mark.parametrize(
     "changed",
     [
@@ -102,8 +113,13 @@ def test_options_and_a_language_that_draw_the_same_are_taken(kit):
     assert (answers("s001"), variant().formulas, variant().language) == (right, False, "el")
 
 
-def test_a_language_asked_for_once_is_kept(kit):
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_language_asked_for_once_is_kept(kit, recorded):
     issued(kit, ONE, 1, "--language", "ru")
+    if not recorded:
+        record = json.loads(text("issued/key/issue.json"))
+        del record["locale_options"]
+        put({"issued/key/issue.json": json.dumps(record)})
     issued(kit, ONE, 2)
     assert (variant().language, variant("s002").language) == ("ru", "ru")
 

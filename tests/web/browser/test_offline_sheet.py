@@ -154,7 +154,7 @@ def test_each_weeks_file_has_its_own_name_and_finds_its_student(page, kit):
     put({"own.toml": 'title = "Course 101"\n[[problems]]\nkind = "backprop"\n'})
     names = set()
     for week in "week1", "issued":
-        put({"roster.csv": "student\n7\n102\n"})
+        put({"roster.csv": "student\n7\n101\n"})
         kit("issue", "own.toml", "--roster", "roster.csv", "--out", week)
         page.goto(Path(week, "handouts/7.html").resolve().as_uri())
         put({"right.txt": kit("solve", f"{week}/key/7.toml").output})
@@ -162,7 +162,7 @@ def test_each_weeks_file_has_its_own_name_and_finds_its_student(page, kit):
         expect(page.locator("#told")).to_contain_text("Answers loaded")
         names.add(save(page, f"from {week}").name)
     assert len(names) == 2 and all(name.startswith("7_course-101_") for name in names)
-    assert scores(grade(kit, "from issued")) == {"7": "10", "102": "missing"}
+    assert scores(grade(kit, "from issued")) == {"7": "10", "101": "missing"}
 
 
 @pytest.mark.parametrize("refusal", REFUSALS)
