@@ -19,6 +19,7 @@ def firefox(downloads):
     options = webdriver.FirefoxOptions()
     options.binary_location = program("firefox-esr", "firefox")
     options.add_argument("-headless")
+    options.set_preference("security.fileuri.strict_origin_policy", True)  # the driver turns it off
     options.set_preference("browser.download.folderList", 2)  # the folder that is named next
     options.set_preference("browser.download.dir", str(downloads))
     return webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver")))
