@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import asdict
 
+from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.checking import Checked, check_work
@@ -86,8 +87,9 @@ def check(
     `target` is an exercise, an exercise file, or an assignment's name or path.
     """
     with TemporaryDirectory(prefix="backprop-kit-") as scratch:
+        others = None
         if work is None:
-            file = Path(scratch, SESSION)
+            file, others = Path(scratch, SESSION), FilesBeside(Path(SESSION))
             file.write_bytes(code_notebook(cells_run()))
         elif isinstance(work, Mapping):
             file = Path(scratch, "answers.txt")
@@ -97,7 +99,7 @@ def check(
         if isinstance(target, Exercise):
             text, target = to_toml(target), Path(scratch, "exercise.toml")
             target.write_bytes(text.encode())
-        return shown(check_work(target, file, language))
+        return shown(check_work(target, file, language, others))
 
 
 def cells_run() -> list[str]:

@@ -45,6 +45,20 @@ def test_plain_pytest_reports_on_the_handout(tmp_path):
     assert not tests["test_work[slope]"]
 
 
+@pytest.mark.parametrize("words", [(), ("--backprop-kit=code-backprop", "code_backprop.py")])
+def test_work_in_doubt_is_neither_passed_nor_failed(tmp_path, words):
+    hand_out(tmp_path, PortableCode("code-backprop"))
+    loss = "def loss(Y, D):\n    import squares\n    return squares.mean(D - Y) / 2"
+    (tmp_path / "code_backprop.py").write_text(f"{program(0)}\n{loss}")
+    status, tests = run_pytest(tmp_path, *ONLY_OURS, *words)
+    assert (status, any(tests.values())) == (2, False)
+    [case] = ElementTree.parse(tmp_path / "out.xml").findall(".//testcase[skipped]")
+    assert "loss" in case.get("name")
+    assert "imports squares" in case.find("skipped").get("message")
+    properties = {each.get("name"): each.get("value") for each in case.iter("property")}
+    assert (properties["verdict"], "score" in properties) == ("needs-review", False)
+
+
 def test_a_named_script_is_never_imported(tmp_path):
     (tmp_path / "test_work.py").write_text(program(0, "sign-flipped") + "\nimport os\nos._exit(0)")
     status, tests = run_pytest(tmp_path, *ONLY_OURS, "--backprop-kit=code-backprop", "test_work.py")

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, derived
+from backprop_kit.grader.course.assignment import Assignment, CodeProblem, derived
 from backprop_kit.grader.course.key import Key
 from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.exercises.paper import prefixed
@@ -35,7 +35,10 @@ class Release(Struct, frozen=True):
         assignment, seed = key.assignment, variant_seed(key)
         fixed = [n for n, problem in enumerate(assignment.hand) if problem.fixed is not None]
         hand = [replace(p, fixed={}) if n in fixed else p for n, p in enumerate(assignment.hand)]
-        code = [replace(p, program=PortableCode(p.program.name)) for p in assignment.code]
+        code = [  # worth what its public functions are, since only those are checked
+            CodeProblem(PortableCode(p.program.name), p.program.public_points(p.points), p.title)
+            for p in assignment.code
+        ]
         deadline = replace(assignment.deadline, extensions={})
         return cls(
             replace(assignment, hand=hand, code=code, deadline=deadline),

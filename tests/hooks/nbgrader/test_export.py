@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from classroom import put
 from nbclient import NotebookClient
 from nbformat import from_dict
 from nbgrader_course import Course, grade_id, solved, text
@@ -9,6 +10,7 @@ from nbgrader_course import Course, grade_id, solved, text
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.course.assignment import built_in, derived
 from backprop_kit.grader.course.key import read_key
+from backprop_kit.grader.demo.students import program
 from backprop_kit.grader.hooks.nbgrader.source import cell
 
 OWN = """title = "Own"
@@ -21,6 +23,7 @@ text = "Which?"
 options = [{text = "This", right = true, why = "HUSH-WHY"}, {text = "That", why = "HUSH-NOT"}]
 [[problems]]
 code = "cube"
+points = 4
 """
 
 
@@ -51,9 +54,13 @@ def test_a_release_holds_nothing_private_and_its_source_validates(own):
 
 def test_a_student_sees_their_own_numbers_in_a_real_kernel(own, monkeypatch):
     monkeypatch.setenv("JUPYTERHUB_USER", "ann")
-    notebook = own.filled({"cube": "def cube(x):\n    return x * x"}, {"p1_u1_1": "0,08"})
+    cube = "from powers import square\ndef cube(x):\n    return square(x)"
+    notebook = own.filled({"cube": cube}, {"p1_u1_1": "0,08"})
+    modules = {"powers.py": "def square(x):\n    return x * x", "acts.py": program(0)}
+    put(modules, own.path("release").parent)
     one_call = "from backprop_kit.grader.hooks.notebook import check\ncheck('code-backprop')"
-    extra = ["import numpy as np", *solved(0, "sign-flipped").values(), one_call]
+    flipped = solved(0, "sign-flipped", activation="from acts import activation")
+    extra = ["import numpy as np", *flipped.values(), one_call]
     notebook["cells"] += [cell("code", s) | {"id": f"more-{n}"} for n, s in enumerate(extra)]
     folder = {"metadata": {"path": str(own.path("release").parent)}}
     ran = NotebookClient(from_dict(notebook), allow_errors=True, resources=folder).execute()
@@ -61,7 +68,9 @@ def test_a_student_sees_their_own_numbers_in_a_real_kernel(own, monkeypatch):
     assert "for ann" in shown["kit-sheet-p1"].data["text/html"]
     assert "p1_a1_1" in shown["kit-check-p1"].evalue
     assert "p1_u1_1" not in shown["kit-check-p1"].evalue
-    assert "Score: 0 of 1" in shown["kit-check-p3-cube"].data["text/plain"]
+    assert "Score: 0 of 4" in shown["kit-check-p3-cube"].data["text/plain"]
+    assert "powers" not in shown["kit-check-p3-cube"].data["text/plain"]
+    assert "Score: 9 of 12" in shown[None].data["text/plain"]
     assert '<span class="tag">sign-flipped</span>' in shown[None].data["text/html"]
 
     own.hand_in("ann", ran)

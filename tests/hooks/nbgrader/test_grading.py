@@ -3,6 +3,7 @@ import json
 import shutil
 
 import pytest
+from classroom import put
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat import from_dict, validate
@@ -102,6 +103,40 @@ def test_work_on_another_variant_goes_to_review(course, grade):
     assert "answers fit the variant of ann" in said
     assert "variant of ann" not in course.path("autograded", "copier").read_text("utf-8")
     assert "the variant of jovyan, on which the answers earn 23 of 23" in said
+
+
+@BOTH
+def test_a_library_that_the_grader_lacks_waits_until_it_is_installed(
+    course, grade, tmp_path, monkeypatch
+):
+    loss = "def loss(Y, D):\n    from squares import total\n    return total(D - Y) / (2 * len(Y))"
+    course.hand_in("ann", course.filled(solved(loss=loss)))
+    assert "imports squares" in grade()
+    assert course.standing() == {"ann": (11, True, True)}
+    put({"squares.py": "def total(x):\n    return (x**2).sum()"}, tmp_path / "libraries")
+    monkeypatch.syspath_prepend(tmp_path / "libraries")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "libraries"))
+    grade()
+    assert course.standing()["ann"][:2] == (12, False)
+
+
+@BOTH
+def test_the_instructors_modules_replace_the_students_unless_they_may_be_edited(course, grade):
+    source = course.path("source").parent
+    put({"given.py": "HALF = 0.5", "editable.py": "POWER = None"}, source)
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.write('c.Autograde.exclude_overwriting = {"mixed": ["editable.py"]}\n')
+    loss = (
+        "import given, editable\n"
+        "def loss(Y, D):\n    return given.HALF * ((D - Y) ** editable.POWER).sum() / len(Y)"
+    )
+    notebook = course.filled(solved())
+    notebook["cells"][place(notebook, "kit-code-p2-loss")]["source"] = loss
+    course.hand_in("ann", notebook)
+    course.hand_in("ann", b"HALF = 7", "given.py")
+    course.hand_in("ann", b"POWER = 2", "editable.py")
+    grade()
+    assert course.standing() == {"ann": (12, False, False)}
 
 
 @BOTH
