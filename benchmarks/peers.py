@@ -103,7 +103,7 @@ def mishaps(tools, folders):
     classmate = simulated_class(1)["s000"]
     print(f"\nAccidents: the score out of {MOST:g}, of which `loss` is worth 1")
     for accident, work in accidents(solution).items():
-        print(f"\n{accident} (deserves {MOST - (not work.right):g})")
+        print(f"\n{accident} (deserves {MOST if work.right else MOST - 1:g})")
         for tool in tools.values():
             seconds, scores = tool.grade(next(folders), {"a": work, "b": classmate}, PATIENCE)
             score = scores.get("a", "ungraded")

@@ -67,7 +67,8 @@ def column(path, student, score):
 
 def peers_notebook(tests):
     """The functions' cells, each followed by an nbgrader test cell if there are to be `tests`."""
-    cells = [cell("code", "import numpy as np" + "\nfrom checks import check" * tests)]
+    imports = "import numpy as np\nfrom checks import check" if tests else "import numpy as np"
+    cells = [cell("code", imports)]
     for name, points in CODE.points.items():
         stub = f"def {name}():\n    ### BEGIN SOLUTION\n    pass\n    ### END SOLUTION"
         cells.append(cell("code", stub, name, solution=True))
@@ -124,7 +125,7 @@ class Pytest(EachStudent):
         write(home / "checks.py", checks_module())
 
     def lay_out(self, folder, work):
-        again = work.functions["loss"] * work.duplicated
+        again = work.functions["loss"] if work.duplicated else ""
         write(folder / ("Untitled.py" if work.renamed else "work.py"), work.script + again)
 
     def words(self, folder):

@@ -113,9 +113,9 @@ def test_a_library_that_the_grader_lacks_waits_until_it_is_installed(
     course.hand_in("ann", course.filled(solved(loss=loss)))
     assert "imports squares" in grade()
     assert course.standing() == {"ann": (11, True, True)}
-    put({"squares.py": "def total(x):\n    return (x**2).sum()"}, tmp_path / "libraries")
-    monkeypatch.syspath_prepend(tmp_path / "libraries")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "libraries"))
+    put({"squares.py": "def total(x):\n    return (x**2).sum()"}, tmp_path / "site-packages")
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     grade()
     assert course.standing()["ann"][:2] == (12, False)
 
