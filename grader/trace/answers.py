@@ -25,11 +25,11 @@ __all__ = [
 
 Answers = Mapping[str, str] | Iterable[tuple[str, str]]  # pairs may repeat a name
 MAX_SUGGESTIONS = 20
+MOST_UNCLEAR = 1000  # lines; a file with more is data or an essay, and is read no further
 
-# Lines that hold no answer: a few words such as "Homework 3", or who wrote the file and when.
-_TITLE = (
-    r"(?i)[^\W\d_]{3,}(?:[ ,-]+[^\W\d_]+){0,4}(?: \d{1,2})?[.:]?"
-    r"|(?:name|student|id|date|variant|group|course|homework|assignment"
+_FEW_WORDS = r"[^\W\d_]{3,}(?:[ ,-]+[^\W\d_]+){0,4}(?: \d{1,2})?[.:]?"
+_BYLINE = (
+    r"(?i)(?:name|student|id|date|variant|group|course|homework|assignment"
     r"|όνομα|ονοματεπώνυμο|αμ|ημερομηνία|εργασία|имя|фио|студент|группа|дата|вариант)\b[^=]*"
 )
 
@@ -43,9 +43,11 @@ class AnswerFile(Struct, frozen=True):
 def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
     said, file = defaultdict[str, list[Mention]](list), AnswerFile()
     for mention in mentions(text, names):
+        if len(file.unclear) == MOST_UNCLEAR:
+            break
         if mention.name:
             said[plain_name(mention.name)].append(mention)
-        elif not re.fullmatch(_TITLE, mention.line):
+        elif not _is_title(mention.line, at_the_top=not said):
             file.unclear.append(mention.line)
             name, _, rest = mention.line.partition("=")
             if rest and not names.could_mistake(name):  # so that the report can point it out
@@ -64,6 +66,12 @@ def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
 def read_answers(text: str) -> list[tuple[str, str]]:
     """The pairs in an answer file, for any exercise."""
     return read_answer_file(text, AnswerNames()).answers
+
+
+def _is_title(line: str, at_the_top: bool) -> bool:
+    """Among the answers, a few words may be "no update", so there a title needs its colon."""
+    is_placed = at_the_top or line.endswith(":")
+    return bool(re.fullmatch(_BYLINE, line) or (is_placed and re.fullmatch(_FEW_WORDS, line)))
 
 
 def _values(mention: Mention, names: AnswerNames) -> list[Stated]:

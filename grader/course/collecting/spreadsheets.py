@@ -1,15 +1,14 @@
 """Answers in spreadsheets: the class's, cut into a file for each row, or a student's own."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Collection
 from functools import partial
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.course.collecting.timestamps import read_times
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.roster import IDS, NAMES, is_summary
 from backprop_kit.grader.files.archives import ListedFile
@@ -28,9 +27,6 @@ from backprop_kit.grader.trace.answers import plain_name
 
 ROW_PATH = re.compile(r", row \d+$")
 TIMES = ("timestamp", "completion time", "submitted", "Χρονική σήμανση", "Отметка времени")
-MOMENT = re.compile(
-    r"(\d+)[-/.](\d+)[-/.](\d+)\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*(pm|am|μ\.?μ|π\.?μ)?", re.I
-)
 
 
 class SheetRow(Struct, frozen=True):
@@ -55,7 +51,7 @@ def sheet_rows(
     ]
     if not signatures:
         return []
-    times = _times([row.at(table.column(*TIMES)) for row in table.rows])
+    times = read_times([row.at(table.column(*TIMES)) for row in table.rows])
     return [
         SheetRow(
             [row.at(column) for column in signatures if row.at(column)],
@@ -63,12 +59,13 @@ def sheet_rows(
                 f"{sheet.path}, row {row.line}",
                 sum(len(row.at(column)) for column in columns),
                 partial(_answer_file, table, row, columns),
-                order=(time - datetime.min).total_seconds() if time else None,
+                order=sent.order,
                 batch=sheet.batch,
-                sent=time,
+                sent=sent.times[0] if len(sent.times) == 1 else None,
+                maybe_sent=sent.times,
             ),
         )
-        for row, time in zip(table.rows, times, strict=True)
+        for row, sent in zip(table.rows, times, strict=True)
         if any(directory.called(row.at(column)) for column in signatures)
         or not any(is_summary(row.at(column)) for column in signatures)
     ]
@@ -141,30 +138,3 @@ def _answer_file(table: DataTable, row: Row, columns: dict[int, str]) -> bytes:
     if table.spills(row):
         raise KitError("more cells than headings, as when a decimal comma is left unquoted")
     return "".join(f"{name} = {row.at(column)}\n" for column, name in columns.items()).encode()
-
-
-def _times(stamps: list[str]) -> list[datetime | None]:
-    """When each row was sent. If 1/2 may be January or February, only rising times will do."""
-    readings = []
-    for day_first in (True, False):
-        with suppress(ValueError):
-            readings.append(list(_moments(stamps, day_first)))
-    if len(readings) == 2 and _ranks(readings[0]) != _ranks(readings[1]):
-        readings = [times for times in readings if times == sorted(times)]
-    return [*readings[0]] if readings else [None] * len(stamps)
-
-
-def _ranks(times: list[datetime]) -> list[int]:
-    return sorted(range(len(times)), key=times.__getitem__)
-
-
-def _moments(stamps: list[str], day_first: bool) -> Iterator[datetime]:
-    for stamp in stamps:
-        found = MOMENT.match(stamp)
-        if not found:
-            raise ValueError(stamp)
-        a, b, c, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-        year, month, day = (a, b, c) if a > 31 else (c, b, a) if day_first else (c, a, b)
-        if half := (found[7] or "").lower():
-            hour = hour % 12 + (12 if half[0] in "pμ" else 0)
-        yield datetime(year, month, day, hour, minute, second)

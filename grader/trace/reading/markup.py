@@ -4,7 +4,7 @@ import re
 
 _WRAPPERS = r"text\w{0,6}|math\w{2,3}|boxed|operatorname|num|emph|underline|bm|boldsymbol"
 _REWRITES = [
-    (r"(?:\#(?![A-Z/0]{3,5}[!?]|N/A)|//|(?<=\s)%\s*[^\W\d]).*", ""),  # #REF! is a spreadsheet's
+    (r"(?:\#(?![A-Z/0]{3,5}[!?]|N/A| ?\|)|//|(?<=\s)%\s*[^\W\d]).*", ""),  # but not #REF!
     (r"~~[^~]{1,200}~~", ""),  # crossed out
     (r"\\\\|<br ?/?>", "\n"),
     (r"[`$\u200b-\u200f\u2060\ufeff]|\\[()\[\]!]", ""),

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.trace.reading.markup import without_markup
 from backprop_kit.grader.trace.reading.names import NAME, AnswerNames
-from backprop_kit.grader.trace.reading.values import DECIMAL, HEDGES
+from backprop_kit.grader.trace.reading.values import DECIMAL, HEDGES, is_hedged, offers_another
 
 LONGEST_LINE = 5000
+MOST_SIGNS = 300  # that are looked at in one line
+LONGEST_WORD = 20
 
-_TIDY = re.compile(r"([A-Za-z]\w*) = ?(-?\d+(?:[.,]\d+)?|\w*)")  # as a sheet saves it
+# A line as a sheet saves it. Nothing more is compiled for such a file, which keeps `check` quick.
+_TIDY = re.compile(r"([A-Za-z]\w*) = ?((?!_)[\w.,×^+−-]*)")
 _BULLET = r"""(?:[-*•>{"'\s]|\(?(?:\d{1,3}|[a-z])[.)](?!\d))*+"""
 _GLOSS = (
     r"""(?:["')]|\ \([^\W\d_](?:[^\W\d_]|[ ,]\d?){0,60}\))?"""  # as in: u1_1 (net input) = 0.755
@@ -89,7 +92,7 @@ def _in_line(line: str, names: AnswerNames) -> list[Mention]:
         return [Mention(name, tidy[2], line)]
     text = re.sub(_BULLET, "", line, count=1)
     found, start = list[Mention](), 0
-    for match in re.finditer(_SIGNED, text):
+    for match in islice(re.finditer(_SIGNED, text), MOST_SIGNS):
         before, name = text[start : match.start()], names.find(match["name"])
         if found:
             sure = _begins_another(before, name in names, text[start - 1])
@@ -110,9 +113,10 @@ def _in_line(line: str, names: AnswerNames) -> list[Mention]:
 
 def _begins_first(before: str, is_known: bool) -> bool | None:
     """Whether a name after these words is surely what is answered; None if it is in a formula."""
-    if not before or re.search(rf"{_NEW_CLAUSE}|(?::|→|[^\W\d]{{3}} [-–—]) $", before):
+    end = before[-LONGEST_WORD:]
+    if not before or re.search(rf"{_NEW_CLAUSE}|(?::|→|[^\W\d]{{3}} [-–—]) $", end):
         return True
-    if is_known and "=" not in before and re.search(r"[^\W\d]{2}(?: \d{1,2})? \(?$", before):
+    if is_known and "=" not in before and re.search(r"[^\W\d]{2}(?: \d{1,2})? \(?$", end):
         return False
     return None
 
@@ -121,9 +125,10 @@ def _begins_another(before: str, is_known: bool, sign: str) -> bool | None:
     """The same, for a name that follows another answer's `sign` and then `before`."""
     if before.count("(") > before.count(")"):
         return None
-    if not is_known and re.search(rf"(?i)\b(?:{HEDGES}) $", before):
+    end = before[-LONGEST_WORD:]
+    if not is_known and is_hedged(end):
         return None
-    if re.search(_NEW_CLAUSE, before) or (is_known and sign == ":" and not before.strip()):
+    if re.search(_NEW_CLAUSE, end) or (is_known and sign == ":" and not before.strip()):
         return True
     if before.endswith(" ") and read_number(before) and (is_known or re.search(DECIMAL, before)):
         return False  # "0.5 e1 = …" may also be a product
@@ -181,7 +186,7 @@ class _Table:
     def _named(self, cells: list[str]) -> dict[int, str]:
         named = {}
         for n, cell in enumerate(cells):
-            match = re.fullmatch(rf"(?x){_BULLET}(?P<name>{NAME}){_GLOSS}\ ?[=:]?", cell)
+            match = cell and re.fullmatch(rf"(?x){_BULLET}(?P<name>{NAME}){_GLOSS}\ ?[=:]?", cell)
             if match and (name := self.names.find(match["name"])):
                 named[n] = name
         return named
@@ -193,11 +198,11 @@ class _Table:
             for n, cell in cells.items()
             if cell.strip("=≈→: ") and (n not in self.notes or _may_be_value(cell))
         ]
-        kept = [text for text in texts if not re.fullmatch(r"\d\d?", text)]
+        kept = [text for text in texts if not re.fullmatch(r"\d\d?(?:[.,]0)?", text)]
         if not any(map(read_number, kept)) or not any(map(_may_be_value, kept)):
             kept = texts
         return [Mention(name, text, line, sure=kept == texts) for text in kept or [""]]
 
 
 def _may_be_value(cell: str) -> bool:
-    return bool(re.search(rf"(?i){DECIMAL}|\b(?:{HEDGES})\b.*\d", cell))
+    return bool(re.search(rf"{DECIMAL}(?<![.,]0)", cell)) or offers_another(cell)

@@ -12,13 +12,13 @@ from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
 
-SIMPLE_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 DECIMAL = r"(?<![\w.,])\d*[.,]\d+"
 # Words that offer another value.
 HEDGES = (
     "or|either|maybe|perhaps|possibly|alternatively|alt|also|otherwise|actually|instead|might|could"
     "|correction|ή|ίσως|или|либо|возможно"
 )
+_HEDGE = rf"(?i)\b(?:{HEDGES})\b"
 _LEAD = (
     r"(?i)(?:(?:is|are|was|equals?|to|becomes|comes|out|gives|about|approx\w*\.?|roughly|around"
     r"|είναι|ισούται|με|περίπου|рав[а-я]+|примерно|приблизительно|около)\s+|~\s*)*"
@@ -43,12 +43,12 @@ class Stated(NamedTuple):
 
 def stated(name: str, text: str, names: AnswerNames) -> list[Stated]:
     """The value in `text`; or several, where the sides of an equation disagree."""
-    if SIMPLE_NUMBER.fullmatch(text):
+    if set(text).isdisjoint("=≈(") and read_number(text):
         return [Stated(text, "plain")]
     question = names.question(name)
     if question and question.choices:
         return [_option(text, question, names)]
-    if re.search(rf"(?i)\b(?:{HEDGES})\b.*(?:=|\b\d)", text):
+    if offers_another(text):
         return [Stated(re.sub("[=≈]", "→", text), "hedged")]  # or its last side would be read
     if re.fullmatch(r"\d(?: ?→ ?\d)+", text):  # a class that is an order
         return [Stated(text, "plain")]
@@ -67,6 +67,16 @@ def agree(one: str, other: str) -> bool:
     if first.decimals == second.decimals or decimals < 2:
         return first.value == second.value
     return abs(first.value - second.value) < Fraction(1, 10**decimals)
+
+
+def is_hedged(text: str) -> bool:
+    return bool(re.search(_HEDGE, text))
+
+
+def offers_another(text: str) -> bool:
+    """Whether a word such as "or" comes before a number or an equation."""
+    hedge = re.search(_HEDGE, text)
+    return bool(hedge and re.search(r"=|\b\d", text[hedge.end() :]))
 
 
 def _number(text: str, reason: str) -> list[Stated]:
@@ -89,7 +99,9 @@ def _number(text: str, reason: str) -> list[Stated]:
         return [Stated(f"{value} {re.sub('[=≈]', '→', remark)}", "hedged")]
     set_off = not _words(remark) or remark[0] in "([,;" or re.match(_ROUNDING, remark)
     in_prose = any(len(_words(side)) > 2 for side in working)
-    values = [Stated(value, "plain" if set_off and not others and not in_prose else "likely")]
+    in_brackets = re.fullmatch(r"\([\d.,]+\)", value)  # as a spreadsheet may show a negative
+    is_plain = set_off and not (others or in_prose or in_brackets)
+    values = [Stated(value, "plain" if is_plain else "likely")]
     bare = (side for side in working if "/" not in side and read_number(side))
     return [Stated(side, "plain") for side in bare if not _rounds_to(side, value)] + values
 
@@ -119,13 +131,13 @@ def _option(text: str, question: Question, names: AnswerNames) -> Stated:
         rf"(?<=\w)\s*[,;:.()–—]+\s*|\s-\s|{_REASON}", _without_lead(text), maxsplit=1
     )
     if plain_name(key) not in keys:
-        return Stated(text, "hedged" if _is_hedged(text) else "no value")
+        return Stated(text, "hedged" if is_hedged(text) else "no value")
     remark, own = "".join(rest), plain_name(key)
     its_label = names.locale.text(dict(question.choices)[keys[own]])
     if plain_name(remark) == plain_name(its_label):
         return Stated(key, "plain")
     offered = {plain_name(remark), *map(plain_name, re.findall(r"\w+", remark))} - {own}
-    if _is_hedged(remark) or offered & keys.keys() or plain_name(remark) in labels:
+    if is_hedged(remark) or offered & keys.keys() or plain_name(remark) in labels:
         return Stated(text.replace("=", "→"), "hedged")
     return Stated(key, "plain")
 
@@ -168,7 +180,3 @@ def _words(text: str) -> list[str]:
     """The words of prose in a text: not letters, names or functions."""
     words = re.findall(r"(?<![\w\\])[^\W\d_]{3,}(?![\w(])", text)
     return [word for word in words if not re.fullmatch(_MATHS, word)]
-
-
-def _is_hedged(text: str) -> bool:
-    return bool(re.search(rf"(?i)\b(?:{HEDGES})\b", text))

@@ -94,6 +94,7 @@ PLAIN = [
     "u1_1\t0.755\tnet input",
     "u1_1\t=\t0.755",
     "name\tlayer\tvalue\nu1_1\t1\t0.755",
+    "name\tlayer\tvalue\nu1_1\t1.0\t0.755",
     "value\tname\n0.755\tu1_1",
     "| # | name | working | result |\n|--|:--|--|--:|\n| 1 | `u1_1` | 0.035 + 0.72 | **0.755** |",
     "\\begin{tabular}{|l|r|}\\hline\nName & Value \\\\\n$u_{1,1}$ & $0.755$ \\\\ \\hline",
@@ -138,6 +139,7 @@ def test_a_name_has_its_layer_first_unless_it_is_the_sheets_own_symbol(name):
         "Net input (u1_1): 0.755",
         "The net input u1_1 is 0.755",
         "u1_1 = 0.755 units",
+        "u1_1 = (0.755)",
         "u1_1 = 0.755 since x1 = 0.35",
         "u1_1 = 0.755\nu1_1 comes from 0.35 and 0.9",
         "u1_1 = 0.755\nslope of u1_1 = 0.21",
@@ -216,6 +218,10 @@ def test_what_is_not_one_number_stays_unreadable(text):
 )
 def test_a_line_that_is_not_understood_answers_nothing_and_is_kept(line):
     assert (written(line), read(line).unclear) == ({}, [line])
+
+
+def test_words_among_the_answers_may_be_an_answer():
+    assert read("Forward pass\nu1_1 = 0.755\nUpdates:\nNo change").unclear == ["No change"]
 
 
 def test_titles_and_comments_are_not_unclear():
