@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_LENGTH = 100
@@ -34,6 +35,7 @@ class Reading(NamedTuple):
     decimals: int  # the place of the last digit that was written
 
 
+@lru_cache(maxsize=1024)  # an answer is read as its file is, and again as it is marked
 def read_number(text: str) -> Reading | None:
     """The number that `text` spells, or None. A comma inside a number is a decimal comma."""
     # People show their working, as in "0.035 + 0.72 = 0.755": the last side is the answer.

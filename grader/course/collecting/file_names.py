@@ -83,8 +83,9 @@ def _named_exactly(path: str, directory: Directory) -> set[str]:
 def _saver(name: str, head: str) -> str:
     """The id that a file is signed with, if its name begins with that as a sheet's does."""
     found = SIGNATURE.search(head)
-    begins = found and re.match(rf"{re.escape(file_name(found[1]))}[-_]", name, re.IGNORECASE)
-    return found[1] if found and begins else ""
+    id = found[1] if found else ""
+    openings = tuple(f"{file_name(id)}{joint}".casefold() for joint in "-_")
+    return id if name.casefold().startswith(openings) else ""
 
 
 def _head(entry: ListedFile) -> str:

@@ -1,7 +1,7 @@
 """Reading a student's files as answers and as code, whatever they are called."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
 from msgspec import Struct, field
@@ -13,11 +13,13 @@ from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.collecting.spreadsheets import own_sheet
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.files.archives import Upload, read_file
 from backprop_kit.grader.files.decoding import MAX_TEXT_BYTES, decode
 from backprop_kit.grader.files.documents import RTF_START, Document, read_docx, read_html, read_rtf
 from backprop_kit.grader.files.notebooks import read_notebook
 from backprop_kit.grader.files.tables import TABLES
+from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import say
 from backprop_kit.grader.trace.answers import AnswerFile, plain_name, read_answer_file, read_answers
 from backprop_kit.grader.trace.reading.names import AnswerNames
@@ -130,7 +132,13 @@ def _read_own(file: Path, exercise: Exercise) -> AnswerFile:
 
 
 def _names_of(variant: Exercise) -> AnswerNames:
-    return AnswerNames(variant.names(), lambda: variant.questions, variant.locale)
+    def questions() -> Iterator[Question]:
+        """From each problem of a paper, whose own list is needed later anyway."""
+        parts = variant.parts if isinstance(variant, Paper) else {"": variant}
+        for prefix, part in parts.items():
+            yield from (replace(each, name=prefix + each.name) for each in part.questions)
+
+    return AnswerNames(variant.names(), questions, variant.locale)
 
 
 def _read_document(upload: Upload, names: Collection[str], language: str) -> Document:

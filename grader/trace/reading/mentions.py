@@ -41,9 +41,11 @@ class Mention(Struct):
 def mentions(text: str, names: AnswerNames) -> Iterator[Mention]:
     table, last = _Table(names), None
     for line in _lines(text):
-        cells = _cells(line)
-        line = " ".join(re.sub(r"(?<=\d)(?:\s\s+|\t)(?=[^\W\d]\S{0,40} ?=)", "; ", line).split())
-        if len(line) > LONGEST_LINE:
+        tidy, cells = _TIDY.fullmatch(line), _cells(line)
+        line = line if tidy else _single_spaced(line)
+        if tidy and (name := names.find(tidy[1])):
+            table, found = _Table(names), [Mention(name, tidy[2], line)]
+        elif len(line) > LONGEST_LINE:
             found = [Mention("", "", line)]
         elif not re.search(r"\w|[=:] ?[-+]", line):  # empty, or a rule
             continue
@@ -70,6 +72,11 @@ def _lines(text: str) -> Iterator[str]:
             yield from without_markup(line)
 
 
+def _single_spaced(line: str) -> str:
+    """A wide gap between a number and the next name sets two answers apart."""
+    return " ".join(re.sub(r"(?<=\d)(?:\s\s+|\t)(?=[^\W\d]\S{0,40} ?=)", "; ", line).split())
+
+
 def _continues(last: Mention, line: str, names: AnswerNames) -> bool:
     """Whether a line goes on with the working above it, or holds the value that it lacks."""
     if line[0] == "→":
@@ -88,8 +95,6 @@ def _nameless(line: str, last: Mention | None) -> list[Mention]:
 
 
 def _in_line(line: str, names: AnswerNames) -> list[Mention]:
-    if (tidy := _TIDY.fullmatch(line)) and (name := names.find(tidy[1])):
-        return [Mention(name, tidy[2], line)]
     text = re.sub(_BULLET, "", line, count=1)
     found, start = list[Mention](), 0
     for match in islice(re.finditer(_SIGNED, text), MOST_SIGNS):
