@@ -10,6 +10,7 @@ from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.course.grading.outcome import FunctionPrint
 
 RUN = 3  # one value can agree by chance; this many in a row seldom do
+PRECISE = 3  # so many significant digits seldom agree by chance either
 CROWD = 30  # what more than this many have in common points to none of them
 LONGEST_CODE = 200_000
 LONGEST_EXCERPT = 1500
@@ -23,24 +24,26 @@ KEYWORDS = frozenset(keyword.kwlist)
 
 
 def significant_digits(text: str) -> int:
-    """Up to the fourth decimal, and without trailing zeros; 0 for what is no number."""
+    """0 for what is no number."""
     reading = read_number(text)
-    return len(f"{abs(float(reading.value)):.4f}".replace(".", "").strip("0")) if reading else 0
+    return _digits(float(reading.value)) if reading else 0
 
 
 def is_precise(text: str) -> bool:
-    """Whether this is a number that seldom agrees with another by chance."""
-    return significant_digits(text) >= 3
+    return significant_digits(text) >= PRECISE
 
 
 def answer_prints(answers: Mapping[str, str], telling: Container[str] | None = None) -> list[int]:
     """A print for each run of numeric answers, and for each precise one that is `telling`."""
-    readings = {name: read_number(text) for name, text in answers.items()}
-    values = {name: f"{name}={float(r.value) + 0:.3f}" for name, r in readings.items() if r}
-    row = list(values.values())
+    values = {name: float(r.value) for name, text in answers.items() if (r := read_number(text))}
+    row = [f"{name}={value:.3f}" for name, value in values.items()]
     runs = [" ".join(row[n : n + RUN]) for n in range(len(row) - RUN + 1)]
-    names = [name for name in values if telling is None or name in telling]
-    return list(map(_digest, runs + [values[name] for name in names if is_precise(answers[name])]))
+    alone = [
+        text
+        for text, (name, value) in zip(row, values.items(), strict=True)
+        if _digits(value) >= PRECISE and (telling is None or name in telling)
+    ]
+    return list(map(_digest, runs + alone))
 
 
 def wrong_answer_prints(marks: Sequence[Mark]) -> list[int]:
@@ -68,6 +71,11 @@ def _definition(name: str, text: str) -> FunctionPrint:
         for token in TOKEN.findall(text.replace("'", '"'))
     ]
     return FunctionPrint(name, _digest(" ".join(tokens)), len(tokens))
+
+
+def _digits(value: float) -> int:
+    """The significant ones, up to the fourth decimal and without trailing zeros."""
+    return len(f"{abs(value):.4f}".replace(".", "").strip("0"))
 
 
 def _digest(text: str) -> int:
