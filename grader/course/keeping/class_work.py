@@ -53,6 +53,8 @@ def class_work(
     strays += index.inherited.strays(given_again | chosen.keys())
     known = index.names()
     notes = [f"{OWNERS}: no file is called {p}." for p in owners if not file_holding(p, known)]
+    if earlier := [path for path, (file, _) in found.origins.items() if file.replaced]:
+        notes.append(f"Replaced, but still counting until withdrawn: {'; '.join(earlier[:3])}.")
     return ClassWork(submissions, strays, enrolment.book, backgrounds, notes)
 
 

@@ -36,8 +36,8 @@ def receive(
             raise KitError(f"{source} holds the results; give --out a folder of its own.")
         if index.knows(location) and not source.exists():
             notes.append(f"{source} is gone; what it held still counts.")
-        elif (marks := marks_table.read_marks(source, directory, assignment)) is not None:
-            index.marks = marks_table.updated(index.marks, location, marks)
+        elif table := marks_table.read_marks(source, directory, assignment):
+            index.marks = marks_table.updated(index.marks, table)
         elif gone := _add(received, source, directory, not_work):
             more = f" and {len(gone) - 1} more" if len(gone) > 1 else ""
             notes.append(f"No longer in {source}, and kept until withdrawn: {gone[0]}{more}.")

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -32,10 +33,14 @@ class ImportedMark(Struct, frozen=True):
         return Override(self.problem, "set", self.score, source="imported")
 
 
-def read_marks(
-    path: Path, directory: Directory, assignment: Assignment
-) -> list[ImportedMark] | None:
-    """The filled cells; None if this is no table of marks.
+class MarksTable(NamedTuple):
+    location: str
+    students: set[str]  # who have a row, even an empty one
+    marks: list[ImportedMark]
+
+
+def read_marks(path: Path, directory: Directory, assignment: Assignment) -> MarksTable | None:
+    """None if this is no table of marks.
 
     A file that bears a student's name is their work, whatever it holds: nobody marks themselves.
     """
@@ -43,13 +48,10 @@ def read_marks(
         return None
     if directory.mentioned(path.stem) or labels([path.name]):
         return None
-    table, points = (
-        read_table(str(path), read_file(path), _rank, assignment.language),
-        assignment.points,
-    )
+    table = read_table(str(path), read_file(path), _rank, assignment.language)
     if table is None:
         return None
-    problems, location = _problem_columns(table), str(path.resolve())
+    problems, points, location = _problem_columns(table), assignment.points, str(path.resolve())
     if unknown := [label for label in problems.values() if label not in points]:
         raise KitError(f"{path}: the problems are {', '.join(points)}, and not {unknown[0]}.")
     marks: dict[tuple[str, str], ImportedMark] = {}
@@ -71,17 +73,23 @@ def read_marks(
                 raise KitError(f"{where}: an earlier line gives {who} another {label}. Keep one.")
         if comment:
             marks[student, TOTAL] = ImportedMark(location, student, TOTAL, None, comment)
-    return list(marks.values())
+    ids = [row.at(table.column(*IDS)) for row in table.rows]
+    students = {id for who in ids for id in directory.called(who) or [who]}
+    return MarksTable(location, students, list(marks.values()))
 
 
-def updated(marks: list[ImportedMark], table: str, read: list[ImportedMark]) -> list[ImportedMark]:
+def updated(marks: list[ImportedMark], table: MarksTable) -> list[ImportedMark]:
     """With a table as it now reads. A cell that has changed goes last, and so counts.
 
-    A student who no longer has a mark in the table keeps theirs: it may be the next pile's table.
+    A student who no longer has a row keeps their marks: this may be the table of the next pile.
     """
-    now, before, students = set(read), set(marks), {mark.student for mark in read}
-    stay = [m for m in marks if m.table != table or m in now or m.student not in students]
-    return stay + [mark for mark in read if mark not in before]
+    now, before = set(table.marks), set(marks)
+    stay = [
+        mark
+        for mark in marks
+        if mark in now or mark.table != table.location or mark.student not in table.students
+    ]
+    return stay + [mark for mark in table.marks if mark not in before]
 
 
 def _problem_columns(table: DataTable) -> dict[int, str]:

@@ -91,6 +91,9 @@ def test_a_table_saved_over_another_loses_none_of_its_students(kit):
     assert scores(grade(kit, "form.csv"))["s0O2"] == "needs-review"
     put({"form.csv": sheet("s003", "s002")})
     assert scores(grade(kit, "form.csv")) == dict.fromkeys(ids(3), "23")
+    row = "replaced in batch 2/form.csv, row 2"
+    assert row in kit("grade", "issued", "--out", "results").output
+    assert scores(grade(kit, None, "--withdraw", row))["s001"] == "missing"
 
 
 def test_code_that_comes_later_joins_the_answers(kit):
@@ -217,6 +220,9 @@ def test_a_table_of_marks_needs_no_submissions(kit):
     override("s001,p2,-2,")
     assert scores(grade(kit, "more.xlsx")) == {"s001": "30.5", "s002": "7", "s003": "13"}
     assert scores(grade(kit, None, "--withdraw", "more.xlsx"))["s002"] == "0"
+    put({"issued/marks.csv": "student,p1\ns002,\ns003,0\n"})  # it had been typed on the wrong row
+    expected = {"s001": "30.5", "s002": "missing", "s003": "0"}
+    assert scores(grade(kit, "issued/marks.csv")) == expected
 
 
 @pytest.mark.parametrize(
