@@ -5,7 +5,9 @@ import re
 _WRAPPERS = r"text\w{0,6}|math\w{2,3}|boxed|operatorname|num|emph|underline|bm|boldsymbol"
 _REWRITES = [
     (r"(?:\#(?![A-Z/0]{3,5}[!?]|N/A| ?\|)|//|(?<=\s)%\s*[^\W\d]).*", ""),  # but not #REF!
-    (r"~~[^~]{1,200}~~", ""),  # crossed out
+    (r"~~[^~]{1,200}~~|/\*[^*]{0,200}\*/", ""),  # crossed out, or a comment
+    (r"</?(?:b|i|em|strong|code)>", ""),
+    (r"\bnp\.float\d\d\(([^()]{1,40})\)", r"\1"),  # as NumPy prints a number
     (r"\\\\|<br ?/?>", "\n"),
     (r"[`$\u200b-\u200f\u2060\ufeff]|\\[()\[\]!]", ""),
     (r"\\(?:begin|end)\{[\w*]{1,20}\}(?:\{[^{}]{0,40}\})?", ""),
@@ -14,7 +16,7 @@ _REWRITES = [
     (r"(?<![\w)*])(\*{1,3}|_{1,2})(?![\s*_])(.{1,200}?)(?<![\s*])\1(?![\w(*]|-\d)", r"\2"),
     (r"\\q?quad\b", "  "),
     (r"\\[,;: ]", " "),
-    (r"\\_", "_"),
+    (r"\\([-_*])", r"\1"),
     (r"\{,\}", ","),
     (r"\\delta", "δ"),
     (r"\\Delta ?|∆", "Δ"),

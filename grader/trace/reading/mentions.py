@@ -17,12 +17,12 @@ LONGEST_WORD = 20
 
 # A line as a sheet saves it. Nothing more is compiled for such a file, which keeps `check` quick.
 _TIDY = re.compile(r"([A-Za-z]\w*) = ?((?!_)[\w.,×^+−-]*)")
-_BULLET = r"""(?:[-*•>{"'\s]|\(?(?:\d{1,3}|[a-z])[.)](?!\d))*+"""
+_BULLET = r"""(?:[-*•>{"'\s]|\[[ x]\]|\(?(?:\d{1,3}|[a-z])[.)](?!\d))*+"""
 _GLOSS = (
     r"""(?:["')]|\ \([^\W\d_](?:[^\W\d_]|[ ,]\d?){0,60}\))?"""  # as in: u1_1 (net input) = 0.755
 )
 _SIGNED = rf"(?x)(?<![\w\\])(?P<name>{NAME}){_GLOSS}\ ?(?:[=≈→:]|(?<=\ )is\ (?=[-−]?[.,]?\d))"
-_UNSIGNED = rf"(?x)(?P<name>{NAME}){_GLOSS}(?:\ ?[,;]\ ?|\ (?![-–—]\ )|$)"
+_UNSIGNED = rf"(?x)(?P<name>{NAME}){_GLOSS}(?:\ ?[,;]\ ?|\ (?![-–—]\ |[+*×·/^(])|$)"
 _AND = r"[,;]|\.(?= )|\b(?:and|so|then|thus|hence|therefore|και|άρα|и|тогда)"
 _NEW_CLAUSE = rf"(?i)(?:{_AND}|\b(?:{HEDGES})) ?$"
 _VALUE_HEADING = r"(?i)\b(?:value|answer|result|τιμή|απάντηση|αποτέλεσμα|значение|ответ|результат)"
@@ -135,7 +135,8 @@ def _begins_another(before: str, is_known: bool, sign: str) -> bool | None:
         return None
     if re.search(_NEW_CLAUSE, end) or (is_known and sign == ":" and not before.strip()):
         return True
-    if before.endswith(" ") and read_number(before) and (is_known or re.search(DECIMAL, before)):
+    value = re.split(r" (?:[(\[]|[^\W\d]{3})", before.rpartition("=")[2].strip())[0]
+    if re.search(r"[\w)\]] $", end) and read_number(value) and (is_known or re.search(DECIMAL, value)):
         return False  # "0.5 e1 = …" may also be a product
     return None
 

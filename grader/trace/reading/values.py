@@ -81,6 +81,8 @@ def offers_another(text: str) -> bool:
 
 def _number(text: str, reason: str) -> list[Stated]:
     *working, last = _sides(text)
+    if working and read_number(working[-1]) and _words(last) and not re.search(r"\d", last):
+        last = f"{working.pop()}, {last}"  # as in: 0.755 -> rounded
     last = re.sub(r"^(-?)\\[dt]?frac\{([\d.]+)\}\{([\d.]+)\}", r"\1\2/\3", _without_lead(last))
     value, remark = _leading_number(last)
     remark = f"{remark} {reason}".strip()
@@ -124,7 +126,7 @@ def _option(text: str, question: Question, names: AnswerNames) -> Stated:
     """An option is given by its key or its own words, and a key may have a remark."""
     keys = {plain_name(key): key for key, _ in question.choices}
     labels = {plain_name(names.locale.text(label)) for _, label in question.choices}
-    for whole in (text, _without_lead(text), _without_note(text)):
+    for whole in (text, _without_lead(text)):
         if plain_name(whole) in keys.keys() | labels:
             return Stated(whole, "plain")
     key, *rest = re.split(
@@ -161,7 +163,7 @@ def _is_remark(text: str) -> bool:
     """Whether what follows a number is talk about it, and not more of a formula."""
     if re.match(r"[+*×·/^±%]", text) or re.search(_CHANGES, text):
         return False
-    if re.match(r"[(\[] ?[=≈]", text) or re.match(_ROUNDING, text):
+    if re.match(r"(?i)[(\[] ?(?:[=≈]|ok\b)", text) or re.match(_ROUNDING, text):
         return True
     return bool(_words(text)) or not re.search(r"\w", text)
 
@@ -169,7 +171,7 @@ def _is_remark(text: str) -> bool:
 def _without_note(text: str) -> str:
     """Without closing brackets that hold words alone."""
     note = re.search(r"(?<=\S) [(\[](?:[^\W\d]|[ .,']){1,100}[)\]]\.?$", text)
-    return text[: note.start()] if note and _words(note[0]) else text
+    return text[: note.start()] if note and _words(note[0]) and not is_hedged(note[0]) else text
 
 
 def _without_lead(text: str) -> str:

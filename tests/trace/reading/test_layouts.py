@@ -55,6 +55,10 @@ PLAIN = [
     "u1_1 = ~0.755",
     "u1_1 = 0.755 // 0.035 + 0.72",
     "u1_1 = 0.755 % a note",
+    "u1_1 = 0.755 <- net input",
+    "u1_1 = 0.755\n=> so the neuron is active",
+    "u1_1 = np.float64(0.755) /* printed */",
+    "u1_1 * (1 - u1_1) = 0.185\nu1_1 = 0.755",
     "u1_1 -> 0.755",
     "u1_1 => 0.755",
     "u1_1 := 0.755",
@@ -125,6 +129,10 @@ def test_a_plain_answer_is_read_in_any_layout(text):
 def test_two_answers_keep_their_own_values(text):
     assert numbers(text) == {"u1_1": 0.755, "u1_2": 0.68}
     assert not read(text).unsure
+
+
+def test_an_answer_does_not_take_the_value_of_the_one_beside_it():
+    assert numbers("u1_1 = 0.755 (rounded) u1_2 = 0.68") == {"u1_1": 0.755, "u1_2": 0.68}
 
 
 @pytest.mark.parametrize("name", ["δ_{1,2}", r"$\delta_{1,2}$", "δ₂(1)", r"\delta_{2}^{(1)}"])
@@ -242,6 +250,7 @@ def test_titles_and_comments_are_not_unclear():
         ("stop = **no** (the error is too large)", "no"),
         ("stop: yes, because 0.1 < 0.2", "yes"),
         ("stop = yes or no", "yes or no"),
+        ("stop = yes (maybe no)", "yes (maybe no)"),
         ("stop = yes, no", "yes, no"),
         ("q1 = 2 hidden layers", "2 hidden layers"),
         ("q1 = 2) A larger rate", "2"),
