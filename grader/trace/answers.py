@@ -84,10 +84,11 @@ def _values(mention: Mention, names: AnswerNames) -> list[Stated]:
 
 
 def _counted(readings: list[tuple[Mention, Stated]]) -> list[str]:
-    """What was said most plainly of one answer. Working counts only if there is nothing else."""
-    for standings in (("plain", "hedged"), ("likely",)):
-        if texts := [value.text for _, value in readings if value.standing in standings]:
-            return texts
+    """The values that were given most directly. Working counts only if there is nothing else."""
+    values = [(mention, value) for mention, value in readings if value.standing != "no value"]
+    direct = [v.text for m, v in values if v.standing != "likely" or (m.signed and m.sure)]
+    if values:
+        return direct or [value.text for _, value in values]
     return [value.text for mention, value in readings if mention.signed][-1:] or [""]
 
 

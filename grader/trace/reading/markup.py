@@ -3,6 +3,7 @@
 import re
 
 _WRAPPERS = r"text\w{0,6}|math\w{2,3}|boxed|operatorname|num|emph|underline|bm|boldsymbol"
+_WRAPPED = rf"\\(?:{_WRAPPERS})\{{((?:[^{{}}]|\{{[^{{}}]*+\}})*+)\}}"
 _REWRITES = [
     (r"(?:\#(?![A-Z/0]{3,5}[!?]|N/A| ?\|)|//|(?<=\s)%\s*[^\W\d]).*", ""),  # but not #REF!
     (r"~~[^~]{1,200}~~|/\*[^*]{0,200}\*/", ""),  # crossed out, or a comment
@@ -12,7 +13,8 @@ _REWRITES = [
     (r"[`$\u200b-\u200f\u2060\ufeff]|\\[()\[\]!]", ""),
     (r"\\(?:begin|end)\{[\w*]{1,20}\}(?:\{[^{}]{0,40}\})?", ""),
     (r"\\(?:item|hline|(?:top|mid|bottom)rule|left|right|displaystyle|[lc]?dots)\b", ""),
-    *[(rf"\\(?:{_WRAPPERS})\{{((?:[^{{}}]|\{{[^{{}}]*+\}})*+)\}}", r"\1")] * 2,
+    (_WRAPPED, r"\1"),
+    (_WRAPPED, r"\1"),  # one inside another
     (r"(?<![\w)*])(\*{1,3}|_{1,2})(?![\s*_])(.{1,200}?)(?<![\s*])\1(?![\w(*]|-\d)", r"\2"),
     (r"\\q?quad\b", "  "),
     (r"\\[,;: ]", " "),

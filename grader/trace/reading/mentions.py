@@ -136,7 +136,11 @@ def _begins_another(before: str, is_known: bool, sign: str) -> bool | None:
     if re.search(_NEW_CLAUSE, end) or (is_known and sign == ":" and not before.strip()):
         return True
     value = re.split(r" (?:[(\[]|[^\W\d]{3})", before.rpartition("=")[2].strip())[0]
-    if re.search(r"[\w)\]] $", end) and read_number(value) and (is_known or re.search(DECIMAL, value)):
+    if (
+        re.search(r"[\w)\]] $", end)
+        and read_number(value)
+        and (is_known or re.search(DECIMAL, value))
+    ):
         return False  # "0.5 e1 = …" may also be a product
     return None
 

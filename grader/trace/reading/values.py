@@ -31,6 +31,9 @@ _CHANGES = r"(?i)\b(?:negative|minus|squared|percent|times|μείον|αρνητ
 _ROUNDING = (
     r"(?i)\W*(?:round|approx|exact|to \d|\d+ ?(?:d\.?p|dec|s\.?f)|στρογγ|περίπου|округл|прим)"
 )
+# "0.6 8" and "0.68o3" were meant as values, where "0.6 + 8" is working.
+_FIGURES = r"[-−]?[.,]?\d\w*+(?:[.,;± ]++-?\d\w*+)*+(?: ?\([-\d.,]+\))?"
+_IN_WORKING = rf"(?:[=≈+*×·/<>]|\bof|\d ?-) ?[-−]?{DECIMAL}|{DECIMAL} ?[+*×·/]"
 _MATHS = r"(?i)sigm\w*|logistic|tanh|sinh|cosh|sech|sqrt|exp|frac|delta|alpha|beta|theta"
 
 
@@ -49,7 +52,7 @@ def stated(name: str, text: str, names: AnswerNames) -> list[Stated]:
     if question and question.choices:
         return [_option(text, question, names)]
     if offers_another(text):
-        return [Stated(re.sub("[=≈]", "→", text), "hedged")]  # or its last side would be read
+        return [Stated(_unequated(text), "hedged")]
     if re.fullmatch(r"\d(?: ?→ ?\d)+", text):  # a class that is an order
         return [Stated(text, "plain")]
     text, *reason = re.split(_REASON, text, maxsplit=1)
@@ -86,26 +89,31 @@ def _number(text: str, reason: str) -> list[Stated]:
     last = re.sub(r"^(-?)\\[dt]?frac\{([\d.]+)\}\{([\d.]+)\}", r"\1\2/\3", _without_lead(last))
     value, remark = _leading_number(last)
     remark = f"{remark} {reason}".strip()
-    if not value or not _is_remark(remark):
-        # "0.6 8" and "0.68o3" were meant as values, where "0.6 + 8" is working.
-        botched = re.fullmatch(r"[-−]?[.,]?\d[\w.,;± ]*(?:[ ,;]-[\d.,]+|\([-\d.,]+\))?", last)
+    if not value or not _is_remark(remark) or re.match(_ROUNDING, last):
         if not read_number(_without_note(text)):  # it may be a class, such as y3
             text = _without_note(text)
-        whole = f"{text} {reason.replace('=', '→')}".strip()
-        return [Stated(whole, "hedged" if botched and " x " not in last else "no value")]
-    others = [n for n in re.findall(rf"[-−]?{DECIMAL}", remark) if not agree(n, value)]
-    explained = re.findall(
-        rf"(?:[=≈+*×·/<>]|\bof|\d ?-) ?[-−]?{DECIMAL}|{DECIMAL} ?[+*×·/]", remark
-    )
-    if len(others) > len(explained):
-        return [Stated(f"{value} {re.sub('[=≈]', '→', remark)}", "hedged")]
-    set_off = not _words(remark) or remark[0] in "([,;" or re.match(_ROUNDING, remark)
-    in_prose = any(len(_words(side)) > 2 for side in working)
-    in_brackets = re.fullmatch(r"\([\d.,]+\)", value)  # as a spreadsheet may show a negative
-    is_plain = set_off and not (others or in_prose or in_brackets)
-    values = [Stated(value, "plain" if is_plain else "likely")]
+        whole = f"{text} {_unequated(reason)}".strip()
+        return [Stated(whole, "hedged" if re.fullmatch(_FIGURES, last) else "no value")]
+    answer = _with_remark(value, remark)
+    if answer.standing == "plain" and any(len(_words(side)) > 2 for side in working):
+        answer = Stated(value, "likely")
     bare = (side for side in working if "/" not in side and read_number(side))
-    return [Stated(side, "plain") for side in bare if not _rounds_to(side, value)] + values
+    return [*(Stated(side, "plain") for side in bare if not _rounds_to(side, value)), answer]
+
+
+def _with_remark(value: str, remark: str) -> Stated:
+    """Another number in a remark has to be a rounding of the value, or a part of some working."""
+    others = [n for n in re.findall(rf"[-−]?{DECIMAL}", remark) if not agree(n, value)]
+    if len(others) > len(re.findall(_IN_WORKING, remark)):
+        return Stated(f"{value} {_unequated(remark)}", "hedged")
+    set_off = not _words(remark) or remark[0] in "([,;" or re.match(_ROUNDING, remark)
+    in_brackets = re.fullmatch(r"\([\d.,]+\)", value)  # as a spreadsheet may show a negative
+    return Stated(value, "plain" if set_off and not others and not in_brackets else "likely")
+
+
+def _unequated(text: str) -> str:
+    """With arrows for its equals signs, so that marking does not take its last side."""
+    return re.sub("[=≈]", "→", text)
 
 
 def _rounds_to(one: str, other: str) -> bool:
@@ -140,7 +148,7 @@ def _option(text: str, question: Question, names: AnswerNames) -> Stated:
         return Stated(key, "plain")
     offered = {plain_name(remark), *map(plain_name, re.findall(r"\w+", remark))} - {own}
     if is_hedged(remark) or offered & keys.keys() or plain_name(remark) in labels:
-        return Stated(text.replace("=", "→"), "hedged")
+        return Stated(_unequated(text), "hedged")
     return Stated(key, "plain")
 
 
@@ -154,8 +162,9 @@ def _leading_number(text: str) -> tuple[str, str]:
     """The longest number that a text begins with, and the rest."""
     breaks = islice(re.finditer(r"\s|[(\[;!?✓✔]|,(?!\d)|$", text), 8)
     for end in reversed([found.start() for found in breaks]):
-        if not re.search("[=≈]", text[:end]) and read_number(text[:end]):
-            return text[:end].strip(), text[end:].strip()
+        number = text[:end].rstrip(",; ")
+        if not re.search("[=≈]", number) and read_number(number):
+            return number, text.removeprefix(number).strip()
     return "", text
 
 
