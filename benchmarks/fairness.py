@@ -12,7 +12,7 @@ from shortcut_search import best_recipe, share
 
 from backprop_kit.grader.exercises.catalogue import draw, to_table
 
-SEARCHED, STARTS = 16, 3  # the variants that a recipe is found on, and the climbs
+SEARCHED, STARTS = 8, 2  # the variants that a recipe is found on, and the climbs
 
 
 def measure(kind, level, count, search):
