@@ -1,5 +1,6 @@
 """Reading and marking the answer to a choice question."""
 
+import unicodedata
 from collections.abc import Mapping
 
 from backprop_kit.grader.core.numbers import read_number, spell
@@ -14,12 +15,16 @@ YES_OR_NO = (("yes", say("yes")), ("no", say("no")))
 
 def read_choice(question: Question, text: str, locale: Locale) -> str | None:
     """The key that `text` gives, by itself or by the option's own words."""
+    labels = {key: locale.text(label) for key, label in question.choices}
+    # A symbol such as δ₂(1) has its indices in another order than the name delta2_1 has.
+    copied = [key for key, label in labels.items() if _squeezed(label) == _squeezed(text)]
+    if len(copied) == 1 and text.strip() not in labels and not read_number(text):
+        return copied[0]
     reading = read_number(text)  # a spreadsheet turns the key 2 into 2.0
     typed = plain_name(spell(reading.value) if reading else text)
     for key, _ in question.choices:
         if typed == plain_name(key) and not (reading and reading.value < 0):
             return key
-    labels = {key: locale.text(label) for key, label in question.choices}
     new = "+" in text or "⁺" in text
     words = [
         k
@@ -27,6 +32,10 @@ def read_choice(question: Question, text: str, locale: Locale) -> str | None:
         if (typed, new) == (plain_name(label), "+" in label or "⁺" in label)
     ]
     return words[0] if len(words) == 1 else None
+
+
+def _squeezed(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace(" ", "")
 
 
 def mark_choice(

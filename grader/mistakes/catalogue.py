@@ -238,6 +238,7 @@ _CATALOGUE = [
             "You reused a value or a weight from before the last update. Once a weight has "
             "changed, everything that depends on it has to be worked afresh."
         ),
+        unchanged=True,
         u=wrong.stale_net_input,
         a=lambda s, r: [earlier(s).a] if s.again else [],
         e=lambda s, r: [earlier(s).e] if s.again else [],

@@ -31,6 +31,7 @@ class Judged(NamedTuple):
     behind: Span  # the unrounded values that the figure may stand for
     fits: tuple[Mistake, ...] = ()  # all the mistakes that give a wrong figure
     rights: tuple[Span, ...] = ()  # what would have been right in its place
+    after_wrong: bool = False  # it rests on a wrong answer of its own presentation
 
 
 class Judge:
@@ -87,6 +88,7 @@ class Judge:
         value = reading.value if exact else float(reading.value)
         figure = Figure(value, self._digits(reading), exact, exact and self.digits is None)
         judged = self._accepted(step, figure, own) or self._missed(step, figure, reading, own)
+        judged = judged._replace(after_wrong=self.astray.get(step.name, -1) >= step.turn)
         if judged.verdict == "correct":
             self.astray.pop(step.name, None)
         elif judged.verdict != "carried":

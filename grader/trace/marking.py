@@ -20,8 +20,8 @@ UNREADABLE = say(
 )
 CARRIED = say("Rightly worked from your own earlier value, so it costs no further marks.")
 NO_WORK = say(
-    "This follows from your earlier values, but they left next to nothing to work out, and your "
-    "other steps do not show this skill either. Mend the first wrong step."
+    "After your earlier wrong value, this answer shows no working, and your other steps do not "
+    "show enough of this skill either. Mend the first wrong step."
 )
 
 
@@ -42,8 +42,8 @@ def mark_trace(
     answers = {answer.step.name: answer for answer in judge.answers()}
     wrong = [answer for answer in answers.values() if answer.verdict == "wrong"]
     named = likeliest_mistakes(wrong)
-    carries = not published and any(answer.verdict == "carried" for answer in answers.values())
-    emptied = unearned(judge, list(answers.values()), named) if carries else set()
+    astray = any(answer.verdict in ("wrong", "rounded") for answer in answers.values())
+    emptied = unearned(judge, list(answers.values()), named) if astray and not published else set()
     # Where one honest error has emptied a whole skill, nobody knows whether the student has it.
     one_slip = len(wrong) == 1 and slip_of_the_pen(wrong[0]) is not None
     # A slip keeps its later points until a person has looked. A zero may as well be a dodge.

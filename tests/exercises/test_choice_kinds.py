@@ -47,3 +47,11 @@ def test_find_the_mistake_on_the_slides():
     assert exercise.mark({"step": "δ1_1", "value": "-2,7e-3"}).full
     late = exercise.mark({"step": "w1_1_1", "value": "-0.0024"})
     assert (late.score, late["step"].mistakes) == (0, ("symptom-not-cause",))
+
+
+def test_a_step_may_be_given_by_its_name_or_by_its_symbol():
+    exercise = draw("find-the-mistake", 1)
+    for name, symbol in exercise.questions[0].choices:
+        for text in (name, exercise.locale.text(symbol)):
+            assert exercise.mark({"step": text})["step"].read == name
+    assert exercise.mark({"step": "δ2(1)"})["step"].read == "delta1_2"

@@ -6,6 +6,7 @@ import pytest
 from published import PUBLISHED
 from shortcut_search import best_recipe, share
 
+from backprop_kit.grader.demo.students import traced_answers
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise, to_table
 
 SETTINGS = [(k, level) for k in paper.KINDS_WITH_STEPS for level in ("easy", "normal", "hard")]
@@ -107,3 +108,18 @@ def test_in_a_published_example_all_that_follows_is_carried():
     published = parse_exercise(PUBLISHED["slides"].exercise, "slides")
     report = published.mark({"delta2_1": "0", "w2_1_1": "0.3"})
     assert [mark.verdict for mark in report.marks] == ["wrong", "carried"]
+
+
+def test_lucky_constants_in_a_truth_table_earn_little():
+    drawn = [draw("recall", seed, {"level": "easy"}) for seed in range(60)]
+    variants = [(exercise, to_table(exercise)) for exercise in drawn]
+    for output in ("0", "1"):
+        assert share({"u1": "-0.5", "a1": output, "u2": "-0.5", "a2": "0"}, variants) < 0.4
+
+
+@pytest.mark.parametrize("mistake", ["sign-flipped", "slope-omitted", "rate-omitted", "transposed"])
+def test_a_mistake_made_throughout_costs_only_the_steps_where_it_is_made(mistake):
+    for seed in range(15):
+        exercise = draw("backprop", seed)
+        report = exercise.mark(traced_answers(exercise, mistake))
+        assert all(mark.full or mark.mistakes for mark in report.marks), seed

@@ -88,7 +88,7 @@ def test_a_long_paper_opens_with_each_problems_marks(kit):
     grade(kit)
     marks = re.findall("<td>(\\d+)\xa0/\xa0(\\d+)</td>", text("results/feedback/s001.html"))
     assert marks == [("9", "9"), ("0", "5"), ("6", "6")]
-    assert text("results/report.html").count("nothing is answered") == 1
+    assert table("results/grades.csv")[1]["status"] == "needs-review"
 
 
 def test_a_files_name_cannot_steer_the_terminal(kit):
