@@ -1,7 +1,7 @@
 """Recognising work that came late, and how late, as far as its source tells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from msgspec import Struct
@@ -55,15 +55,19 @@ def of_file(
     label: Label | None,
     status: WorksheetStatus | None,
     received: datetime,
-    sent: datetime | None,
+    sent: Sequence[datetime],
     due: datetime | None,
 ) -> Lateness | None:
-    """None if nothing suggests that it is late. `sent` is a form's own timestamp."""
+    """None if nothing suggests that it is late.
+
+    `sent` has each reading of a form's timestamp. Of 1/2 as January and as February, the one
+    that is nearer to the due date is meant.
+    """
     told = _in_status(status.text) if status else None
     if label and label.sender.lms == "moodle":
         if not (status and status.read and status.read >= received):
             told = replace(told or UNTOLD, most=EVER)  # no worksheet has been seen since it came
-    elif sent and due and (past_due := after(due, sent)) > NONE:
+    elif sent and due and (past_due := min((after(due, time) for time in sent), key=abs)) > NONE:
         told = Lateness(past_due, past_due)
     elif told in (None, UNTOLD):
         told = LATE if _is_called_late(path, label) else None

@@ -129,8 +129,11 @@ def _marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Repor
 def _remarked(parts: dict[str, Part], override: Override) -> dict[str, Part]:
     """With a new score for one answer or function, in the points that feedback shows beside it."""
     found = _marks_called(override.problem, parts)
-    if len(found) != 1:
+    if not found:
         return _faulted(parts, f"{override.problem} is not one of their marks")
+    if len(found) > 1:
+        example = f"{found[0][0]}_{override.problem}"
+        return _faulted(parts, f"several problems have {override.problem}; write, say, {example}")
     label, report, mark = found[0]
     if override.how == "set" and override.amount > max(mark.max, round(mark.max, 2)):
         return _faulted(parts, f"{override.problem} is worth {figure(mark.max)}")

@@ -84,7 +84,7 @@ def _background(
         file, label = origins[entry.path]
         if file.copy:
             background.links[entry.path] = f"{FOLDER}/{file.copy}"
-        if late := lateness.of_file(file.path, label, status, file.received, entry.sent, due):
+        if late := lateness.of_file(file.path, label, status, file.received, entry.maybe_sent, due):
             background.lateness[entry.path] = late
     return background
 

@@ -76,10 +76,10 @@ def test_a_flat_penalty_needs_no_amount_unless_an_extension_has_run_out(kit, ext
 
 
 def test_a_forms_timestamps_are_held_against_the_due_date(kit):
-    set_up(kit, 2, "due = 2020-03-15 17:00:00", DAILY)
+    set_up(kit, 2, "due = 2020-03-05 17:00:00", DAILY)
     rows = [["Timestamp", "student", *trace("s001")]]
-    rows += [["2020-03-15 16:59:00", "s001", *trace("s001").values()]]
-    rows += [["2020-03-16 17:30:00", "s002", *trace("s002").values()]]
+    rows += [["3/5/2020 16:59:00", "s001", *trace("s001").values()]]
+    rows += [["3/6/2020 17:30:00", "s002", *trace("s002").values()]]
     put({"form.csv": "\n".join(map(",".join, rows))})
     assert scores(grade(kit, "form.csv")) == {"s001": "100", "s002": "80"}
 
