@@ -22,8 +22,8 @@ def probes(rng):
     for sizes, activations, P in NETWORKS:
         X, D = numbers(rng, P, sizes[0]), numbers(rng, P, sizes[-1])
         cases.append((sizes, network(rng, sizes, activations), X, D))
-    # Whole numbers, as in a truth table, with targets large enough for gradients above 1.
-    X, D = np.array([[0, 1], [1, 0], [1, 1], [2, -1]]), rng.integers(5, 9, (4, 1))
+    # Whole numbers, as in a truth table, with targets large enough for gradients above 10.
+    X, D = np.array([[0, 1], [1, 0], [1, 1], [2, -1]]), rng.integers(15, 19, (4, 1))
     cases.append(((2, 3, 1), network(rng, (2, 3, 1), ("tanh", "linear")), X, D))
 
     u = np.hstack([numbers(rng, 2, 2, scale=2), [[0.0], [-4.5]], [[4.5], [0.05]]])
@@ -36,7 +36,7 @@ def probes(rng):
         "activation": [*smooth, ("linear", u), Probe(("linear", 1e6 * u), extreme=True)],
         "slope": [*smooth, Probe(("linear", u), uniform=True)],
         "forward": [Probe((net, X), sizes=sizes) for sizes, net, X, _ in cases],
-        "loss": [*losses, (numbers(rng, 4, 2), rng.integers(-1, 2, (4, 2)))],
+        "loss": [*losses, (numbers(rng, 4, 2, scale=9), rng.integers(-9, 10, (4, 2)))],
         "deltas": [Probe((net, X, D), sizes=sizes) for sizes, net, X, D in cases],
         "gradients": [Probe((net, X, D), sizes=sizes) for sizes, net, X, D in cases],
         "train_step": [

@@ -172,7 +172,7 @@ def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
         ways.append(FollowThrough(task, every, run, integers=True))
     if any(way.gives(function.results, probes) for way in ways):
         return True
-    if any(helper.wrong_codes is None for helper in helpers):
+    if any(helper.wrong_codes is None and _varies(helper, run) for helper in helpers):
         # A helper that shuffles, or keeps something, repeats itself only from a fresh start.
         run.end()
         results = run.results(task.batch)
@@ -182,6 +182,12 @@ def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
     if function.objection and (solved := FollowThrough(task, every, run).results()):
         function.undecided = _judge(task, solved) == function.objection
     return False
+
+
+def _varies(function: FunctionVerdict, run: Run) -> bool:
+    """Whether the same calls give other results the second time."""
+    again = run.results(function.task.batch) or ()
+    return [result.outcome for result in again] != [result.outcome for result in function.results]
 
 
 def _name_mistakes(

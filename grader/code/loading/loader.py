@@ -34,11 +34,12 @@ class Loader:
         skip: Collection[int],
     ) -> None:
         self.graded, self.skip = graded, skip
+        parsed = {path: split({n: cells[n] for n in own}, graded) for path, own in programs.items()}
+        self._unparsed = {path: broken for path, (_, broken) in parsed.items()}
         self.programs: dict[str, StudentProgram] = {}
-        self._unparsed: dict[str, list[Broken]] = {}
-        for path, own in programs.items():
-            statements, self._unparsed[path] = split({n: cells[n] for n in own}, graded)
-            self.programs[path] = StudentProgram(statements, graded)
+        for path, (statements, _) in parsed.items():
+            elsewhere = [s for other in parsed if other != path for s in parsed[other][0]]
+            self.programs[path] = StudentProgram(statements, graded, elsewhere)
         every = [s for program in self.programs.values() for s in program.statements]
         self._numbers = {s: number for number, s in enumerate(every)}
         self._imports = OwnImports(list(programs), self._run)
@@ -49,11 +50,17 @@ class Loader:
         self._announce: Callable[[Running], None] | None = None
 
     def _choose(self) -> set[Statement]:
-        main, *modules = programs = self.programs.values()
+        """What the graded functions need, and every import and definition of the own modules.
+
+        Those may hold a graded function, or fill a table with their definitions.
+        """
+        _, *modules = programs = self.programs.values()
         wanted = [*self.graded, "*", *(name for module in modules for name in module.defined)]
-        if any(name in main.stubs or name not in main.defined for name in self.graded):
-            own = (s for s in self._numbers if s.imports and s.mentions & self._imports.names)
-            wanted += [name for s in own for name in s.imports]
+        for s in self._numbers:
+            if isinstance(s.node, IMPORTS) and any(
+                self._imports.names & {*m.split(".")} for m in s.mentions
+            ):
+                wanted += s.imports
         return needs(programs, wanted)[1]
 
     @property

@@ -17,9 +17,17 @@ _LOOKUPS = {"globals", "eval", "vars", "modules"}  # with these, code may reach 
 
 
 class StudentProgram:
-    """The statements of a file, indexed by the names that they give a value."""
+    """The statements of a file, indexed by the names that they give a value.
 
-    def __init__(self, statements: Sequence[Statement], graded: Collection[str]) -> None:
+    `elsewhere` holds those of the submission's other files, whose functions this one may call.
+    """
+
+    def __init__(
+        self,
+        statements: Sequence[Statement],
+        graded: Collection[str],
+        elsewhere: Sequence[Statement],
+    ) -> None:
         real = {name for s in statements if not is_stub(s.node) and defines(s) for name in s.binds}
         real.update(name for s in statements for name in s.imports)
         self.statements = [s for s in statements if not (is_stub(s.node) and s.binds & real)]
@@ -27,11 +35,15 @@ class StudentProgram:
         self.defined = {name: s for s in self.statements if defines(s) for name in s.binds}
         self.stubs = {name for name, s in self.defined.items() if is_stub(s.node)}
         self.modules = {n for s in statements if isinstance(s.node, IMPORTS) for n in s.binds}
-        self.variables = {n for s in statements for n in s.binds} - {*self.defined, *self.modules}
+        foreign = {name: s for s in elsewhere if defines(s) for name in s.binds}
+        self._callable = foreign | self.defined
+        assigned = {name for s in (*statements, *elsewhere) for name in s.binds - s.imports}
+        self.variables = assigned - self._callable.keys()
         self.sources: dict[str, list[Statement]] = defaultdict(list)
         experiments = []
         for s in self.statements:
-            called = self._reached(s.calls)
+            through_module = s.mentions & foreign.keys() if s.calls & self.modules else set()
+            called = self._reached(s.calls | through_module)
             if s.guarded or (called & self.graded and not defines(s)):
                 experiments.append(s)
             else:
@@ -46,11 +58,11 @@ class StudentProgram:
     def _touched(self, s: Statement, called: set[str]) -> set[str]:
         """The names whose values a statement may set or change."""
         names = s.binds | (s.changes - self.modules if isinstance(s.node, ast.Expr) else s.changes)
-        if isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS)) and called & self.defined.keys():
+        if isinstance(s.node, (ast.Expr, ast.For, *DEFINITIONS)) and called & self._callable.keys():
             # A call such as register("tanh", …) may fill a table that it does not assign to.
             names |= (called | s.mentions) & self.variables
-        for name in called & self.defined.keys():  # setup() may say `global RATE`
-            names |= globals_set(self.defined[name].code)
+        for name in called & self._callable.keys():  # setup() may say `global RATE`
+            names |= globals_set(self._callable[name].code)
         match s.node:  # `loss = np.mean(…)` in a training loop is no new definition of loss
             case ast.Assign(value=ast.Name() | ast.Attribute() | ast.Lambda()):
                 pass
@@ -66,7 +78,7 @@ class StudentProgram:
         while waiting:
             if (name := waiting.pop()) not in reached:
                 reached.add(name)
-                waiting += self.defined[name].mentions if name in self.defined else ()
+                waiting += self._callable[name].mentions if name in self._callable else ()
         return reached
 
 

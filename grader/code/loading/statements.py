@@ -58,7 +58,8 @@ def split(cells: Mapping[int, str], graded: Sequence[str]) -> tuple[list[Stateme
     confusable = {name for name in graded if any(f".{name}" in text for text in cells.values())}
     modules = {name for s in statements for name in s.imports}
     for s in statements:
-        if doubtful := confusable & s.mentions:
+        methods = graded if isinstance(s.node, ast.ClassDef) else ()
+        if doubtful := s.mentions & confusable.union(methods):
             s.mentions.difference_update(doubtful - _globals_meant(s.node, modules))
     return statements, broken
 

@@ -4,6 +4,7 @@ No source passes through it, so a child finds nothing of an earlier student in i
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -14,8 +15,22 @@ from pathlib import Path
 
 import numpy as np
 
-from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
+from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, Loader
 from backprop_kit.grader.code.sandbox import child, confinement
+
+_REHEARSAL = """
+import numpy as np
+def f(x):
+    return [(np.tanh(x @ x.T) + np.exp(-x).sum(axis=0).mean(), "text"), np.ones_like(x) ** 2]
+"""
+
+
+def _rehearse() -> None:
+    """Spare each child what Python and NumPy set up over the first few uses: 3% of a check."""
+    for _ in range(12):
+        loader = Loader([_REHEARSAL], {"submission.py": [0]}, ["f"], ())
+        child.call(loader.load(lambda _: None)[0]["f"], [np.eye(3)], None, loader)
+    gc.freeze()
 
 
 def main(control: socket.socket, memory: int, private: list[Path]) -> None:
@@ -25,6 +40,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     confinement.drop_capabilities()
     Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
     child.prepare()
+    _rehearse()
     code = 0
     while True:  # each child is made ready while the grader writes up the one before
         most = confinement.virtual_size(statm) + memory

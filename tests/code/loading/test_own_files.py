@@ -87,6 +87,15 @@ LAYOUTS = {
         + edited(PLAIN, ("(2 * P)", "(TWO * P)")),
         "data/two.json": "2",
     },
+    "registered on import": {
+        "main.py": "import nn\nnn.setup()\nnn.experiment()\n"
+        + edited(PLAIN, ("Y.shape[0]", "nn.TABLE['rows'](Y) * nn.table.ONE")),
+        "nn/__init__.py": "from .table import *\nfrom . import entries",
+        "nn/table.py": "TABLE = {}\ndef register(name, f): TABLE[name] = f\n"
+        "def setup():\n    global ONE\n    ONE = 1\n"
+        "def experiment():\n    TABLE.clear()\n    train_step()",
+        "nn/entries.py": "from .table import register\nregister('rows', len)",
+    },
     "utf-16": {"main.py": f"from acts {BOTH}{REST}", "acts.py": ACTS.encode("utf-16")},
     "run": {"main.ipynb": notebook("%run acts.py", REST), "acts.py": ACTS},
     "run a notebook": {
