@@ -7,7 +7,7 @@ from typing import NamedTuple
 from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.collecting.work import answers_in
+from backprop_kit.grader.course.collecting.work import mark_file
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import read_toml
@@ -45,11 +45,7 @@ def check_work(
 
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
-    answers = answers_in(file, exercise)
-    try:
-        return Checked(exercise.mark(answers), exercise.heading, exercise.locale, exercise)
-    except KitError as error:
-        raise KitError(f"{file}: {error}") from None
+    return Checked(mark_file(file, exercise), exercise.heading, exercise.locale, exercise)
 
 
 def _check_assignment(

@@ -118,10 +118,6 @@ def mark_file(file: Path, exercise: Exercise) -> Report:
     return replace(report, notes=(*report.notes, *map(exercise.locale.text, notes)))
 
 
-def answers_in(file: Path, exercise: Exercise) -> list[tuple[str, str]]:
-    return _read_own(file, exercise).answers
-
-
 def _read_own(file: Path, exercise: Exercise) -> AnswerFile:
     names = set(map(plain_name, exercise.names()))
     work = read_work(Upload(file.name, read_file(file)), names, exercise.language, exercise)
