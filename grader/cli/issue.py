@@ -45,11 +45,12 @@ def issue(
     """
     from backprop_kit.grader.course.assignment import load_assignment
     from backprop_kit.grader.course.issuing import handouts
+    from backprop_kit.grader.course.key import locale_options
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.course.roster import read_roster
 
     folder = out / "key"
-    options = _earlier_options(folder, assignment)
+    options = locale_options(folder, assignment)
     options |= {option: value for option, value in locale.items() if value}
     loaded = load_assignment(assignment, **options)
     if form == "pdf" and not loaded.hand:
@@ -73,26 +74,6 @@ def issue(
             papers, keys = print_papers(out, progress)
         click.echo(f"To print, on both sides: {', '.join(map(str, papers))}")
         click.echo(f"For the marker: {', '.join(map(str, keys))}")
-
-
-def _earlier_options(folder: Path, assignment: str) -> dict[str, str]:
-    """The --language and --notation that a key was issued with."""
-    from backprop_kit.grader.course.assignment import load_assignment
-    from backprop_kit.grader.course.key import RECORD, read_key
-
-    if not (folder / RECORD).exists():
-        return {}
-    key = read_key(folder)
-    if key.locale_options is not None:
-        return key.locale_options
-    # Release 0.1 did not record them, but they show where its key differs from the file.
-    own = load_assignment(assignment)
-    issued = {option: getattr(key.assignment, option) for option in ("language", "notation")}
-    return {
-        option: value
-        for option, value in issued.items()
-        if isinstance(value, str) and value != getattr(own, option)
-    }
 
 
 def _account(issued: "Issued", out: Path) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.assignment import Assignment, load_assignment
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.files.saving import file_name, save
 
@@ -81,3 +81,21 @@ def _complete_change(folder: Path) -> None:
         save(variant_path(folder, student), text)
     save_key(folder, change.key)
     (folder / PENDING).unlink(missing_ok=True)
+
+
+def locale_options(folder: Path, assignment: str | Path) -> dict[str, str]:
+    """The --language and --notation that a key was issued with."""
+
+    if not (folder / RECORD).exists():
+        return {}
+    key = read_key(folder)
+    if key.locale_options is not None:
+        return key.locale_options
+    # An older key does not record them, but they show where it differs from the file.
+    own = load_assignment(assignment)
+    issued = {option: getattr(key.assignment, option) for option in ("language", "notation")}
+    return {
+        option: value
+        for option, value in issued.items()
+        if isinstance(value, str) and value != getattr(own, option)
+    }
