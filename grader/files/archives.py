@@ -41,8 +41,7 @@ class ListedFile(Struct, frozen=True):
     read: Callable[[], bytes]
     order: float | None = None  # its place among a student's attempts, where the source tells
     batch: int = 0  # a later batch is a later attempt, whatever `order` says
-    sent: datetime | None = None  # the time on a form's row
-    maybe_sent: tuple[datetime, ...] = ()  # each reading of it: 1/2 may be January or February
+    maybe_sent: tuple[datetime, ...] = ()  # a form row's time; 1/2 may be January or February
     renamed_from: str = (
         ""  # the path that the student gave it, before an LMS or a batch added to it
     )

@@ -61,7 +61,6 @@ def sheet_rows(
                 partial(_answer_file, table, row, columns),
                 order=sent.order,
                 batch=sheet.batch,
-                sent=sent.times[0] if len(sent.times) == 1 else None,
                 maybe_sent=sent.times,
             ),
         )

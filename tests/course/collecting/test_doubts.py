@@ -1,12 +1,8 @@
-from pathlib import Path
-
 import pytest
 from classroom import answers, grade, issue, put, scores, trace, zipped
 
 from backprop_kit.grader.course.assignment import load_assignment
-from backprop_kit.grader.course.collecting.work import mark_file
 from backprop_kit.grader.course.grading.submission import SubmissionMarker
-from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.trace.answers import write_answers
 
@@ -56,8 +52,7 @@ def test_what_is_not_plain_goes_to_review_and_what_is_plainly_wrong_does_not(kit
 def test_check_quotes_the_line_that_it_did_not_understand(kit):
     issue(kit, 1)
     put({"a.txt": changed("s001", "The second hidden delta is {}")})
-    report = mark_file(Path("a.txt"), load_exercise(Path("issued/key/s001.toml")))
-    assert "The second hidden delta is" in report.notes[0]
+    assert "The second hidden delta is" in kit("check", "issued/key/s001.toml", "a.txt").output
 
 
 def test_an_untouched_sheet_is_not_a_mark_of_zero(kit):
