@@ -44,8 +44,8 @@ def doubt_to_show(outcome: Outcome, index: int) -> str:
 def _of(part: Part, points: float, names: Mapping[str, float]) -> dict[str, float | None]:
     report = None if "" in names else part.report  # only code has a score for each of its marks
     if part.score is None:
-        if report and report.doubt:  # where the grader fell short, what it found right stands
-            return {mark.name: 1.0 if mark.full else None for mark in report.marks}
+        if report and report.doubt:  # the grader fell short on some functions; the rest stand
+            return {m.name: None if m.doubt else m.score / m.max for m in report.marks}
         return dict.fromkeys(names, None if part.doubt else 0.0)
     share = min(part.score / points, 1)
     if report and isclose(share, report.score / report.max, abs_tol=1e-5):

@@ -55,8 +55,9 @@ class Metadata(Struct):
 def results(root: Path, unconfined: bool) -> dict[str, Any]:
     folder = root / "source" / "key"
     course = Course(read_key(folder), folder)
-    assignment = course.key.assignment
-    metadata = json.decode((root / "submission_metadata.json").read_bytes(), type=Metadata)
+    assignment, metadata = course.key.assignment, Metadata()
+    if assignment.varies or assignment.deadline.late:
+        metadata = json.decode((root / "submission_metadata.json").read_bytes(), type=Metadata)
     with listed(root / "submission") as entries:
         uploads = fetch([entry for entry in entries if not is_litter(entry.path)])
     outcome = _marked(course, uploads, metadata.users, unconfined)

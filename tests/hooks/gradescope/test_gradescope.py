@@ -76,12 +76,12 @@ def test_lateness_is_gradescopes_and_costs_once(exported):
 
 
 def test_a_function_that_the_grader_cannot_run_has_no_score_and_says_why(exported):
-    loss = "def loss(Y, D):\n    import squares\n    return squares.mean(D - Y) / 2"
-    found = exported("code-backprop")({"a.py": f"{program(0)}\n{loss}"})
+    loss = "\ndef loss(Y, D):\n    import squares\n    return squares.mean(D - Y) / 2"
+    found = exported("code-backprop")({"a.py": program(0, "sign-flipped") + loss})
     [waiting] = (test for test in found["tests"] if "score" not in test)
     assert (waiting["name"], waiting["visibility"]) == ("loss", "visible")
     assert "imports squares" in waiting["output"]
-    assert (found["score"], found["extra_data"]["status"]) == (11, "needs-review")
+    assert (found["score"], found["extra_data"]["status"]) == (8, "needs-review")
 
 
 def test_each_export_has_a_secret_of_its_own(kit, tmp_path):
