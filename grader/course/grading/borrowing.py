@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from math import isclose
 from typing import NamedTuple
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.outcome import Outcome
@@ -75,6 +77,11 @@ def _not_right(report: Report) -> dict[str, Mark]:
     return {mark.name: mark for mark in report.marks if mark.verdict in ("wrong", "carried")}
 
 
+def _is_near(written: str, right: str) -> bool:
+    one, other = read_number(written), read_number(right)
+    return bool(one and other and isclose(one.value, other.value, rel_tol=2e-3, abs_tol=5e-4))
+
+
 def _follows(mark: Mark) -> bool:
     """Whether the variant's givens lead to this answer, by right working or a known mistake."""
     return mark.verdict in ("correct", "carried", "rounded") or bool(mark.mistakes)
@@ -85,8 +92,10 @@ def _borrowing(
 ) -> Borrowing | None:
     theirs = list(parts_of(variant_of(other)).values())[n]
     written = {mark.name: mark.written for mark in own.marks if mark.written}
+    key, suspect = theirs.solve(), _not_right(own)
+    if sum(_is_near(m.written, key.get(m.name, "")) for m in suspect.values()) < FEWEST_FITTING:
+        return None  # as for most candidates, and much quicker than marking
     there = {mark.name: mark for mark in theirs.mark(written).marks if mark.written}
-    suspect = _not_right(own)
     fitting = [
         m for name, m in suspect.items() if name in there and there[name].verdict == "correct"
     ]
@@ -105,6 +114,6 @@ def _borrowing(
     in_part = len(only_there) >= FEWEST_UNEXPLAINED and digits >= FEWEST_DIGITS
     if len(fitting) < FEWEST_FITTING or not (whole or in_part):
         return None
-    mine, key = list(parts_of(variant_of(student)).values())[n].solve(), theirs.solve()
+    mine = list(parts_of(variant_of(student)).values())[n].solve()
     rows = [(mark.name, mark.written, mine[mark.name], key[mark.name]) for mark in fitting]
     return Borrowing(student, n, other, rows, len(written))
