@@ -227,7 +227,9 @@ def first_value(file, name):
 
 
 def target_of(file, name):
-    d, turn = file.get("d") or [0], re.match(r"t(\d+)_", name)
-    row = d[int(turn[1]) - 1] if turn and len(d) > 1 else d
+    """The target of a name's own row and neuron, or the nearest that there is."""
+    row, turn = file.get("d") or [0], re.match(r"t(\d+)_", name)
+    if isinstance(row[0], list | tuple):
+        row = row[int(turn[1]) - 1 if turn else 0]
     neuron = re.search(r"(?:_|e)(\d+)(?:_\d+)?$", name)
-    return row[min(int(neuron[1]) if neuron else 1, len(row)) - 1] if row != [0] else 0
+    return row[min(int(neuron[1]) if neuron else 1, len(row)) - 1]
