@@ -15,7 +15,8 @@ from backprop_kit.grader.exercises.exercise import Exercise
 
 FEWEST_FITTING = 4  # answers that are not right on one's own variant, and are on the other
 FEWEST_UNEXPLAINED = 3  # wrong answers that follow from the other variant alone
-FEWEST_DIGITS = 8  # in those together, so that chance does not give them in a class of thousands
+FEWEST_OUTRIGHT = 2  # of those, that are right on it
+FEWEST_DIGITS = 8  # in all of them, so that chance does not give them in a class of thousands
 # Round numbers agree by chance, so it takes nearly a whole sheet of them.
 FEWEST_PLAIN, MOST_OF_A_SHEET = 8, 0.85
 FEWEST_VOTES, MOST_CANDIDATES = 2, 3
@@ -87,6 +88,27 @@ def _follows(mark: Mark) -> bool:
     return mark.verdict in ("correct", "carried", "rounded") or bool(mark.mistakes)
 
 
+def _is_whole_copy(fitting: list[Mark], there: dict[str, Mark]) -> bool:
+    """`there` has the same answers, as marked on the classmate's variant."""
+    right = sum(mark.verdict == "correct" for mark in there.values())
+    wrong = sum(mark.verdict == "wrong" for mark in fitting)
+    return right >= max(MOST_OF_A_SHEET * len(there), FEWEST_PLAIN) and wrong >= FEWEST_UNEXPLAINED
+
+
+def _is_beyond_chance(own: Report, there: dict[str, Mark]) -> bool:
+    """A copy of a classmate's faulty work is not all right on their variant, but follows from it.
+
+    Some must be right outright, since a step that was refused follow-through follows anywhere.
+    """
+    marks = [there[m.name] for m in own.marks if _is_unexplained(m) and m.name in there]
+    following = {mark.written for mark in marks if _follows(mark)}
+    return (
+        len({mark.written for mark in marks if mark.verdict == "correct"}) >= FEWEST_OUTRIGHT
+        and len(following) >= FEWEST_UNEXPLAINED
+        and sum(map(significant_digits, following)) >= FEWEST_DIGITS
+    )
+
+
 def _borrowing(
     student: str, other: str, n: int, own: Report, variant_of: Callable[[str], Exercise | None]
 ) -> Borrowing | None:
@@ -97,22 +119,11 @@ def _borrowing(
         return None  # as for most candidates, and much quicker than marking
     there = {mark.name: mark for mark in theirs.mark(written).marks if mark.written}
     fitting = [
-        m for name, m in suspect.items() if name in there and there[name].verdict == "correct"
+        m for m in suspect.values() if m.name in there and there[m.name].verdict == "correct"
     ]
-    # A copy of a classmate's faulty work is not right on their variant, but follows from it.
-    only_there = {
-        mark.written
-        for name, mark in suspect.items()
-        if _is_unexplained(mark) and name in there and _follows(there[name])
-    }
-    right = sum(mark.verdict == "correct" for mark in there.values())
-    wrong = sum(mark.verdict == "wrong" for mark in fitting)
-    whole = (
-        right >= max(MOST_OF_A_SHEET * len(written), FEWEST_PLAIN) and wrong >= FEWEST_UNEXPLAINED
-    )
-    digits = sum(map(significant_digits, only_there))
-    in_part = len(only_there) >= FEWEST_UNEXPLAINED and digits >= FEWEST_DIGITS
-    if len(fitting) < FEWEST_FITTING or not (whole or in_part):
+    if len(fitting) < FEWEST_FITTING:
+        return None
+    if not (_is_whole_copy(fitting, there) or _is_beyond_chance(own, there)):
         return None
     mine = list(parts_of(variant_of(student)).values())[n].solve()
     rows = [(mark.name, mark.written, mine[mark.name], key[mark.name]) for mark in fitting]
