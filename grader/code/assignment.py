@@ -5,8 +5,9 @@ import hashlib
 import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -94,12 +95,12 @@ class CodeAssignment:
         path = self.folder / filename
         space: dict[str, Any] = {"__name__": path.stem, "__file__": str(path)}
         try:
-            exec(compile(source or read_text(path), str(path), "exec"), space)
+            exec(_compiled(source or read_text(path), str(path)), space)
         except Exception as error:
             raise self.fault(error, filename) from error
         return space
 
-    def fault(self, error: Exception, filename: str) -> KitError:
+    def fault(self, error: BaseException, filename: str) -> KitError:
         """An exception in the instructor's own code, as one line."""
         where, trace = str(self.folder / filename), error.__traceback__
         while trace:
@@ -143,6 +144,22 @@ class CodeAssignment:
         return starter.notebook(self.introduction(locale), self.starter_cells())
 
 
+@lru_cache(maxsize=16)
+def _compiled(source: str, filename: str) -> CodeType:
+    return compile(source, filename, "exec")
+
+
+def functions_in(source: str) -> dict[str, ast.FunctionDef]:
+    """A file's functions and methods, by the names that an assignment gives them."""
+    found: dict[str, ast.FunctionDef] = {}
+    for node in ast.parse(source).body:
+        prefix, inner = (
+            (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
+        )
+        found |= {prefix + part.name: part for part in inner if isinstance(part, ast.FunctionDef)}
+    return found
+
+
 def _settings_path(name_or_path: str | Path) -> Path:
     if str(name_or_path) in BUILT_IN:
         return Path(assignments.__file__).parent / name_or_path / SETTINGS
@@ -182,10 +199,9 @@ def load_code_assignment(name_or_path: str | Path) -> CodeAssignment:
 
 def _check(settings: CodeAssignmentFile, solution: str, path: Path) -> None:
     try:
-        nodes = ast.parse(solution).body
+        defined = functions_in(solution)
     except SyntaxError as error:
         raise KitError(f"{path.parent / 'solution.py'}, line {error.lineno}: {error.msg}") from None
-    defined = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
     names = [function.name for function in settings.functions]
     for name in (*names, *(edit.function for edit in settings.mistakes)):
         if name not in defined:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.messages import CallResult, Failure, flatten, rebuild
+from backprop_kit.grader.code.messages import CallResult, Failure, Path, flatten, is_key, rebuild
 from backprop_kit.grader.code.probes import Array, Probe
 
-Path = tuple[int, ...]
 EVERYWHERE = (1 << 62) - 1
 NEGLIGIBLE = 1e-4  # above any tolerance, so that doing nothing cannot pass for a small step
 FLOOR = 0.2  # of the tolerance: an array that nearly cancels still has its terms' rounding errors
@@ -78,6 +77,8 @@ def _is_copy(array: Array, given: object) -> bool:
 
 def _stacked(value: Any) -> Any:
     """Nested lists of numbers as arrays."""
+    if isinstance(value, dict):
+        return {key: _stacked(item) for key, item in value.items()}
     if not isinstance(value, list):
         return value
     items = [_stacked(item) for item in value]
@@ -123,7 +124,8 @@ def _layout(outline: tuple[int | str, ...]) -> tuple[Any, Any, Any]:
     sizes, tokens = [], iter(outline)
     for token in tokens:
         if isinstance(token, str):
-            sizes.append(0)
+            if not is_key(token):
+                sizes.append(0)
         elif token >= 0:
             sizes.append(math.prod(int(length) for length in islice(tokens, token)))
     bits = np.array([1 << n % 62 for n in range(len(sizes))], np.int64).repeat(sizes)
@@ -133,6 +135,8 @@ def _layout(outline: tuple[int | str, ...]) -> tuple[Any, Any, Any]:
 
 def _lists_as_arrays(value: Any) -> Any:
     """A list of numbers, such as a training curve, is compared as one array."""
+    if isinstance(value, dict):
+        return {key: _lists_as_arrays(item) for key, item in value.items()}
     if not isinstance(value, list | tuple):
         return value
     if isinstance(value, list) and all(isinstance(v, int | float | np.number) for v in value):
@@ -141,28 +145,34 @@ def _lists_as_arrays(value: Any) -> Any:
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, list | tuple):
-        for n, item in enumerate(value):
-            yield from leaves(item, (*path, n))
+    if isinstance(value, list | tuple | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
     else:
         yield path, value
 
 
 class Misplaced:
-    """Stands for each part of a sequence that has the wrong length, or is no sequence."""
+    """Stands for each part of a list or a dict, where the result has none that fits."""
 
-    def __init__(self, path: Path, found: Any, length: int) -> None:
-        self.path, self.found, self.length = path, found, length
+    def __init__(self, path: Path, found: Any, right: list[Any] | dict[str, Any]) -> None:
+        self.path, self.found, self.right = path, found, right
 
 
 def parts(theirs: Any, right: Any, path: Path = ()) -> Iterator[tuple[Path, Any, Any]]:
     """Each array or text of the expected result, with what stands in its place."""
+    if isinstance(right, dict):
+        absent = theirs if isinstance(theirs, Misplaced) else Misplaced(path, theirs, right)
+        given = theirs if isinstance(theirs, dict) else {}
+        for key, item in right.items():
+            yield from parts(given.get(key, absent), item, (*path, key))
+        return
     if not isinstance(right, list):
         yield path, theirs, right
         return
     is_sequence = isinstance(theirs, list) or (isinstance(theirs, np.ndarray) and theirs.ndim)
     if not (isinstance(theirs, Misplaced) or (is_sequence and len(theirs) == len(right))):
-        theirs = Misplaced(path, theirs, len(right))
+        theirs = Misplaced(path, theirs, right)
     for n, item in enumerate(right):
         yield from parts(theirs if isinstance(theirs, Misplaced) else theirs[n], item, (*path, n))
 
@@ -172,7 +182,7 @@ def as_array(value: Any) -> Array | None:
         return None
     try:
         return np.asarray(value, float)
-    except ValueError:  # ragged
+    except (ValueError, TypeError):  # ragged, or a dict
         return None
 
 
@@ -195,10 +205,7 @@ def like(theirs: Any, right: Any) -> Any:
     if isinstance(right, str):
         return right if theirs == repr(right) else ""
     if isinstance(right, dict):
-        return {
-            key: like(value, right[key])
-            for key, (_, value) in zip(sorted(right, key=str), theirs, strict=True)
-        }
+        return {key: like(theirs[str(key)], item) for key, item in right.items()}
     if isinstance(right, list | tuple) and not all(np.isscalar(item) for item in right):
         return [like(*pair) for pair in zip(theirs, right, strict=True)]
     if any(isinstance(part, str) for _, part in leaves(theirs)):

@@ -9,7 +9,6 @@ import numpy as np
 from backprop_kit.grader.code.comparing import (
     Expected,
     Misplaced,
-    Path,
     Result,
     as_array,
     fit,
@@ -17,7 +16,7 @@ from backprop_kit.grader.code.comparing import (
 )
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.loading.cells import CodeCell
-from backprop_kit.grader.code.messages import Failure, Loaded
+from backprop_kit.grader.code.messages import Failure, Loaded, Path
 from backprop_kit.grader.text.translation import Inline, listed, say
 
 MOST_LISTED = 8
@@ -82,6 +81,8 @@ def shown(value: Any, digits: int = 12) -> str:
         return _entries(value.tolist(), digits, few)
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value[:50]))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key!r}: {shown(item)}' for key, item in value.items())}}}"
     if isinstance(value, tuple):
         return f"({', '.join(map(shown, value))})"
     return "np.random.default_rng(…)" if isinstance(value, np.random.Generator) else repr(value)
@@ -97,6 +98,8 @@ def _entries(value: Any, digits: int, few: int) -> str:
 
 
 def _returned(value: Any) -> str:
+    if isinstance(value, dict):
+        return tame(f"{{{', '.join(f'{key!r}: …' for key in value)}}}", LONGEST)
     if isinstance(value, list):
         return tame(f"[{', '.join(map(_returned, value[:50]))}]", LONGEST)
     return tame(value if isinstance(value, str) else shown(value, 7), LONGEST)
@@ -119,7 +122,9 @@ def _locate(task: Task, path: Path) -> tuple[int, str]:
     layer, name, levels = 0, task.name, task.function.result
     for depth, index in enumerate(path):
         level = levels[depth] if depth < len(levels) else ""
-        if level == "layer":
+        if isinstance(index, str):
+            name = index if name == task.name else f"{name}[{index!r}]"
+        elif level == "layer":
             layer = index + 1
         elif isinstance(level, tuple) and index < len(level):
             name = level[index]
@@ -140,10 +145,9 @@ def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inlin
     if result.outline == ["None"]:
         return say("It returns None: is a return statement missing?"), []
     if isinstance(theirs, Misplaced):
-        sentence = say(
-            "{part} should be a list or tuple of {count} items.", part=part, count=theirs.length
-        )
-        return sentence, [("  ", say("yours: {value}", value=_returned(theirs.found)))]
+        return _what_it_should_be(part, theirs), [
+            ("  ", say("yours: {value}", value=_returned(theirs.found)))
+        ]
     if array is not None and not isinstance(expected, str) and fit(theirs, expected) is None:
         shapes = {"yours": str(array.shape), "right": str(expected.shape)}
         sentence = say(
@@ -158,6 +162,14 @@ def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inlin
         ("  ", say("yours: {value}", value=_returned(theirs))),
         ("  ", say("right: {value}", value=_returned(expected))),
     ]
+
+
+def _what_it_should_be(part: Inline, theirs: Misplaced) -> Inline:
+    if isinstance(theirs.right, dict):
+        keys = ", ".join(theirs.right)
+        return say("{part} should be a dict with the keys {keys}.", part=part, keys=keys)
+    count = len(theirs.right)
+    return say("{part} should be a list or tuple of {count} items.", part=part, count=count)
 
 
 def curves(task: Task, result: Result, right: Expected) -> list[list[float]]:

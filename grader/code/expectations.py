@@ -15,10 +15,14 @@ from backprop_kit.grader.code.assignment import CodeAssignment, Function
 from backprop_kit.grader.code.comparing import Expected, Result
 from backprop_kit.grader.code.diagnosis.wrong_code import Model, edited_solution
 from backprop_kit.grader.code.loading.statements import mentions
-from backprop_kit.grader.code.messages import flatten
+from backprop_kit.grader.code.messages import flatten, is_key
 from backprop_kit.grader.code.probes import Judge, Probe
-from backprop_kit.grader.code.sandbox.runner import Batch, pack
+from backprop_kit.grader.code.sandbox.bench import Batch
+from backprop_kit.grader.code.sandbox.runner import pack
+from backprop_kit.grader.code.scenarios.scenario import Scenario
+from backprop_kit.grader.code.scenarios.script import prepare
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.text.translation import Inline
 
@@ -26,25 +30,36 @@ from backprop_kit.grader.text.translation import Inline
 class Task:
     """One graded function: its probes, and what the solution gives on them."""
 
+    scenario: Scenario | None = None
+
     def __init__(
         self, expectations: "Expectations", function: Function, probes: Sequence[Probe]
     ) -> None:
         self.expectations, self.function = expectations, function
         self.name, self.probes = function.name, probes
-        self.arguments = list(inspect.signature(expectations.solution[self.name]).parameters)
+        parameters = inspect.signature(expectations.function(self.name)).parameters
+        self.arguments = [name for name in parameters if name != "self"]
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
         self.judge: Judge | None = expectations.probing.get("JUDGES", {}).get(self.name)
-        self.packed = [pack(probe.args) for probe in probes]
         self._seconds = 0.0  # that the solution took over the probes
 
     unpack = staticmethod(pickle.loads)
+
+    @cached_property
+    def packed(self) -> list[bytes]:
+        try:
+            return [pack(probe.args) for probe in self.probes]
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            where = self.expectations.assignment.folder / "probes.py"
+            raise KitError(f"{where}: {self.name}'s arguments can't be sent: {error}") from None
 
     @cached_property
     def batch(self) -> Batch:
         """The probes as calls. An argument that may be changed can stand for a result like it."""
         n = self.in_place
         outline = self.expected[0].outline
-        alike = n is not None and flatten(self.probes[0].args[n])[0] == outline
+        given = None if n is None else flatten(self.probes[0].args[n])[0]
+        alike = given == outline or (any(map(is_key, outline)) and {*(given or ())} == {*outline})
         return Batch(self.name, n if alike else None, self.packed, self._seconds)
 
     def calls(self, arguments: Sequence[Sequence[object]]) -> Batch:
@@ -67,6 +82,8 @@ class Task:
         assignment, start = self.expectations.assignment, time.thread_time()
         try:
             results = [self.solve(n) for n in range(len(self.probes))]
+        except KitError:
+            raise
         except Exception as error:
             raise assignment.fault(error, "probes.py") from error
         self._seconds = time.thread_time() - start
@@ -98,6 +115,38 @@ class Task:
         return reached.intersection(self.expectations.tasks) - {self.name}
 
 
+class ScenarioTask(Task):
+    """A name that a scenario yields. Each of those yields is a probe."""
+
+    scenario: Scenario
+
+    def __init__(
+        self, expectations: "Expectations", function: Function, scenario: Scenario
+    ) -> None:
+        self.scenario, self.positions = scenario, scenario.positions(function.name)
+        super().__init__(expectations, function, [scenario.probes[n] for n in self.positions])
+        self.observed = [scenario.observed[n] for n in self.positions]
+
+    @cached_property
+    def batch(self) -> Batch:
+        return Batch(self.name, None, self.positions, self.scenario.seconds, self.scenario.script)
+
+    def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
+        if solution:
+            return self.scenario.solve(self.positions[n], solution)
+        return Expected(self.scenario.values[self.positions[n]], self.probes[n])
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        called: set[str] = set()
+        calls = self.scenario.calls  # each comes after those that it makes
+        for n, call in enumerate(calls):
+            while call.name == self.name and n and calls[n - 1].depth > call.depth:
+                n -= 1
+                called.add(calls[n].name)
+        return called - {self.name}
+
+
 class Expectations:
     def __init__(self, assignment: CodeAssignment, seed: str) -> None:
         self.assignment = assignment
@@ -114,9 +163,16 @@ class Expectations:
 
     def _draw(self, seed: str) -> dict[str, Task]:
         where = self.assignment.folder / "probes.py"
-        if "probes" not in self.probing:
-            raise KitError(f"{where}: it needs a function probes(rng)")
-        rng = np.random.default_rng(int.from_bytes(hashlib.sha256(seed.encode()).digest()))
+        number = int.from_bytes(hashlib.sha256(seed.encode()).digest())
+        if ("probes" in self.probing) == ("scenario" in self.probing):
+            raise KitError(
+                f"{where}: it needs a function probes(rng) or a scenario(code, rng), but not both"
+            )
+        if "scenario" in self.probing:
+            return self._play(number)
+        if methods := [name for name in self.assignment.functions if "." in name]:
+            raise KitError(f"{where}: {methods[0]} is a method, so write a scenario(code, rng)")
+        rng = np.random.default_rng(number)
         try:
             drawn = {name: list(calls) for name, calls in self.probing["probes"](rng).items()}
         except Exception as error:
@@ -127,13 +183,27 @@ class Expectations:
             if not calls or not all(isinstance(call, Probe | tuple) for call in calls):
                 raise KitError(f"{where}: give {function.name} a list of tuples of arguments")
             probes = [call if isinstance(call, Probe) else Probe(call) for call in calls]
-            try:
-                tasks[function.name] = Task(self, function, probes)
-            except (pickle.PicklingError, AttributeError, TypeError) as error:
-                raise KitError(
-                    f"{where}: {function.name}'s arguments can't be sent: {error}"
-                ) from None
+            tasks[function.name] = Task(self, function, probes)
         return tasks
+
+    def _play(self, seed: int) -> dict[str, Task]:
+        assignment, where = self.assignment, self.assignment.folder / "probes.py"
+        if not inspect.isgeneratorfunction(self.probing["scenario"]):
+            raise KitError(
+                f'{where}: the scenario must yield its results, as in yield "name", value'
+            )
+        script = prepare(read_text(where), str(where), assignment.functions)._replace(seed=seed)
+        with np.errstate(all="ignore"):
+            scenario = Scenario(assignment, script, self.solution_with({}))
+        return {f.name: ScenarioTask(self, f, scenario) for f in assignment.settings.functions}
+
+    def function(self, name: str) -> Callable[..., Any]:
+        """A function or a method of the solution."""
+        holder, _, short = name.rpartition(".")
+        found: Callable[..., Any] = (
+            getattr(self.solution[holder], short) if holder else self.solution[name]
+        )
+        return found
 
     @cached_property
     def examples(self) -> dict[str, Task]:
@@ -151,6 +221,15 @@ class Expectations:
 
     def solution_with(self, helpers: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
         """The solution's functions, calling these in place of their own."""
+        if "scenario" in self.probing:  # a play may change the solution's classes and variables
+            fresh = self.assignment.run("solution.py", self.assignment.solution)
+            for name, helper in helpers.items():
+                holder, _, short = name.rpartition(".")
+                if holder:
+                    setattr(fresh[holder], short, helper)
+                else:
+                    fresh[name] = helper
+            return fresh
         space = dict(self.solution)
         for name, function in self.solution.items():
             if inspect.isfunction(function) and function.__globals__ is self.solution:

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 from backprop_kit.grader.code import evidence
 from backprop_kit.grader.code.comparing import Result
 from backprop_kit.grader.code.expectations import Task
-from backprop_kit.grader.code.marking import FunctionVerdict
 from backprop_kit.grader.code.messages import Failure
-from backprop_kit.grader.code.sandbox.runner import MOST_THREADS, Run, Stop
+from backprop_kit.grader.code.sandbox.clock import MOST_THREADS, Stop
+from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
 from backprop_kit.grader.code.shortfalls import refused, shortfall
+from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.mistakes.in_code import LEFT_OVER
 from backprop_kit.grader.text.translation import Inline, Locale, listed, say
@@ -187,7 +188,7 @@ def _raised(failure: Failure, run: Run) -> Words:
 
 
 def _hints(function: FunctionVerdict) -> list[Inline]:
-    hints, readings = function.task.expectations.hints, function.readings
+    hints, readings = function.task.expectations.hints | function.hints, function.readings
     sentences: list[Inline] = []
     if len(readings) > 1:
         sentences.append(say("More than one explanation fits these numbers."))
@@ -201,7 +202,9 @@ def _hints(function: FunctionVerdict) -> list[Inline]:
         names = [function.task.arguments[n] for n in function.changed]
         sentences.append(say("It changed {names}.", names=listed([*names])))
     unexplained = function.wrong_codes is None and not readings and not function.objection
-    if function.verdict == "wrong" and (
+    if function.measured:
+        sentences.append(function.measured)
+    elif function.verdict == "wrong" and (
         unexplained or not (ids or function.faulty_helpers or function.objection)
     ):
         sentences.append(

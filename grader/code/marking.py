@@ -1,57 +1,20 @@
 """Mark the functions of one running submission, each after the helpers that it calls."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Result, hold_no_work, leaves, like
-from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
+from backprop_kit.grader.code.comparing import Result, hold_no_work, like
+from backprop_kit.grader.code.diagnosis.naming import name_mistakes
+from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.following import FollowThrough
 from backprop_kit.grader.code.messages import CallResult
-from backprop_kit.grader.code.probes import Objection, Probe
-from backprop_kit.grader.code.sandbox.runner import Run, Stop, Stopped
-from backprop_kit.grader.core.report import Verdict
+from backprop_kit.grader.code.probes import Objection
+from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
+from backprop_kit.grader.code.sandbox.runner import Run
+from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
-
-
-@dataclass
-class FunctionVerdict:
-    """What was found of one function, before it is put into words."""
-
-    task: Task
-    verdict: Verdict = "correct"
-    results: Sequence[Result] = ()
-    stop: Stop | None = None
-    wrong: list[int] = field(default_factory=list)  # the probes that it fails
-    changed: list[int] = field(default_factory=list)  # the arguments that it should have left
-    helpers: list["FunctionVerdict"] = field(default_factory=list)  # the graded ones that it calls
-    # All that gives its results, with its helpers'; None if that is not known.
-    wrong_codes: WrongCodes | None = ()
-    readings: list[tuple[str, ...]] = field(default_factory=list)  # any one explains its numbers
-    faults: list[str] = field(default_factory=list)  # mistakes beside those
-    objection: Objection | None = None
-    undecided: bool = False  # its judge would object to right code too, given these helpers
-
-    @property
-    def faulty_helpers(self) -> list["FunctionVerdict"]:
-        return [helper for helper in self.helpers if helper.verdict != "correct"]
-
-    @property
-    def ordinary(self) -> list[tuple[Result, Probe]]:
-        return [p for p in zip(self.results, self.task.probes, strict=False) if not p[1].extreme]
-
-    @property
-    def returns(self) -> bool:
-        return bool(self.results) and not any(result.failure for result, _ in self.ordinary)
-
-    @property
-    def is_sound(self) -> bool:
-        """Whether it does real work, so that a caller which is right given it has earned a mark."""
-        return self.verdict == "carried" or (self.returns and not hold_no_work(self.ordinary))
 
 
 def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[FunctionVerdict]:
@@ -70,7 +33,7 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
         if function.verdict in ("wrong", "error"):
             function.helpers = [other for other in done if other.task.name in uses[name]]
             if function.results and _follow_through(function, diagnosers[name], run):
-                _name_mistakes(function, diagnosers[name], found, run)
+                name_mistakes(function, diagnosers[name], found, run)
         done.append(function)
     for function in done:
         if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
@@ -130,12 +93,12 @@ def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -
         function.faults.append("mutates-input")
     if overflows and not any("overflow" in helper.faults for helper in faulty):
         function.faults.append("overflow")
-    inherited = _inherited(function)
+    inherited = function.inherited
     follows = bool(wrong and inherited) and not task.judge and diagnoser.fits(inherited, results)
     function.wrong_codes = inherited if follows or not wrong else None
     # A helper with many right results leads a right caller away from the solution's, too.
     diverting = faulty or [helper for helper in function.helpers if helper.task.judge]
-    if diverting and all(helper.is_sound for helper in faulty):
+    if diverting and not task.scenario and all(helper.is_sound for helper in faulty):
         carried = follows and function.returns
         # An unknown fault may be contrived, so that one constant is right given it.
         if not carried and not hold_no_work(function.ordinary, in_all_calls=True):
@@ -148,10 +111,6 @@ def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -
     # Behind a helper that raises or is not understood, a name would be a guess.
     understood = all(helper.wrong_codes is not None and helper.returns for helper in faulty)
     return bool(wrong) and understood and not (follows or task.judge)
-
-
-def _inherited(function: FunctionVerdict) -> WrongCodes:
-    return tuple(code for helper in function.faulty_helpers for code in helper.wrong_codes or ())
 
 
 def _overflows(result: Result) -> bool:
@@ -188,63 +147,3 @@ def _varies(function: FunctionVerdict, run: Run) -> bool:
     """Whether the same calls give other results the second time."""
     again = run.results(function.task.batch) or ()
     return [result.outcome for result in again] != [result.outcome for result in function.results]
-
-
-def _name_mistakes(
-    function: FunctionVerdict, diagnoser: Diagnoser, found: Mapping[str, FunctionVerdict], run: Run
-) -> None:
-    task, results = function.task, function.results
-    wrong = [n for n in function.wrong if not task.probes[n].extreme]
-    uses = found.keys() & run.loaded.functions[task.name].uses
-    # An earlier step that no known wrong code explained is most likely in this function too.
-    pairs = not any(found[name].wrong and found[name].wrong_codes is None for name in task.helpers)
-    for base in dict.fromkeys([_inherited(function), ()]):
-        if explanations := diagnoser.explanations(results, base, uses, pairs):
-            function.wrong_codes = base + explanations[0]
-            function.readings = _readings(explanations)
-            return
-    if any(helper.wrong for helper in function.faulty_helpers):
-        return
-    if _is_right_at_first(task, wrong[-1], run):
-        function.readings = [("stale-value",)]
-    elif not function.changed and _is_right_in_floats(task, wrong, run):
-        function.readings = [("integer-dtype",)]
-    elif is_fixed_shape(task, results, wrong):
-        function.readings = [("fixed-shape",)]
-
-
-def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:
-    """The shortest lists of mistakes. Where they agree on one, the rest of them is guesswork."""
-    every = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in explanations)
-    distinct = {frozenset(reading): reading for reading in every}
-    fewest = min(map(len, distinct))
-    readings = [ids for ids in distinct.values() if len(ids) == fewest]
-    if agreed := frozenset.intersection(*map(frozenset, readings)):
-        return [tuple(id for id in readings[0] if id in agreed)]
-    return readings
-
-
-def _is_right_at_first(task: Task, n: int, run: Run) -> bool:
-    """Whether a call goes right in a fresh process, where no earlier call has left anything."""
-    run.end()
-    results = run.results(task.batch._replace(calls=[task.packed[n]]))
-    return results is not None and not task.expected[n].differences(results[0])
-
-
-def _is_right_in_floats(task: Task, wrong: list[int], run: Run) -> bool:
-    calls = [task.probes[n].args for n in wrong]
-    if not all(any(_is_integer(part) for _, part in leaves(args)) for args in calls):
-        return False
-    results = run.results(task.calls([_in_floats(args) for args in calls]))
-    pairs = zip(wrong, results or (), strict=False)
-    return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
-
-
-def _is_integer(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind == "i"
-
-
-def _in_floats(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(map(_in_floats, value))
-    return value.astype(float) if _is_integer(value) else value

@@ -1,6 +1,5 @@
 """What passes between the grader and a child. Replies are plain data, never a pickle."""
 
-from collections.abc import Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +11,12 @@ MOST_NUMBERS = 100_000  # in one result
 DEEPEST = 8
 
 # The build of a result, without its numbers: n >= 0 is an array with n sizes to follow, n < 0 is a
-# sequence of ~n items, and a string is the repr of a text, or the type of anything else.
+# sequence of ~n items, and a string is the repr of a text, or the type of anything else. A dict is
+# a sequence in which a key, after KEY, stands before each item.
 Outline = list[int | str]
+KEY = ":"
+
+Path = tuple[int | str, ...]  # the positions and keys that lead to a part of a value
 
 
 class Shortfall(Struct, frozen=True, array_like=True):
@@ -49,6 +52,24 @@ class CallResult(Struct, frozen=True, array_like=True):
     numbers: bytes = b""
     changed: dict[int, bytes] = {}
     failure: Failure | None = None
+    blamed: str = ""  # in a scenario, the graded function whose call led to the failure
+
+
+class Numbers(Struct, frozen=True, array_like=True):
+    path: Path
+    shape: tuple[int, ...]
+    data: bytes
+
+
+class TracedCall(Struct, frozen=True, array_like=True):
+    """One call in a scenario. Paths begin with 0 for the arguments, and 1 for the result."""
+
+    name: str
+    place: tuple[int, ...]
+    caller: str  # the graded function that the scenario had called, if that is another call
+    before: list[Numbers]
+    after: list[Numbers]
+    raised: bool
 
 
 class Running(Struct, frozen=True, array_like=True, tag=0):
@@ -82,6 +103,19 @@ class Reply(Struct, frozen=True, array_like=True, tag=2):
 
     outcomes: list[CallResult]
     overfull: bool = False  # the scratch folder, which the grader itself measures only now and then
+    trace: list[TracedCall] = []
+
+
+class Doing(Struct, frozen=True, array_like=True, tag=3):
+    """The statement of a scenario, or the graded function, that is about to run."""
+
+    what: int | str
+
+
+class Bulletin(Struct, frozen=True, array_like=True, tag=4):
+    """What a handler tells the grader, in a form of its own. No data means that it has ended."""
+
+    data: bytes | None = None
 
 
 class TooLarge(ValueError):
@@ -107,14 +141,15 @@ def _flatten(value: Any, outline: Outline, parts: list[bytes], depth: int) -> No
         outline.append(value.ndim)
         outline += value.shape
         parts.append(np.asarray(value, float).tobytes())
-    elif isinstance(value, (list, tuple)):
+    elif isinstance(value, (list, tuple, dict)):
         if not depth or len(outline) + len(value) > MOST_NUMBERS:
             raise TooLarge("the result is too large")
         outline.append(~len(value))
         for item in value:
+            if isinstance(value, dict):
+                outline.append(KEY + str(item))
+                item = value[item]
             _flatten(item, outline, parts, depth - 1)
-    elif isinstance(value, dict):
-        _flatten(sorted(value.items(), key=lambda item: str(item[0])), outline, parts, depth)
     elif isinstance(value, str):
         outline.append(repr(str(value[:40])))
     elif isinstance(value, np.ndarray) and value.dtype.kind == "O" and depth:
@@ -132,19 +167,22 @@ def _flatten(value: Any, outline: Outline, parts: list[bytes], depth: int) -> No
         outline.append("None" if value is None else f"<{type(value).__name__[:40]}>")
 
 
-def rebuild(outline: Outline, numbers: bytes) -> Any:
-    """The lists, arrays and texts that were flattened; ValueError if the two parts disagree."""
-    flat, used = np.frombuffer(numbers), 0
+def is_key(token: int | str) -> bool:
+    return isinstance(token, str) and token.startswith(KEY)
 
-    def take(tokens: Iterator[int | str], depth: int) -> Any:
+
+def rebuild(outline: Outline, numbers: bytes) -> Any:
+    """The lists, dicts, arrays and texts that were flattened; ValueError if that is impossible."""
+    flat, used, tokens = np.frombuffer(numbers), 0, iter(outline)
+
+    def take(token: int | str, depth: int) -> Any:
         nonlocal used
-        token = next(tokens)
         if isinstance(token, str):
             return token[:50]
         if depth < 0 or token > 32:
             raise ValueError("nested too deeply")
         if token < 0:
-            return [take(tokens, depth - 1) for _ in range(~token)]
+            return take_items(~token, depth - 1)
         shape, size, extent = [int(next(tokens)) for _ in range(token)], 1, 1
         for length in shape:
             size, extent = size * length, extent * max(length, 1)
@@ -153,8 +191,17 @@ def rebuild(outline: Outline, numbers: bytes) -> Any:
         used += size
         return flat[used - size : used].reshape(shape)
 
+    def take_items(count: int, depth: int) -> Any:
+        items, keyed = [], {}
+        for _ in range(count):
+            if is_key(token := next(tokens)):
+                keyed[str(token).removeprefix(KEY)] = take(next(tokens), depth)
+            else:
+                items.append(take(token, depth))
+        return keyed or items
+
     try:
-        value = take(iter(outline), DEEPEST)
+        value = take(next(tokens), DEEPEST)
     except StopIteration:
         raise ValueError("the outline is cut short") from None
     if used != len(flat):

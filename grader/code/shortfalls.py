@@ -6,9 +6,9 @@ import numpy as np
 
 from backprop_kit.grader.code import evidence
 from backprop_kit.grader.code.loading.sources import MOST_FILE_BYTES, MOST_FILES, Sources
-from backprop_kit.grader.code.marking import FunctionVerdict
 from backprop_kit.grader.code.messages import Failure, Shortfall
 from backprop_kit.grader.code.sandbox.runner import Run
+from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.text.translation import Inline, say
 
 _OFTEN_MISTYPED = {"numpy", "math", "random"}

@@ -8,6 +8,7 @@ from typing import Any
 
 from backprop_kit.grader.code.loading.failures import failure
 from backprop_kit.grader.code.loading.imports import OwnImports
+from backprop_kit.grader.code.loading.methods import Methods
 from backprop_kit.grader.code.loading.program import StudentProgram, defines, needs
 from backprop_kit.grader.code.loading.statements import (
     IMPORTS,
@@ -24,7 +25,10 @@ Space = dict[str, Any]
 
 
 class Loader:
-    """Loads one submission. `skip` holds the statements that ended an earlier attempt."""
+    """Loads one submission. `skip` holds the statements that ended an earlier attempt.
+
+    `wanted` holds the names that a scenario may ask for, beside the graded ones.
+    """
 
     def __init__(
         self,
@@ -32,8 +36,11 @@ class Loader:
         programs: Mapping[str, Sequence[int]],
         graded: Sequence[str],
         skip: Collection[int],
+        wanted: Collection[str] = (),
     ) -> None:
         self.graded, self.skip = graded, skip
+        # Classes stand for their methods.
+        self._tops = graded = list(dict.fromkeys(name.partition(".")[0] for name in graded))
         parsed = {path: split({n: cells[n] for n in own}, graded) for path, own in programs.items()}
         self._unparsed = {path: broken for path, (_, broken) in parsed.items()}
         self.programs: dict[str, StudentProgram] = {}
@@ -43,6 +50,8 @@ class Loader:
         every = [s for program in self.programs.values() for s in program.statements]
         self._numbers = {s: number for number, s in enumerate(every)}
         self._imports = OwnImports(list(programs), self._run)
+        defined = {name for program in self.programs.values() for name in program.defined}
+        self._asked = sorted(name for name in wanted if name in defined or name.isupper())
         self._needed = self._choose()
         self._spaces: dict[str, Space] = {}  # of the files that have been run
         self._failures: dict[Statement, Failure] = {}
@@ -55,7 +64,8 @@ class Loader:
         Those may hold a graded function, or fill a table with their definitions.
         """
         _, *modules = programs = self.programs.values()
-        wanted = [*self.graded, "*", *(name for module in modules for name in module.defined)]
+        wanted = [*self._tops, "*", *(name for module in modules for name in module.defined)]
+        wanted += self._asked
         for s in self._numbers:
             if isinstance(s.node, IMPORTS) and any(
                 self._imports.names & {*m.split(".")} for m in s.mentions
@@ -74,7 +84,7 @@ class Loader:
         self._announce = announce
         space = self._imports.run_main()
         self._announce = None  # a function may import a module later, within its own time
-        for name in self.graded:
+        for name in (*self._tops, *self._asked):
             if not self._is_written(space.get(name)) and not self._faults(name):
                 elsewhere = (other.get(name) for other in self._spaces.values())
                 if function := next(filter(self._is_written, elsewhere), None):
@@ -82,7 +92,7 @@ class Loader:
         statements = (s for path in self._spaces for s in self.programs[path].statements)
         idle = [s for s in statements if s not in self._needed and not defines(s)]
         return space, Loaded(
-            {name: self._definition(name, space.get(name)) for name in self.graded},
+            {name: self._definition(name, space) for name in self.graded},
             [(s.cell, s.node.lineno) for s in idle if not isinstance(s.node, IMPORTS)],
             self.failed,
             tuple(name for name in SLOW_LIBRARIES if name in sys.modules),
@@ -137,14 +147,25 @@ class Loader:
     def _faults(self, name: str) -> list[Failure]:
         return [problem for names, problem in self.failed if name in names]
 
-    def _definition(self, name: str, function: object) -> Defined:
-        written, programs = self._is_written(function), self.programs.values()
-        if not written and (faults := self._faults(name)):
+    def _definition(self, name: str, space: Space) -> Defined:
+        top, _, short = name.partition(".")
+        function, programs = space.get(top), self.programs.values()
+        methods = Methods(function, programs)
+        if short:
+            function = methods.get(short)
+        written = self._is_written(function) and not methods.is_stub(function)
+        if not written and (faults := self._faults(top)):
             return Defined("broken", failure=faults[-1])
         if not callable(function):
             return Defined("missing")
-        reached, _ = needs(programs, [name], latest=True)
-        own = {name}.union(*(reached & program.defined.keys() for program in programs))
+        siblings, mentioned = methods.reached(short) if short else (set(), {name})
+        reached, _ = needs(programs, mentioned - {top} if short else mentioned, latest=True)
+        # Which class a method is called on can't be told, except that its own comes first.
+        foreign = reached - siblings
+        reached |= {f"{top}.{sibling}" for sibling in siblings}
+        own = {name} | {f"{top}.{sibling}" for sibling in siblings}
+        reached |= {n for n in self.graded if n.partition(".")[2] in foreign}
+        own.update(*(reached & program.defined.keys() for program in programs))
         behind = (f for names, f in self.failed + self._done_without if reached & {*names})
         return Defined(
             "written" if written else "stub",

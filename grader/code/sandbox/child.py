@@ -5,17 +5,15 @@ import pickle
 import sys
 import threading
 import warnings
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from msgspec import msgpack
 
 from backprop_kit.grader.code.loading import repeatable, standins
-from backprop_kit.grader.code.loading.failures import SCRATCH, failure
 from backprop_kit.grader.code.loading.loader import Loader
-from backprop_kit.grader.code.messages import HEADER, CallResult, Reply, flatten, framed
+from backprop_kit.grader.code.messages import HEADER, framed
 from backprop_kit.grader.code.sandbox import scratch
+from backprop_kit.grader.code.sandbox.bench import Bench
 
 THREAD_STACK = 2 << 20  # it counts towards the memory limit
 
@@ -38,7 +36,7 @@ def prepare() -> None:
 
 
 def serve(incoming: int, outgoing: int) -> None:
-    """Load the file that the grader sends, then make the calls that it asks for."""
+    """Load the file that the grader sends, then have each request's handler work on it."""
 
     def read(size: int) -> bytes:
         parts = []
@@ -58,62 +56,17 @@ def serve(incoming: int, outgoing: int) -> None:
             rest = rest[os.write(outgoing, rest) :]
 
     repeatable.reseed()
-    cells, programs, files, graded, skip, batches = receive()
+    cells, programs, files, graded, skip, wanted, request = receive()
     scratch.put(files)
     standins.trim_numpy(cells)
-    loader = Loader(cells, programs, graded, skip)
+    loader = Loader(cells, programs, graded, skip, wanted)
     space, loaded = loader.load(send)
     send(loaded)
+    bench = Bench(space, cells, loader, send)
     while True:
-        for name, in_place, calls in batches:
-            function = space.get(name)
-            outcomes = [call(function, pickle.loads(args), in_place, loader) for args in calls]
-            send(Reply(outcomes, scratch.is_overfull(SCRATCH)))
-        batches = receive()
-
-
-def call(
-    function: Callable[..., object] | None, args: list[Any], in_place: int | None, loader: Loader
-) -> CallResult:
-    """Call a function. One that works in place may leave its result in that argument."""
-    try:
-        before = list(map(_snapshot, args))
-        result = function(*args)  # type: ignore[misc]
-        if result is None and in_place is not None:
-            result = args[in_place]
-        outline, numbers = flatten(result)
-        if (after := list(map(_snapshot, args))) == before:
-            return CallResult(outline, numbers)
-        changed = {
-            n: flatten(arg)[1] if type(arg) is np.ndarray else b""
-            for n, arg in enumerate(args)
-            if _differs(before[n], after[n])
-        }
-        return CallResult(outline, numbers, changed)
-    except BaseException as error:
-        return CallResult(failure=failure(error, loader.failed))
-
-
-def _snapshot(value: object) -> object:
-    if type(value) is np.ndarray:
-        return value.shape, value.dtype, value.tobytes()
-    if isinstance(value, (list, tuple)):
-        return list(map(_snapshot, value))
-    if isinstance(value, dict):
-        return [[key, _snapshot(item)] for key, item in value.items()]
-    return value if isinstance(value, (str, int, float)) else None
-
-
-def _differs(before: Any, after: Any) -> bool:
-    """Adding to an entry and taking it away again leaves a rounding error, which is no change."""
-    if before == after:
-        return False
-    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
-        return any(map(_differs, before, after))
-    if isinstance(before, tuple) and isinstance(after, tuple) and before[:2] == after[:2]:
-        old, new = (np.frombuffer(data, kind) for _, kind, data in (before, after))
-        return not np.allclose(old, new, rtol=1e-9, atol=1e-12)
-    return True
+        handler, *arguments = request
+        handler(bench, *arguments)
+        request = receive()
 
 
 if __name__ == "__main__":  # a fresh process, where the system can't confine

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, Loader
-from backprop_kit.grader.code.sandbox import child, confinement
+from backprop_kit.grader.code.sandbox import bench, child, confinement
 
 _REHEARSAL = """
 import numpy as np
@@ -29,7 +29,7 @@ def _rehearse() -> None:
     """Spare each child what Python and NumPy set up over the first few uses: 3% of a check."""
     for _ in range(12):
         loader = Loader([_REHEARSAL], {"submission.py": [0]}, ["f"], ())
-        child.call(loader.load(lambda _: None)[0]["f"], [np.eye(3)], None, loader)
+        bench.call(loader.load(lambda _: None)[0]["f"], [np.eye(3)], None, loader)
     gc.freeze()
 
 

@@ -4,13 +4,12 @@ import contextlib
 import io
 import pickle
 import re
-import sys
-import time
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import DecodeError, msgpack
 
 from backprop_kit.grader.code.comparing import Result
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
@@ -18,44 +17,26 @@ from backprop_kit.grader.code.loading.sources import Sources
 from backprop_kit.grader.code.messages import (
     HEADER,
     MOST_BYTES,
+    Bulletin,
     CallResult,
+    Doing,
     Loaded,
     Reply,
     Running,
+    TracedCall,
     framed,
 )
+from backprop_kit.grader.code.sandbox import bench
+from backprop_kit.grader.code.sandbox.bench import Batch
+from backprop_kit.grader.code.sandbox.clock import TICK, Clock, Stop, Stopped
 from backprop_kit.grader.code.sandbox.processes import Process, Sandbox
-from backprop_kit.grader.code.sandbox.scratch import is_overfull
 
-TICK = 0.05
 IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
 MOST_SKIPS = 4
-MOST_THREADS = 128
 SLOWEST = 100  # how many times the solution's time any right code may be expected to take
 
 _LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) (?!(?:math|os|sys|time|numpy)\b)")
-_decode = msgpack.Decoder(Running | Loaded | Reply).decode
-
-
-class Stop(Struct, frozen=True):
-    """Why a child gave no answer."""
-
-    cause: Literal["time", "memory", "disk", "threads", "garbled", "exit"]
-    code: int = 0
-
-
-class Stopped(Exception):
-    def __init__(self, stop: Stop) -> None:
-        self.stop = stop
-
-
-class Batch(NamedTuple):
-    """The calls of one function, each a packed list of arguments."""
-
-    function: str
-    in_place: int | None
-    calls: list[bytes]
-    usual: float = 0  # the seconds that the solution takes over them
+_decode = msgpack.Decoder(Running | Loaded | Reply | Doing | Bulletin).decode
 
 
 class _Packer(pickle.Pickler):
@@ -73,49 +54,20 @@ def pack(args: Sequence[object]) -> bytes:
     return file.getvalue()
 
 
-class Clock:
-    """The time that a child has spent computing or asleep. Waiting for a busy core is free."""
-
-    def __init__(self, pid: int, sandbox: Sandbox) -> None:
-        self.pid, self.sandbox = pid, sandbox
-        self.due = time.monotonic() + TICK
-        self.spent = 0.0
-        self._computed: float | None = None
-
-    def tick(self) -> None:
-        """Look at the child, if that is due. Code that answers at once is never looked at."""
-        if time.monotonic() < self.due:
-            return
-        import psutil
-
-        with contextlib.suppress(psutil.Error):
-            process = psutil.Process(self.pid)
-            # On Windows a virtual environment's python.exe only launches the real one.
-            process = (process.children() or [process])[0] if sys.platform == "win32" else process
-            computed = sum(process.cpu_times()[:2])
-            step = 0 if self._computed is None else computed - self._computed
-            if process.num_threads() > MOST_THREADS:
-                raise Stopped(Stop("threads"))
-            self.spent += step if _wants_a_core(process) else max(step, TICK)
-            self._computed = computed
-            if not self.sandbox.confined and process.memory_info().rss > self.sandbox.memory:
-                raise Stopped(Stop("memory"))
-        if is_overfull(str(self.sandbox.scratch)):
-            raise Stopped(Stop("disk"))
-        self.due = time.monotonic() + TICK
+def _is_out_of_memory(outcome: CallResult) -> bool:
+    return outcome.failure is not None and outcome.failure.kind == "MemoryError"
 
 
-def _wants_a_core(process: Any) -> bool:
-    """Whether any thread is computing or waiting its turn. Only Linux tells that from sleeping."""
-    import psutil
-
-    if sys.platform != "linux":
-        return False
-    try:
-        states = {psutil.Process(thread.id).status() for thread in process.threads()}
-    except psutil.NoSuchProcess:  # a thread has just finished its work
-        return True
-    return bool(states & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP})
+def _checked(reply: object, count: int) -> Reply:
+    if not isinstance(reply, Reply) or len(reply.outcomes) != count:
+        raise Stopped(Stop("garbled"))
+    if any(len(outcome.numbers) % 8 for outcome in reply.outcomes):
+        raise Stopped(Stop("garbled"))
+    if any(map(_is_out_of_memory, reply.outcomes)):
+        raise Stopped(Stop("memory"))
+    if reply.overfull:
+        raise Stopped(Stop("disk"))
+    return reply
 
 
 class Run:
@@ -133,6 +85,8 @@ class Run:
         self._used = False
         self._hung: dict[str, Stop] = {}  # the functions in which time or memory may have run out
         self._sound: set[str] = set()  # those that another got through
+        self._stopped: dict[int | str, Stop] = {}  # a scenario's statements and functions
+        self._doing: int | str | None = None  # which of them is running
 
     def __enter__(self) -> Self:
         return self
@@ -142,9 +96,12 @@ class Run:
 
     def ask(self, batches: Sequence[Batch]) -> list[list[CallResult] | Stop]:
         """The outcomes of each batch. What stops one batch does not touch the others."""
+        if batches[0].script:
+            played = self._play(batches, ())
+            return [self._share(played, batch) for batch in batches]
         answers: list[list[CallResult] | Stop] = []
         while waiting := batches[len(answers) :]:
-            request = [batch[:3] for batch in waiting]
+            request = bench.make_calls, waiting, None
             if fresh := not self._process:
                 self._load(request)
             try:
@@ -171,6 +128,80 @@ class Run:
             return None
         return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
 
+    def trace(self, batch: Batch, names: Collection[str]) -> list[TracedCall]:
+        """The calls of these functions, as this batch's scenario is played."""
+        with contextlib.suppress(Stopped):
+            if isinstance(played := self._play([batch], names), Reply):
+                return played.trace
+        return []
+
+    def converse(
+        self, handler: bench.Handler, batches: Sequence[Batch], request: object, seconds: float
+    ) -> Iterator[bytes]:
+        """What a handler tells from a child of its own, until it ends or is stopped."""
+        self.end()
+        try:
+            with contextlib.suppress(Stopped):
+                self._load((bench.converse, batches, (handler, request)))
+                clock = self._clock()
+                while isinstance(note := self._receive(seconds, clock), Bulletin):
+                    if note.data is None:
+                        return
+                    yield note.data
+        finally:
+            self.end()
+
+    def _play(self, batches: Sequence[Batch], traced: Collection[str]) -> Reply | Stop:
+        """Play a scenario, and again without each statement or function that stops it."""
+        while True:
+            directions = bench.Directions(frozenset(self._stopped), frozenset(traced))
+            request = bench.play_scenario, batches[:1], directions
+            if fresh := not self._process:
+                self._load(request)
+            self._doing = None
+            try:
+                if not fresh:
+                    self._send(request)
+                return self._follow_play(batches[0])
+            except Stopped as stopped:
+                stop = Stop(stopped.stop.cause, self.end(wait=stopped.stop.cause == "exit"))
+                if stop.cause != "time" and not fresh:
+                    continue
+                doing, most = self._doing, len(self.graded) + MOST_SKIPS
+                if doing is None or doing in self._stopped or len(self._stopped) >= most:
+                    return stop
+                if isinstance(doing, str):
+                    stop = self._blame(batches[0]._replace(function=doing), stop)
+                self._stopped[doing] = stop
+
+    def _follow_play(self, batch: Batch) -> Reply:
+        """Each function has its own time, and the scenario's other work has as much."""
+        assert batch.script
+        spent: dict[str, float] = defaultdict(float)
+        clock, payer, since, allowed = self._clock(), "", 0.0, self.seconds
+        while isinstance(reply := self._receive(since + allowed - spent[payer], clock), Doing):
+            spent[payer] += clock.spent - since
+            if isinstance(reply.what, str) and reply.what not in self.graded:
+                raise Stopped(Stop("garbled"))
+            self._doing, since = reply.what, clock.spent
+            payer = reply.what if isinstance(reply.what, str) else ""
+            allowed = self._patience(batch._replace(function=payer)) if payer else self.seconds
+        self._doing = None
+        for outcome in reply.outcomes if isinstance(reply, Reply) else ():
+            if _is_out_of_memory(outcome) and outcome.blamed in self.graded:
+                self._doing = outcome.blamed
+        return _checked(reply, len(batch.script.yields))
+
+    def _share(self, played: Reply | Stop, batch: Batch) -> list[CallResult] | Stop:
+        """One function's part of a play."""
+        if isinstance(played, Stop) or batch.function in self._stopped:
+            return played if isinstance(played, Stop) else self._stopped[batch.function]
+        outcomes = [played.outcomes[position] for position in batch.calls]
+        kinds = {outcome.failure and outcome.failure.kind for outcome in outcomes}
+        if self._stopped and kinds == {bench.StoppedEarlier.__name__}:
+            return self._stopped.get(outcomes[0].blamed) or next(iter(self._stopped.values()))
+        return outcomes
+
     def _reach(self, batch: Batch) -> tuple[str, ...]:
         return self.loaded.functions[batch.function].reach
 
@@ -194,22 +225,15 @@ class Run:
 
     def _answer(self, batch: Batch) -> list[CallResult]:
         reply = self._receive(self._patience(batch), self._clock())
-        if not isinstance(reply, Reply) or len(reply.outcomes) != len(batch.calls):
-            raise Stopped(Stop("garbled"))
-        if any(len(outcome.numbers) % 8 for outcome in reply.outcomes):
-            raise Stopped(Stop("garbled"))
-        if any(o.failure and o.failure.kind == "MemoryError" for o in reply.outcomes):
-            raise Stopped(Stop("memory"))
-        if reply.overfull:
-            raise Stopped(Stop("disk"))
-        return reply.outcomes
+        return _checked(reply, len(batch.calls)).outcomes
 
-    def _load(self, request: object) -> None:
+    def _load(self, request: tuple[bench.Handler, Sequence[Batch], object]) -> None:
+        wanted = {word for batch in request[1] if batch.script for word in batch.script.words}
         while True:
             self._process, self._used, running = self.sandbox.start(), False, None
             try:
                 programs, files = self.sources.programs, self.sources.files
-                self._send((self.cells, programs, files, self.graded, self._skip, request))
+                self._send((self.cells, programs, files, self.graded, self._skip, wanted, request))
                 clock, allowed = self._clock(), self.seconds
                 while isinstance(reply := self._receive(allowed, clock), Running):
                     running = reply.statement

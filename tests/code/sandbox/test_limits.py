@@ -176,7 +176,7 @@ def test_a_result_survives_the_journey():
     value = [(np.arange(6).reshape(2, 3).T, np.float32(0.5)), {"f": "tanh"}, None]
     (matrix, half), pairs, nothing = rebuild(*flatten(value))
     assert (matrix.tolist(), half) == ([[0, 3], [1, 4], [2, 5]], 0.5)
-    assert (pairs, nothing) == ([["'f'", "'tanh'"]], "None")
+    assert (pairs, nothing) == ({"f": "'tanh'"}, "None")
 
 
 @pytest.mark.parametrize(

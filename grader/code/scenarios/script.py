@@ -1,0 +1,79 @@
+"""Turn an instructor's scenario into a script that an exception does not end."""
+
+import ast
+import marshal
+from collections.abc import Collection
+from typing import NamedTuple
+
+from backprop_kit.grader.code.loading.program import StudentProgram, needs
+from backprop_kit.grader.code.loading.statements import names_read, statement
+
+PLAY = "__play__"  # the name under which a script finds the play that runs it
+
+# Where a play is: for each statement that it is inside, the number and how often that has begun.
+Place = tuple[int, ...]
+
+
+class StepVariables(NamedTuple):
+    """The variables of one statement of the scenario, each after the name of its function."""
+
+    reads: frozenset[str]
+    binds: frozenset[str]
+
+
+class ScenarioScript(NamedTuple):
+    """All that a child is told of a scenario."""
+
+    code: bytes
+    steps: tuple[StepVariables, ...]
+    words: frozenset[str]  # the attributes and texts in it, by which it may ask for something
+    graded: tuple[str, ...]
+    seed: int = 0
+    yields: tuple[tuple[Place, str], ...] = ()  # as they come when the solution is played
+
+
+def prepare(source: str, filename: str, graded: Collection[str]) -> ScenarioScript:
+    """Keep only what `scenario` needs of a file, and guard each of its statements."""
+    statements = [statement(node, 0, False) for node in ast.parse(source).body]
+    _, needed = needs([StudentProgram(statements, (), ())], ["scenario", "*"])
+    module = ast.Module([s.node for s in statements if s in needed], [])
+    words, parts = set(), {"scenario"}
+    for node in ast.walk(module):
+        match node:
+            case ast.Attribute(attr=word) | ast.Constant(str(word)):
+                words.add(word)
+            case ast.YieldFrom(ast.Call(ast.Name(name))):
+                parts.add(name)
+    steps: list[StepVariables] = []
+    for node in list(ast.walk(module)):
+        if isinstance(node, ast.FunctionDef) and node.name in parts:
+            node.body = [_guarded(inner, node.name, steps) for inner in node.body]
+    code = compile(ast.fix_missing_locations(module), filename, "exec")
+    return ScenarioScript(marshal.dumps(code), tuple(steps), frozenset(words), tuple(graded))
+
+
+def _guarded(node: ast.stmt, function: str, steps: list[StepVariables]) -> ast.stmt:
+    own: list[ast.AST] = [node]
+    if isinstance(node, ast.For | ast.While | ast.If):
+        own = [node.target, node.iter] if isinstance(node, ast.For) else [node.test]
+        node.body = [_guarded(inner, function, steps) for inner in node.body]
+        node.orelse = [_guarded(inner, function, steps) for inner in node.orelse]
+    inside = [inner for part in own for inner in ast.walk(part)]
+    loops = (inner.target for inner in inside if isinstance(inner, ast.comprehension))
+    private = {name.id for loop in loops for name in ast.walk(loop) if isinstance(name, ast.Name)}
+    binds = {n.id for n in inside if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
+    reads = set().union(*map(names_read, own))
+    if isinstance(node, ast.AugAssign):
+        reads |= binds
+    steps.append(
+        StepVariables(
+            *(frozenset(f"{function} {n}" for n in names - private) for names in (reads, binds))
+        )
+    )
+    [guard] = ast.parse(f"with {PLAY}.step({len(steps) - 1}) as __go__:\n if __go__: pass").body
+    for part in ast.walk(guard):
+        ast.copy_location(part, node)
+        if isinstance(part, ast.If):
+            test = part
+    test.body = [node]
+    return guard
