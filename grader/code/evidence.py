@@ -85,7 +85,9 @@ def shown(value: Any, digits: int = 12) -> str:
         return f"{{{', '.join(f'{key!r}: {shown(item)}' for key, item in value.items())}}}"
     if isinstance(value, tuple):
         return f"({', '.join(map(shown, value))})"
-    return "np.random.default_rng(…)" if isinstance(value, np.random.Generator) else repr(value)
+    if isinstance(value, np.random.Generator):
+        return "np.random.default_rng(…)"
+    return f"{type(value).__name__}(…)" if " at 0x" in repr(value) else repr(value)
 
 
 def _entries(value: Any, digits: int, few: int) -> str:
@@ -108,7 +110,7 @@ def _returned(value: Any) -> str:
 def call(task: Task, n: int) -> list[Inline]:
     """The lines that give a probe's arguments."""
     lines: list[Inline] = [f"{task.name}({', '.join(task.arguments)})"]
-    for name, value in zip(task.arguments, task.probes[n].args, strict=False):
+    for name, value in task.given(n).items():
         if isinstance(value, list) and all(isinstance(item, tuple) for item in value):
             text = "[" + f",\n{' ' * (len(name) + 6)}".join(map(shown, value)) + "]"
         else:

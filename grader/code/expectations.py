@@ -39,6 +39,7 @@ class Task:
         self.name, self.probes = function.name, probes
         parameters = inspect.signature(expectations.function(self.name)).parameters
         self.arguments = [name for name in parameters if name != "self"]
+        self.takes_self = "self" in parameters
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
         self.judge: Judge | None = expectations.probing.get("JUDGES", {}).get(self.name)
         self._seconds = 0.0  # that the solution took over the probes
@@ -71,6 +72,14 @@ class Task:
         if result is None and self.in_place is not None:
             result = args[self.in_place]
         return Expected(result, self.probes[n])
+
+    def as_solved(self, n: int) -> Any:
+        """The solution's result, in its own types."""
+        return self.expectations.solution[self.name](*self.unpack(self.packed[n]))
+
+    def given(self, n: int) -> dict[str, Any]:
+        """What the function has to work on, by name."""
+        return dict(zip(self.arguments, self.probes[n].args, strict=False))
 
     @cached_property
     def bulk(self) -> list[int]:
@@ -125,7 +134,6 @@ class ScenarioTask(Task):
     ) -> None:
         self.scenario, self.positions = scenario, scenario.positions(function.name)
         super().__init__(expectations, function, [scenario.probes[n] for n in self.positions])
-        self.observed = [scenario.observed[n] for n in self.positions]
 
     @cached_property
     def batch(self) -> Batch:
@@ -134,17 +142,18 @@ class ScenarioTask(Task):
     def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
         if solution:
             return self.scenario.solve(self.positions[n], solution)
-        return Expected(self.scenario.values[self.positions[n]], self.probes[n])
+        return Expected(self.as_solved(n), self.probes[n])
+
+    def as_solved(self, n: int) -> Any:
+        return self.scenario.values[self.positions[n]]
+
+    def given(self, n: int) -> dict[str, Any]:
+        held = self.scenario.attributes[self.positions[n]]
+        return {f"self.{name}": value for name, value in held.items()} | super().given(n)
 
     @cached_property
     def helpers(self) -> set[str]:
-        called: set[str] = set()
-        calls = self.scenario.calls  # each comes after those that it makes
-        for n, call in enumerate(calls):
-            while call.name == self.name and n and calls[n - 1].depth > call.depth:
-                n -= 1
-                called.add(calls[n].name)
-        return called - {self.name}
+        return self.scenario.helpers[self.name] - {self.name}
 
 
 class Expectations:
@@ -192,7 +201,9 @@ class Expectations:
             raise KitError(
                 f'{where}: the scenario must yield its results, as in yield "name", value'
             )
-        script = prepare(read_text(where), str(where), assignment.functions)._replace(seed=seed)
+        source = read_text(where)
+        script = prepare(source, str(where), assignment.functions)
+        script = script._replace(seed=seed, is_chancy="random" in source + assignment.solution)
         with np.errstate(all="ignore"):
             scenario = Scenario(assignment, script, self.solution_with({}))
         return {f.name: ScenarioTask(self, f, scenario) for f in assignment.settings.functions}

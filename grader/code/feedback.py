@@ -49,9 +49,7 @@ def _mark(function: FunctionVerdict, run: Run, points: float, locale: Locale) ->
         sentences, lines = _what_was_seen(function, run)
         sentences += _hints(function)
         if helpers and verdict != "blank":
-            sentences.append(
-                say("It calls your {helpers}, which you need to mend first.", helpers=helpers)
-            )
+            sentences.append(_mend_first(function, helpers))
     mistakes = [id for reading in function.readings for id in reading] + function.faults
     rivals = len(function.readings) > 1 and len(mistakes) == len(function.readings)
     return Mark(
@@ -67,10 +65,24 @@ def _mark(function: FunctionVerdict, run: Run, points: float, locale: Locale) ->
     )
 
 
+def _mend_first(function: FunctionVerdict, helpers: Inline) -> Inline:
+    if function.task.scenario:
+        return say("It rests on your {helpers}, which you need to mend first.", helpers=helpers)
+    return say("It calls your {helpers}, which you need to mend first.", helpers=helpers)
+
+
 def _doubt(function: FunctionVerdict, run: Run, helpers: Inline) -> tuple[Inline, Inline] | None:
     """Why the lost marks may not be the student's fault, with the line that shows it."""
     if function.stop and function.stop.cause in ("disk", "threads"):
         return refused(_why_stopped(function.stop, function.task)), ""
+    if function.undecided and not function.task.judge:
+        reason = say(
+            "{name} works on what the faulty {helpers} keeps for it, and may be right given that. "
+            "Read it, and set the mark by hand.",
+            name=function.task.name,
+            helpers=helpers,
+        )
+        return reason, ""
     if function.undecided:
         reason = say(
             "{name} has many right results, and with the faulty {helpers} right code would fail "
@@ -133,6 +145,8 @@ def _what_was_seen(function: FunctionVerdict, run: Run) -> Words:
         return [function.objection.message], []
     if not function.wrong:
         return [], []
+    if all(function.results[n].outcome.blamed not in ("", task.name) for n in function.wrong):
+        return [say("It could not be tried on every input.")], []
     raised = {n: fault for n in function.wrong if (fault := function.results[n].failure)}
     example = function.task.expectations.examples[task.name]
     if found := _small_failure(example, list(raised) or function.wrong, run):

@@ -13,6 +13,7 @@ from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection
 from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
 from backprop_kit.grader.code.sandbox.runner import Run
+from backprop_kit.grader.code.scenarios.carrying import Carrying
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
 
@@ -28,12 +29,22 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
     uses = {name: set(definition.uses) for name, definition in run.loaded.functions.items()}
     done: list[FunctionVerdict] = []
     # What a function uses includes all that its helpers use, so this puts helpers first.
-    for name in sorted(found, key=lambda name: (len(uses[name]), len(found[name].task.helpers))):
-        function = found[name]
+    order = sorted(found.values(), key=lambda f: (len(uses[f.task.name]), len(f.task.helpers)))
+    if carrying := Carrying(found, run) if tasks[0].scenario else None:
+        carrying.blame_changed_arguments()
+        order = carrying.in_order()
+    for function in order:
+        name = function.task.name
         if function.verdict in ("wrong", "error"):
-            function.helpers = [other for other in done if other.task.name in uses[name]]
-            if function.results and _follow_through(function, diagnosers[name], run):
+            function.helpers = [
+                other
+                for other in done
+                if other.task.name in uses[name] or (carrying and carrying.depends(function, other))
+            ]
+            if function.results and _follow_through(function, diagnosers[name], run, carrying):
                 name_mistakes(function, diagnosers[name], found, run)
+                if function.readings:  # a mistake of its own gives these very numbers
+                    function.undecided = False
         done.append(function)
     for function in done:
         if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
@@ -73,15 +84,16 @@ def _judge(task: Task, results: Sequence[Result]) -> Objection | None:
     for n, (result, right) in enumerate(zip(results, task.expected, strict=True)):
         if result.arranged_as(right)[1]:
             return Objection("")
-        own = task.expectations.solution[task.name](*task.unpack(task.batch.calls[n]))
-        calls.append((task.probes[n].args, like(result.value, own)))
+        calls.append((task.probes[n].args, like(result.value, task.as_solved(n))))
     try:
         return task.judge(calls)
     except Exception as error:
         raise task.expectations.assignment.fault(error, "probes.py") from error
 
 
-def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -> bool:
+def _follow_through(
+    function: FunctionVerdict, diagnoser: Diagnoser, run: Run, carrying: Carrying | None
+) -> bool:
     """Settle whether its helpers account for its results, and say if a mistake is left to name."""
     task, results, faulty = function.task, function.results, function.faulty_helpers
     if all(r.failure and r.failure.kind == "NotImplementedError" for r in results):
@@ -98,10 +110,14 @@ def _follow_through(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -
     function.wrong_codes = inherited if follows or not wrong else None
     # A helper with many right results leads a right caller away from the solution's, too.
     diverting = faulty or [helper for helper in function.helpers if helper.task.judge]
-    if diverting and not task.scenario and all(helper.is_sound for helper in faulty):
-        carried = follows and function.returns
+    if diverting:
+        sound = all(helper.is_sound for helper in faulty)
+        carried = sound and follows and function.returns
+        if carrying and not carried:
+            carried = carrying.has_earned_its_mark(function)
+            function.undecided = carrying.is_undecided(function)
         # An unknown fault may be contrived, so that one constant is right given it.
-        if not carried and not hold_no_work(function.ordinary, in_all_calls=True):
+        elif sound and not carried and not hold_no_work(function.ordinary, in_all_calls=True):
             carried = _follows(function, [n for n in function.wrong if n not in overflows], run)
         follows = follows or carried
         if carried and not function.faults:

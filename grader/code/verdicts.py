@@ -31,7 +31,7 @@ class FunctionVerdict:
     hints: dict[str, Inline] = field(default_factory=dict)  # in place of the usual ones, by id
     measured: Inline = ""  # what can be said of its numbers, where no mistake is certain
     objection: Objection | None = None
-    undecided: bool = False  # its judge would object to right code too, given these helpers
+    undecided: bool = False  # right code might fail too, given these helpers
 
     @property
     def faulty_helpers(self) -> list["FunctionVerdict"]:

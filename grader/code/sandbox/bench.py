@@ -88,7 +88,8 @@ class Directions(NamedTuple):
     """How to play a scenario."""
 
     stopped: frozenset[int | str]  # the statements and functions that ended an earlier attempt
-    traced: frozenset[str]  # the functions whose calls are wanted
+    # To trace the scenario's own calls, and these functions wherever they are called.
+    traced: frozenset[str]
 
 
 def play_scenario(bench: Bench, batches: Sequence[Batch], directions: Directions) -> None:
@@ -120,7 +121,9 @@ class _Announced(Play):
 
     def call(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         self._announce(name)
-        if name not in self.directions.traced or len(self.trace) >= MOST_TRACED or self._room < 0:
+        traced = self.directions.traced
+        wanted = name in traced if self.callers[1:] else bool(traced)
+        if not wanted or len(self.trace) >= MOST_TRACED or self._room < 0:
             return function(*args)
         before, result, raised = self._numbers([args]), None, True
         try:

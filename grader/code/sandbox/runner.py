@@ -129,7 +129,7 @@ class Run:
         return None if isinstance(answer, Stop) else [Result(outcome) for outcome in answer]
 
     def trace(self, batch: Batch, names: Collection[str]) -> list[TracedCall]:
-        """The calls of these functions, as this batch's scenario is played."""
+        """The calls that this batch's scenario makes, and all those of these functions."""
         with contextlib.suppress(Stopped):
             if isinstance(played := self._play([batch], names), Reply):
                 return played.trace

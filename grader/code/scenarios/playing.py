@@ -3,8 +3,9 @@
 import functools
 import inspect
 import marshal
+import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -86,6 +87,9 @@ class Play:
         fixed = hash((self.script.seed, *self.place)) % 2**64 * 0x9E3779B97F4A7C15F39CC0605CEDC835
         state["state"]["state"], state["has_uint32"] = fixed % 2**128, 0  # type: ignore[index]
         self.rng.bit_generator.state = state
+        if self.script.is_chancy:
+            np.random.seed(fixed % 2**32)
+            random.seed(fixed)
 
     def yields(self) -> Iterator[Yielded]:
         """What the scenario yields, as it comes."""
@@ -102,7 +106,7 @@ class Play:
         except Exception as error:
             self.setbacks.append(((), Setback(error)))
 
-    def results(self) -> Iterator[Yielded]:
+    def results(self) -> Generator[Yielded, None, None]:
         """One for each yield of the solution's play. A call that raised spoils its next yield."""
         wanted, done, seen = self.script.yields, 0, 0
         index = {place: n for n, (place, _) in enumerate(wanted)}

@@ -1,10 +1,16 @@
 """A scenario as the grader knows it: its script, and what happens when the solution plays it."""
 
 import inspect
+import random
+import threading
 import time
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any
+
+import numpy as np
 
 from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.comparing import Expected
@@ -16,59 +22,58 @@ from backprop_kit.grader.core.errors import KitError
 Space = Mapping[str, Any]
 
 
-class SolutionCall(NamedTuple):
-    """One call of a graded function of the solution, in copies."""
+_TURNS = threading.RLock()
 
-    name: str
-    depth: int  # 0 if the scenario made it
-    arguments: dict[str, Any]  # without self
-    arguments_after: dict[str, Any]
-    before: dict[str, Any]  # the attributes of a method's object
-    after: dict[str, Any]
-    result: Any
+
+@contextmanager
+def _borrowing_chance() -> Iterator[None]:
+    """A play seeds the global generators, which belong to the program that uses the kit."""
+    with _TURNS:
+        numpys, pythons = np.random.get_state(), random.getstate()
+        try:
+            yield
+        finally:
+            np.random.set_state(numpys)
+            random.setstate(pythons)
 
 
 class _Recorder(Play):
     def __init__(self, script: ScenarioScript, space: Space) -> None:
         super().__init__(script, space)
-        self.calls: list[SolutionCall] = []
+        self.helpers: dict[str, set[str]] = defaultdict(set)
+        self.latest: dict[str, dict[str, Any]] = {}  # the arguments of the scenario's own calls
 
     def call(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        arguments = dict(inspect.signature(function).bind(*args).arguments)
-        owner = arguments.pop("self", None)
-        given, before = deepcopy((arguments, getattr(owner, "__dict__", {})))
-        result = function(*args)
-        left, after, kept = deepcopy((arguments, getattr(owner, "__dict__", {}), result))
-        self.calls.append(
-            SolutionCall(name, len(self.callers) - 1, given, left, before, after, kept)
-        )
-        return result
+        for caller in self.callers[:-1]:
+            self.helpers[caller].add(name)
+        if not self.callers[1:]:
+            self.latest[name] = deepcopy(inspect.signature(function).bind(*args).arguments)
+        return function(*args)
 
 
 class Scenario:
     """One draw of a scenario. Its lists have an entry for each yield, in their order."""
 
     def __init__(self, assignment: CodeAssignment, script: ScenarioScript, solution: Space) -> None:
-        self.observed: list[
-            list[SolutionCall]
-        ] = []  # the scenario's calls of that name, since its last
         self.values: list[Any] = []
+        self.probes: list[Probe] = []  # with the arguments of the last call of that name
+        self.attributes: list[dict[str, Any]] = []  # of its object, that the scenario knows of
         play, yields, start = _Recorder(script, solution), [], time.thread_time()
-        told: dict[str, int] = {}
-        for place, name, value, _ in play.yields():
-            since = play.calls[told.get(name, 0) :]
-            self.observed.append([call for call in since if call.name == name and not call.depth])
-            self.values.append(deepcopy(value))
-            told[name] = len(play.calls)
-            yields.append((place, name))
+        with _borrowing_chance():
+            for place, name, value, _ in play.yields():
+                yields.append((place, name))
+                arguments = dict(play.latest.get(name, {}))
+                held = getattr(arguments.pop("self", None), "__dict__", {})
+                self.attributes.append({key: held[key] for key in held if key in script.words})
+                self.probes.append(Probe(tuple(arguments.values())))
+                self.values.append(deepcopy(value))
         self.seconds = time.thread_time() - start
         for _, setback in play.setbacks:
             raise assignment.fault(setback.error, "probes.py") from setback.error
-        self.script, self.calls = script._replace(yields=tuple(yields)), play.calls
-        self.probes = [
-            Probe(tuple(calls[-1].arguments.values()) if calls else ()) for calls in self.observed
-        ]
-        self._played: tuple[Space, list[Expected | BaseException]] = {}, []
+        self.script, self.helpers = script._replace(yields=tuple(yields)), play.helpers
+        self._stand_in: Space | None = None
+        self._rest = play.results()
+        self._so_far: list[Expected | BaseException] = []
         _check_names(assignment, [name for _, name in yields])
 
     def positions(self, name: str) -> list[int]:
@@ -76,13 +81,19 @@ class Scenario:
 
     def outcomes(self, play: Play) -> list[Expected | BaseException]:
         """What a play gives at each yield."""
-        return list(map(_outcome, play.results(), self.probes))
+        with _borrowing_chance():
+            return list(map(_outcome, play.results(), self.probes))
 
     def solve(self, position: int, space: Space) -> Expected:
-        """What a stand-in for the solution gives at a yield. Its play is kept for the next."""
-        if self._played[0] is not space:
-            self._played = space, self.outcomes(Play(self.script, space))
-        if isinstance(outcome := self._played[1][position], BaseException):
+        """What a stand-in for the solution gives at a yield. Its play waits there for the next."""
+        if self._stand_in is not space:
+            self._rest.close()
+            self._stand_in, self._so_far = space, []
+            self._rest = Play(self.script, space).results()
+        if probes := self.probes[len(self._so_far) : position + 1]:
+            with _borrowing_chance():
+                self._so_far += [_outcome(next(self._rest), probe) for probe in probes]
+        if isinstance(outcome := self._so_far[position], BaseException):
             raise outcome
         return outcome
 

@@ -29,6 +29,7 @@ class ScenarioScript(NamedTuple):
     words: frozenset[str]  # the attributes and texts in it, by which it may ask for something
     graded: tuple[str, ...]
     seed: int = 0
+    is_chancy: bool = False  # it or the solution may draw from the global generators
     yields: tuple[tuple[Place, str], ...] = ()  # as they come when the solution is played
 
 
