@@ -89,7 +89,7 @@ def read_roster(path: Path, language: str = "en") -> Roster:
         if re.fullmatch(r"#[A-Z/0]+[!?]?|#+|\W+", student.id) or _is_a_remark(student, numbered):
             raise KitError(
                 f"{where}: {student.id[:40]!r} does not look like a student's id. "
-                "Correct it, or delete the row."
+                "Correct it, give the row a name, or delete the row."
             )
         if seen.setdefault(student.id.casefold(), student) != student:
             raise KitError(

@@ -33,7 +33,7 @@ def test_a_student_finds_their_own_sheet_and_gets_full_marks(page, kit, site):
 
 
 def test_an_id_is_forgiven_but_never_guessed(page, kit):
-    issue(kit, "student\n7\n007\n0420\nΝίκος 05\nann.lee@x.edu\nclass\n<b>\n")
+    issue(kit, "student,name\n7\n007\n0420\nΝίκος 05,Νίκος\nann.lee@x.edu\nclass\n<b>\n")
     meant = {" 7 ": "7", "007": "007", "07": None, "420": "0420", "42": None, "00４２０": "0420"}
     meant |= {"ΝΊΚΟΣ5": "Νίκος 05", "Ann.Lee@X.edu\u200b": "ann.lee@x.edu"}
     for typed, id in (meant | {"CLASS": "class", "<B>": "<b>"}).items():
