@@ -79,10 +79,13 @@ def issue(assignment: str | Path, roster: str | Path, out: str | Path, **setting
     """Write `out/handouts` and `out/key`. The settings are `secret` and `workers`."""
     from backprop_kit.grader.course.assignment import load_assignment
     from backprop_kit.grader.course.issuing import handouts
+    from backprop_kit.grader.course.key import locale_options
     from backprop_kit.grader.course.roster import read_roster
 
-    loaded = load_assignment(assignment)
-    return handouts.issue(loaded, read_roster(Path(roster), loaded.language), Path(out), **settings)
+    options = locale_options(Path(out) / "key", assignment)
+    loaded = load_assignment(assignment, **options)
+    students = read_roster(Path(roster), loaded.language)
+    return handouts.issue(loaded, students, Path(out), locale_options=options, **settings)
 
 
 def grade(
@@ -94,7 +97,7 @@ def grade(
 ) -> "Summary":
     """Add one source, several or none to the work in `out`, and grade it all.
 
-    The settings are the command's options, such as `workers` and `withdraw`.
+    The settings are the command's options, such as `workers`, `withdraw` and `lines`.
     """
     from backprop_kit.grader.course.grading import run
     from backprop_kit.grader.course.grading.course import open_course

@@ -1,11 +1,17 @@
 """`backprop-kit grade`."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from backprop_kit.grader.cli import shared
+
+if TYPE_CHECKING:
+    from backprop_kit.grader.course.grading.jobs import Settings
+    from backprop_kit.grader.course.parallel import Progress
 
 
 @click.command()
@@ -24,6 +30,7 @@ from backprop_kit.grader.cli import shared
 )
 @click.option("--force", is_flag=True, help="Grade even if the answers fit none of the key.")
 @click.option("--solutions", is_flag=True, help="Show the worked solution in the feedback.")
+@shared.lines
 @shared.workers
 @click.option(
     "--scheduler", default="", metavar="ADDRESS", help="Spread the work over a Dask cluster."
@@ -52,7 +59,6 @@ def grade(
     """
     from backprop_kit.grader.course.grading import run
     from backprop_kit.grader.course.grading.course import open_course
-    from backprop_kit.grader.course.grading.jobs import Settings
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.hooks.nbgrader.config import is_course
 
@@ -66,16 +72,32 @@ def grade(
             raise click.UsageError(
                 "an nbgrader course holds its own --secret, --language and --notation"
             )
-        with console.progress_bar("Grading") as progress:
-            settings = Settings(progress=progress, **options)
+        with _showing_progress(options) as settings:
             summary, lines = grade_course(issued, submissions[0], out, roster, settings)
         click.echo("\n".join([console.counts(summary), *lines]))
         return
     course = open_course(issued, secret, language, notation)
     if course.key.assignment.code:
         click.echo(run.protection(options["scheduler"]))
-    with console.progress_bar("Grading") as progress:
-        summary = run.grade(
-            course, submissions, out, roster, Settings(progress=progress, **options)
-        )
+    with _showing_progress(options) as settings:
+        summary = run.grade(course, submissions, out, roster, settings)
     click.echo(console.after_grading(summary, out))
+
+
+@contextmanager
+def _showing_progress(options: dict[str, Any]) -> Iterator["Settings"]:
+    """One bar for the marking, and then another for the search."""
+    from backprop_kit.grader.course.grading.jobs import Settings
+    from backprop_kit.grader.course.reporting.console import progress_bar
+
+    with ExitStack() as bars:
+
+        def start_search() -> "Progress":
+            bars.close()
+            click.echo(
+                "The marks are written. Now finding faulty lines for the feedback.", err=True
+            )
+            return bars.enter_context(progress_bar("Finding lines"))
+
+        progress = bars.enter_context(progress_bar("Grading"))
+        yield Settings(progress=progress, start_search=start_search, **options)

@@ -9,3 +9,6 @@ notation = click.option(
 workers = click.option(
     "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
 )
+lines = click.option(
+    "--lines/--no-lines", default=True, help="Search code that loses marks for its faulty lines."
+)

@@ -5,7 +5,8 @@ processes load it at once. That saves a tenth of a single check's time.
 """
 
 from collections.abc import Mapping
-from typing import Protocol, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol, Self
 
 from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.loading.sources import gather
@@ -13,11 +14,16 @@ from backprop_kit.grader.code.sandbox.processes import Sandbox
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.text.translation import Locale
 
+if TYPE_CHECKING:
+    from backprop_kit.grader.code.repair.finder import LineFinder
+
 
 class Check(Protocol):
     """The type of `Checker.check`."""
 
-    def __call__(self, filename: str, data: bytes, others: Mapping[str, bytes] = ...) -> Report: ...
+    def __call__(
+        self, filename: str, data: bytes, others: Mapping[str, bytes] = ..., *, lines: bool = ...
+    ) -> Report: ...
 
 
 class Checker:
@@ -59,10 +65,13 @@ class Checker:
     def close(self) -> None:
         self._sandbox.close()
 
-    def check(self, filename: str, data: bytes, others: Mapping[str, bytes] = {}) -> Report:
+    def check(
+        self, filename: str, data: bytes, others: Mapping[str, bytes] = {}, *, lines: bool = False
+    ) -> Report:
         """A mark for each function of a .py or .ipynb file. KitError if it can't be read.
 
         `others` holds the submission's other files, by paths of the same kind as `filename`.
+        With `lines`, the faulty lines are searched for once the marks are fixed.
         """
         import numpy as np
 
@@ -74,4 +83,14 @@ class Checker:
         functions, seconds = self.assignment.functions, self.assignment.settings.seconds
         with Run(self._sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
             verdicts = mark_functions(self._diagnosers, run)
-            return write_report(verdicts, run, self.points, self.locale)
+            report = write_report(verdicts, run, self.points, self.locale)
+            if not (lines and any(mark.may_have_lines for mark in report.marks)):
+                return report
+            stopped = [v.task.name for v in verdicts if v.stop and v.stop.cause == "time"]
+            return self._finder.with_lines(report, run, stopped)
+
+    @cached_property
+    def _finder(self) -> "LineFinder":
+        from backprop_kit.grader.code.repair.finder import LineFinder
+
+        return LineFinder(self.expectations.examples, self.locale)

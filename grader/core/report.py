@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error"]
 
@@ -24,6 +25,16 @@ class Mark(Struct, frozen=True):
     # Where there are several mistakes: whether all were made, or any one would explain the answer.
     mistakes_are: Literal["one-of", "all-of"] = "one-of"
     doubt: str = ""  # why a person has to look before this mark goes on a record
+    # In code: the lines at fault, the likeliest first, within a notebook's cell or another file.
+    lines: tuple[int, ...] = ()
+    cell: int | None = None
+    file: str = ""
+    pointer: str = ""  # a sentence on what those lines are
+    quoted: str = ""  # the lines themselves, each after its place
+
+    @property
+    def may_have_lines(self) -> bool:
+        return self.verdict in ("wrong", "error") and not self.doubt
 
     @property
     def full(self) -> bool:
@@ -52,6 +63,12 @@ class Report(Struct, frozen=True):
     def doubt(self) -> str:
         """Why a person has to look at this work; empty if the marks can stand."""
         return " ".join(dict.fromkeys(mark.doubt for mark in self.marks if mark.doubt))
+
+    def without_lines(self) -> Self:
+        marks = (
+            replace(m, lines=(), cell=None, file="", pointer="", quoted="") for m in self.marks
+        )
+        return replace(self, marks=tuple(marks))
 
     def __getitem__(self, name: str) -> Mark:
         return {mark.name: mark for mark in self.marks}[name]

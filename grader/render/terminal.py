@@ -17,7 +17,9 @@ def diagnosis(mark: Mark) -> str:
     """A mark's mistakes, message and evidence."""
     named = "".join(f"[{id}] " for id in mark.mistakes)
     paragraphs = [textwrap.fill(line, _WIDTH) for line in (named + mark.message).splitlines()]
-    return _CONTROLS.sub("?", "\n".join([*paragraphs, mark.detail]).rstrip())
+    faulty = [textwrap.fill(mark.pointer, _WIDTH), textwrap.indent(mark.quoted, "  ")]
+    parts = [*paragraphs, *filter(None, [mark.detail, *faulty])]
+    return _CONTROLS.sub("?", "\n".join(parts).rstrip())
 
 
 def report_text(report: Report, locale: Locale) -> str:

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, Loader
+from backprop_kit.grader.code.repair import session  # noqa: F401 (a confined child can't import it)
 from backprop_kit.grader.code.sandbox import bench, child, confinement
 
 _REHEARSAL = """
@@ -40,6 +41,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     confinement.drop_capabilities()
     Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
     child.prepare()
+    gc.freeze()  # so that a child which looks through its objects meets only its own
     _rehearse()
     code = 0
     while True:  # each child is made ready while the grader writes up the one before

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 from msgspec import Struct, msgpack
@@ -13,18 +14,26 @@ from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.collecting.lateness import Lateness
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission
 from backprop_kit.grader.course.grading.course import Course
+from backprop_kit.grader.course.grading.faulty_lines import (
+    LineSearcher,
+    awaiting_search,
+    without_lines,
+)
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.course.grading.overrides import Override
 from backprop_kit.grader.course.grading.store import Store
 from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, Terms, unmarked
 from backprop_kit.grader.course.keeping.inherited import rescaled
 from backprop_kit.grader.course.key import variant_path
-from backprop_kit.grader.course.parallel import Progress, spread
+from backprop_kit.grader.course.parallel import BATCH_BYTES, Progress, spread
 from backprop_kit.grader.course.reporting.results import feedback_path
 from backprop_kit.grader.course.roster import Roster
 from backprop_kit.grader.files.archives import fetch
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.saving import save
+
+# Ends the digest of an outcome that is not to last, so that no job will match it.
+FOR_NOW = " for now"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -35,7 +44,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     column: str = ""  # the assignment's heading in a Canvas gradebook
     withdraw: Sequence[str] = ()  # files or sources that are no longer to count
     force: bool = False  # grade even answers that fit none of the key
+    lines: bool = True  # search for faulty lines, once the marks are written
     progress: Progress = lambda done, total: None
+    # Called if there is a search, to give what shows its progress.
+    start_search: Callable[[], Progress] = lambda: lambda done, total: None
 
 
 class Background(Struct, frozen=True):
@@ -73,15 +85,16 @@ class Jobs:
         key = course.key
         self.terms = Terms(key.assignment, key.secret, settings.solutions, settings.unconfined)
         self.done: set[str] = set()  # the students who were marked in this run
+        self._before = kept.digests()
         self._common = _kit_digest() + msgpack.encode(self.terms, order="sorted")
 
     def mark_changed(self) -> None:
-        before, total, skipped = self.kept.digests(), len(self.work.submissions), 0
+        total, skipped = len(self.work.submissions), 0
 
         def changed() -> Iterator[StudentJob]:
             nonlocal skipped
             for job in map(self._job, self.work.submissions):
-                if before.get(job.student) == self._digest(job):
+                if self._before.get(job.student) == self._digest(job):
                     skipped += 1
                 else:
                     yield job
@@ -95,14 +108,48 @@ class Jobs:
         chosen = (s for s in self.work.submissions if s.student.id in borrowed)
         list(self._run(replace(self._job(s), borrowed=borrowed[s.student.id]) for s in chosen))
 
+    def find_lines(self) -> None:
+        """Each student's lines are kept as they come, so that a later run does only the rest."""
+        assignment, settings = self.terms.assignment, self.settings
+        if not (settings.lines and assignment.code):
+            return
+        submissions = {each.student.id: each for each in self.work.submissions}
+        groups = awaiting_search(map(self.kept.__getitem__, submissions), len(assignment.hand))
+        if not groups:
+            return
+        progress, done, total = settings.start_search(), 0, sum(map(len, groups))
+        progress(done, total)
+        batches = (
+            [replace(self._job(submissions[id]), borrowed=self.kept[id].borrowed) for id in group]
+            for group in groups
+        )
+        make, alone = partial(LineSearcher, self.terms), lambda _: BATCH_BYTES + 1
+        for jobs, results in spread(make, batches, settings.workers, settings.scheduler, alone):
+            for job, result in zip_longest(jobs, results or ()):
+                outcome = self.kept[job.student]
+                if result and without_lines(result[0]) == outcome:  # no search changes a mark
+                    outcome, page = result
+                    save(feedback_path(self.out, job.student), page)
+                self._keep(job, replace(outcome, searched=True))
+            self.kept.commit()
+            progress(done := done + len(jobs), total)
+
+    def _keep(self, job: StudentJob, outcome: Outcome) -> None:
+        self.kept.put(outcome, self._digest(job) + ("" if outcome.lasting else FOR_NOW))
+
+    def _is_as_before(self, job: StudentJob, outcome: Outcome) -> bool:
+        """Whether a second try has changed nothing, so that any lines found still stand."""
+        tried = not outcome.lasting and self._before.get(job.student) == self._digest(job) + FOR_NOW
+        return tried and without_lines(self.kept[job.student]) == outcome
+
     def _run(self, jobs: Iterable[StudentJob]) -> Iterator[None]:
         make, settings = partial(StudentGrader, self.terms), self.settings
         for job, result in spread(make, jobs, settings.workers, settings.scheduler, _weight):
             died = "marking this work ended the grader's process"
             outcome, page = result or unmarked(self.terms, job, died)
-            save(feedback_path(self.out, job.student), page)
-            # One that is not to last still gets a digest of its own, which no job will match.
-            self.kept.put(outcome, self._digest(job) + ("" if outcome.lasting else " for now"))
+            if not self._is_as_before(job, outcome):
+                save(feedback_path(self.out, job.student), page)
+                self._keep(job, outcome)
             self.done.add(job.student)
             yield
         self.kept.commit()

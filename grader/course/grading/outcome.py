@@ -60,6 +60,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     links: dict[str, str] = {}  # for each submitted file, its copy's path in the results folder
     borrowed: dict[str, str] = {}  # for a problem, the classmate whose variant the answers fit
     overridden: list[str] = []  # the problems, answers and functions that overrides named
+    searched: bool = False  # for faulty lines
 
 
 def file_holding(path: str, files: Container[str]) -> str:

@@ -88,6 +88,7 @@ def _grade_class(
     summary = results.write(course, work.submissions, work.strays, flags, kept, out)
     uploads = write_for_lms(work.submissions, summary, work.book, target, kept, out)
     notes = work.notes + decisions.conclude()
+    jobs.find_lines()
     unchanged = len(students) - len(jobs.done)
     return replace(summary, anew=len(jobs.done), unchanged=unchanged, uploads=uploads, unused=notes)
 

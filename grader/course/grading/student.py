@@ -49,9 +49,9 @@ class StudentJob(Struct, frozen=True):
 
 
 class StudentGrader:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, lines: bool = False) -> None:
         self.terms = terms
-        self.marker = SubmissionMarker(terms.assignment, terms.secret, terms.trusted)
+        self.marker = SubmissionMarker(terms.assignment, terms.secret, terms.trusted, lines)
         self.close = self.marker.close
 
     def __call__(self, job: StudentJob) -> tuple[Outcome, str]:

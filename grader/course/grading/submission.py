@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Self
 
 from msgspec import Struct
@@ -29,8 +30,10 @@ class Marking(Struct, frozen=True):
 class SubmissionMarker:
     """Marks any number of students for one assignment. Close it, or use it in a `with`."""
 
-    def __init__(self, assignment: Assignment, secret: str, trusted: bool = False) -> None:
-        self.assignment = assignment
+    def __init__(
+        self, assignment: Assignment, secret: str, trusted: bool = False, lines: bool = False
+    ) -> None:
+        self.assignment, self.lines = assignment, lines
         with ExitStack() as stack:
             self._checkers = [
                 stack.enter_context(
@@ -53,7 +56,10 @@ class SubmissionMarker:
         language = self.assignment.language
         works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
         hand = list(by_hand(variant, works, student)) if variant else []
-        code = [in_code(check, code.functions, works) for code, check in self._checkers]
+        code = [
+            in_code(partial(check, lines=self.lines), code.functions, works)
+            for code, check in self._checkers
+        ]
         choices = with_unread_files(hand, code, works)
         hand, code = choices[: len(hand)], choices[len(hand) :]
         prefixes = zip(hand, parts_of(variant), strict=True)

@@ -82,7 +82,8 @@ def _marked(course: Course, uploads: list[Upload], users: list[User], unconfined
         else:
             job = replace(job, obstacle="the roster does not tell whose variant to mark")
     classmates = Classmates(key.assignment, [s.id for s in key.students], course.variant)
-    with closing(StudentGrader(Terms(key.assignment, key.secret, trusted=unconfined))) as grader:
+    terms = Terms(key.assignment, key.secret, trusted=unconfined)
+    with closing(StudentGrader(terms, lines=True)) as grader:
         return classmates.grade(grader, job)
 
 

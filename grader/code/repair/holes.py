@@ -1,0 +1,159 @@
+"""Trying many expressions in one place, with the routine compiled only once.
+
+The expression is replaced by a call, which works out some text among the caller's variables.
+"""
+
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from types import FrameType, GeneratorType
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.repair.larger_edits import ROUNDS, Spot
+from backprop_kit.grader.code.repair.routines import (
+    IT,
+    Place,
+    compile_with,
+    holds_itself,
+    installed,
+)
+from backprop_kit.grader.code.repair.trials import OutOfSteps, Trials
+from backprop_kit.grader.code.repair.vocabulary import Scope, Wording, compiled
+
+HOLE = "__hole__"
+PER_COMPILE, PER_NODE, PER_TEXT, PER_VALUE, PER_SCOPE = 60, 2.5, 12, 7, 250
+_SAMPLED = (1, 2, 4, 9)  # which of its telling values are looked at
+_ONCE_ONLY: Any = (zip, enumerate, reversed, map, GeneratorType, type(reversed([])))
+
+Space = dict[str, Any]
+
+
+def _variables(frame: FrameType) -> Space:
+    """A comprehension's frame holds only the variables that it mentions, so add its caller's."""
+    outer = frame.f_back
+    if frame.f_code.co_name[0] == "<" and outer and outer.f_globals is frame.f_globals:
+        return {**_variables(outer), **frame.f_locals}
+    return {**frame.f_globals, **frame.f_locals}
+
+
+def _print(value: Any) -> Hashable:
+    """Equal for equal numbers, but for rounding."""
+    if isinstance(value, np.ndarray | np.generic | float):
+        array = np.asarray(value)
+        rounded = array.astype(np.float32) if array.dtype.kind == "f" else array
+        return array.shape, array.dtype.kind, rounded.tobytes()
+    if isinstance(value, list | tuple):
+        return tuple(map(_print, value))
+    return value if isinstance(value, int | str | range) else object()
+
+
+def _is_fractional(value: object) -> bool:
+    return isinstance(value, float) or getattr(value, "dtype", np.dtype(int)).kind == "f"
+
+
+class Hole:
+    def __init__(self, place: Place, wording: Wording, trials: Trials) -> None:
+        self.place, self.wording, self.trials = place, wording, trials
+        self._codes = compile_with([(place, f"{HOLE}()")])
+        self._original = compiled(f"({place.source})")
+        self.in_vain: set[Hashable] = set()  # the prints of what has failed on the first example
+        self.is_reached = True
+        self._statement = place.statement.source
+        trials.meter.spent += PER_COMPILE + PER_NODE * len(wording.nodes)
+
+    @contextmanager
+    def _filled_by(self, work_out: Callable[[Space], Any]) -> Iterator[None]:
+        space = self.place.routine.functions[0].__globals__
+        space[HOLE] = lambda: work_out(_variables(sys._getframe(1)))
+        with installed(self._codes):
+            yield
+
+    @contextmanager
+    def filled(self, text: str) -> Iterator[None]:
+        code = compiled(f"({self.place.spelt(text)})")
+        self.trials.meter.spent += 3 * PER_TEXT
+        with self._filled_by(lambda space: eval(code, space)):
+            yield
+
+    def reach(self) -> int | None:
+        """The parts of the result that rest on it, or None if its value can't be nudged."""
+        nudged = False
+
+        def nudge(space: Space) -> Any:
+            nonlocal nudged
+            value = eval(self._original, space)
+            nudged |= _is_fractional(value)
+            return value * 0.7 + 0.11 if _is_fractional(value) else value
+
+        with self._filled_by(nudge):
+            result = self.trials.run_first()
+        return self.trials.moved(result) if nudged else None
+
+    def candidates(self, round: int) -> Iterator[tuple[float, str, Hashable]]:
+        """This round's texts that can be worked out, each with a print of the values it takes.
+
+        Texts with equal prints do the same on the first example. The print is None if too few
+        values were seen to say so.
+        """
+        costs: dict[str, float] = {}
+        prints: dict[str, list[Hashable]] = {}
+        passes = telling = 0
+
+        def watch(space: Space) -> Any:
+            nonlocal passes, telling
+            passes += 1
+            try:
+                value = eval(self._original, space)
+            except Exception:
+                self._look(round, space, None, costs, prints)
+                raise
+            value = space[IT] = list(value) if isinstance(value, _ONCE_ONLY) else value
+            tells = _is_fractional(value) and bool(np.any(value))
+            telling += tells
+            if passes <= 2 or (tells and telling in _SAMPLED):
+                self._look(round, space, value, costs, prints)
+            return value
+
+        with self._filled_by(watch):
+            self.trials.run_first()
+        self.is_reached = passes > 0
+        unchanged = tuple(prints.pop(IT, ()))
+        for text in sorted(prints, key=costs.__getitem__):
+            seen = tuple(prints[text]) if telling or passes <= 2 else None
+            if seen != unchanged:
+                yield costs[text], text, seen
+            elif not round:  # a copy has the same value, and may be the cure
+                yield costs[text], text, None
+
+    def _look(
+        self,
+        round: int,
+        space: Space,
+        value: Any,
+        costs: dict[str, float],
+        prints: dict[str, list[Hashable]],
+    ) -> None:
+        """Work out each text at this moment. The first moment decides which there are."""
+        is_first, meter = not costs, self.trials.meter
+        if is_first:
+            costs[IT] = 0
+            spot = Spot(self.place, value, Scope(self.wording, space), self.trials.misshapen)
+            for cost, text in ROUNDS[round](spot):
+                if text.strip("()") != self.place.source:
+                    costs.setdefault(text, cost)
+            prints.update({text: [] for text in costs})
+            meter.spent += PER_SCOPE * (1 + round) + PER_TEXT * len(costs)
+        meter.spent += PER_VALUE * len(prints)
+        for text, seen in list(prints.items()):
+            try:
+                found = meter.aside(compiled(text), space)
+                if isinstance(found, list | dict) and holds_itself(self._statement, text):
+                    raise RecursionError
+                seen.append(_print(found))
+            except (Exception, OutOfSteps):
+                if is_first or not self.trials.misshapen:
+                    del prints[text]
+                else:  # with this text in place, the variables might have been others
+                    seen.append(object())

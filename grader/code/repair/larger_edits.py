@@ -1,0 +1,252 @@
+"""Edits that bring something new into an expression, in rounds from the likeliest."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.repair.routines import IT, Place
+from backprop_kit.grader.code.repair.small_edits import Swaps, called, is_like, small_edits, text
+from backprop_kit.grader.code.repair.vocabulary import (
+    COPY,
+    FLOATS,
+    NP,
+    SIGMOID,
+    SLOPES,
+    TANH,
+    Scope,
+    Shape,
+    Term,
+    is_whole,
+    shape_of,
+)
+
+_FUNCTIONS = (
+    *(f"{NP}.{name}({{0}})" for name in ("exp", "log", "sqrt", "abs", "sign", "square")),
+    *(SIGMOID, TANH, f"{NP}.maximum({{0}}, 0)", "1 / {0}", "2 * {0} - 1", "({0} + 1) / 2"),
+    *(f"{NP}.where({{0}} >= 0, 1, {low})" for low in (0, -1)),
+    *SLOPES,
+)
+_GUARDS = (f"{NP}.clip({IT}, -40, 40)", f"{NP}.clip({IT}, 1e-12, 1 - 1e-12)", f"{IT} + 1e-8")
+_RESHAPINGS = ("reshape(-1, 1)", "reshape(1, -1)", "ravel()", "sum()", "mean()")
+_ALONG = [f"axis={axis}{keep}" for axis in (0, -1) for keep in ("", ", keepdims=True")]
+
+
+class Spot:
+    """An expression, and its value at one moment. That is None if it raised."""
+
+    def __init__(self, place: Place, value: Any, scope: Scope, misshapen: bool) -> None:
+        self.place, self.value, self.scope = place, value, scope
+        self.misshapen = misshapen  # the function raises, or its result has another shape
+        self.shape: Shape = shape_of(value) or ()
+        is_index = is_whole(value) and _is_index(place)
+        self.is_quantity = shape_of(value) is not None and not is_index
+        # A factor or a term need not be tried on each part of a product or a sum.
+        self.takes_factors = self.is_quantity and not _is_part(place, _PRODUCT)
+        self.takes_terms = self.is_quantity and not _is_part(place, (ast.Add, ast.Sub))
+        # Something is more often missing from a whole formula than from one name in it.
+        self.is_inner = isinstance(place.owner, ast.BinOp | ast.UnaryOp) and not self.takes_factors
+
+    def times(self, cost: float, factors: Sequence[str], signs: str = "*") -> Swaps:
+        if self.takes_factors:
+            yield from ((cost, f"{IT} {s} ({factor})") for factor in factors for s in signs)
+
+    def plus(self, cost: float, terms: Sequence[str]) -> Swaps:
+        if self.takes_terms:
+            yield from ((cost, f"{IT} {sign} {term}") for term in terms for sign in "+-")
+
+
+_PRODUCT = (ast.Mult, ast.Div, ast.USub)
+
+
+def _is_part(place: Place, operators: tuple[type, ...]) -> bool:
+    owner = place.owner
+    if isinstance(owner, ast.Attribute | ast.Subscript) and place.field == "value":
+        return not (place.above and place.above.field == "func")
+    return isinstance(owner, ast.BinOp | ast.UnaryOp) and isinstance(owner.op, operators)
+
+
+def _is_index(place: Place | None) -> bool:
+    while place and isinstance(place.node, ast.expr):
+        if place.field == "slice" or isinstance(place.owner, ast.keyword):
+            return True
+        if called(place.owner) in ("range", "reshape", "zeros", "ones", "insert"):
+            return True
+        place = place.above
+    return False
+
+
+def _texts(terms: Sequence[Term]) -> list[str]:
+    return [term.text for term in terms]
+
+
+def _first(spot: Spot) -> Swaps:
+    """One token, or something that the student has at hand and never uses."""
+    yield from small_edits(spot.place, spot.value, spot.scope)
+    forgotten = [
+        term for term in spot.scope.fitting(spot.shape, spot.scope.names) if term.forgotten
+    ]
+    yield from spot.plus(0.5, _texts(forgotten))
+    yield from spot.times(0.5, _texts(forgotten))
+    yield from spot.times(0.7, ["-1"])
+    is_kept = (
+        isinstance(spot.place.owner, ast.stmt | ast.Tuple) or called(spot.place.owner) == "append"
+    )
+    if is_kept and isinstance(spot.value, list | dict | np.ndarray):
+        yield from ((0.7, f"{COPY}({IT})"), (0.8, f"{FLOATS}({IT})"))
+
+
+def _second(spot: Spot) -> Swaps:
+    """One more factor, term or function, or another shape."""
+    scope, node = spot.scope, spot.place.node
+    fitting = _texts([t for t in scope.fitting(spot.shape, scope.names) if not is_whole(t.value)])
+    yield from spot.times(1.1, ["2", *scope.sizes], "/*")
+    yield from spot.times(1.2, fitting)
+    yield from spot.plus(1.3, [*fitting, "1"])
+    forgotten = [term.text for term in scope.scalars if term.forgotten]
+    alike = _texts(scope.alike(spot.shape, scope.names))
+    yield from spot.plus(1.2, [f"{a} * {b}" for a, b in product(forgotten, alike)])
+    if spot.is_quantity:
+        yield from ((1.3, call) for call in scope.calls(IT))
+    if is_whole(spot.value):
+        yield from ((1.3, size) for size in scope.sizes)
+    if isinstance(spot.place.owner, ast.Call) and called(spot.place.owner) in ("exp", "log"):
+        yield from ((1.4, guard) for guard in _GUARDS)
+        yield from ((1.4, f"{IT} - {NP}.max({IT}, {along})") for along in _ALONG[1::2])
+    if spot.shape and (spot.misshapen or not spot.is_inner):
+        yield from ((1.4, f"{IT}.{method}") for method in _RESHAPINGS)
+        yield from ((1.4, f"{IT}.{f}({along})") for f in ("sum", "mean") for along in _ALONG)
+    yield from _renamed(spot)
+    yield from ((1.3, part) for part in _parts(node))
+    if not isinstance(node, ast.Name | ast.Attribute):
+        yield from ((1.5, term.text) for term in scope.names if _could_stand(spot, term))
+    if spot.value is None or isinstance(spot.value, list):
+        lists = "|".join(
+            t.text for t in scope.names if isinstance(t.value, list) and t.text.isidentifier()
+        )
+        yield 1.5, re.sub(rf"\b({lists or IT})\b", rf"{NP}.array(\1)", spot.place.source)
+
+
+def _third(spot: Spot) -> Swaps:
+    """A slope, a penalty or a usual function; or an entry of a list."""
+    scope = spot.scope
+    named, items = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, scope.items)
+    yield from ((2.2, term.text) for term in scope.items if _could_stand(spot, term))
+    if not spot.is_quantity:
+        return
+    yield from ((2.1, function.format(IT)) for function in _FUNCTIONS)
+    yield from spot.times(2.1, _texts(items))
+    yield from spot.plus(2.2, _texts(items))
+    yield from spot.times(2.2, list(scope.slopes(named)))
+    yield from spot.times(2.3, scope.coefficients(rich=True))
+    yield from spot.times(2.4, _texts(scope.fitting(spot.shape, scope.names)), "/")
+    yield from spot.plus(2.3, _scaled(scope.coefficients(rich=False), _texts(named)))
+    yield from ((2.4, f"{IT} / {IT}.sum({along})") for along in _ALONG[1::2] if spot.shape)
+    if isinstance(spot.place.node, ast.BinOp | ast.Call):
+        own = [term for term in named + items if term.text.strip("()") in spot.place.source]
+        yield from ((2.3, slope) for slope in scope.slopes(named + own))
+        yield from ((2.3, f.format(term.text)) for term in own for f in (SIGMOID, TANH))
+        for rest in _without_factors(spot.place.node):
+            yield from ((2.4, f"{rest} * {slope}") for slope in scope.slopes(own))
+    yield from spot.plus(2.4, _complements(spot))
+
+
+def _fourth(spot: Spot) -> Swaps:
+    """Something made of two or three parts."""
+    scope = spot.scope
+    if not spot.is_quantity:
+        return
+    named, items = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, scope.items)
+    plain, rich = scope.coefficients(rich=False), scope.coefficients(rich=True)
+    entries = [term for term in items if not term.text.startswith("(")]
+    yield from spot.times(3.1, list(scope.slopes(entries)))
+    yield from spot.plus(3.2, _scaled(plain, _texts(entries)))
+    yield from spot.plus(3.3, _scaled(rich, _texts(named)))
+    if not spot.shape:
+        yield from spot.plus(3.3, _scaled([*plain, *rich], list(_penalties(scope))))
+    matrices = [t.text for t in scope.names + scope.items if len(shape_of(t.value) or ()) == 2]
+    if spot.shape and not isinstance(spot.place.node, ast.BinOp):
+        for matrix, turn in product(matrices, ("", ".T")):
+            yield from ((3.4, f"{IT} @ {matrix}{turn}"), (3.4, f"{matrix}{turn} @ {IT}"))
+    if isinstance(spot.place.node, ast.Name | ast.Subscript | ast.Attribute):
+        yield from ((3.5, f"{a} - {b}") for a, b in product(_texts(named), repeat=2) if a != b)
+        yield from ((3.5, call) for term in named + entries for call in scope.calls(term.text))
+
+
+ROUNDS: list[Callable[[Spot], Swaps]] = [_first, _second, _third, _fourth]
+
+
+def _scaled(coefficients: Sequence[str], terms: Sequence[str]) -> list[str]:
+    return [f"{a} * {b}" for a, b in product(coefficients, terms)]
+
+
+def _could_stand(spot: Spot, term: Term) -> bool:
+    if spot.value is None or spot.misshapen:
+        return spot.value is None or is_like(spot.value, term.value)
+    is_constant = isinstance(spot.place.node, ast.Constant)
+    return is_like(spot.value, term.value) and (
+        shape_of(term.value) == shape_of(spot.value)
+        and (is_constant or is_whole(term.value) == is_whole(spot.value))
+    )
+
+
+def _parts(node: ast.expr) -> Iterator[str]:
+    """What is left when more than one thing is taken away."""
+    if isinstance(node, ast.BinOp | ast.Call):
+        kinds = ast.BinOp | ast.Call | ast.Subscript | ast.Name
+        yield from (text(part) for part in ast.walk(node) if isinstance(part, kinds))
+        yield from _without_factors(node)
+
+
+def _factors(node: ast.expr) -> list[str]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+        return _factors(node.left) + _factors(node.right)
+    return [text(node)]
+
+
+def _without_factors(node: ast.expr) -> Iterator[str]:
+    """A product without two neighbours, such as `a * (1 - a)`, or without one."""
+    factors = _factors(node)
+    for count in (2, 1):
+        for n in range(len(factors) - count + 1):
+            if rest := factors[:n] + factors[n + count :]:
+                yield " * ".join(rest)
+
+
+def _renamed(spot: Spot) -> Swaps:
+    """Something else for each use of a variable or an entry that is used more than once."""
+    kinds, source = ast.Name | ast.Subscript | ast.Attribute, spot.place.source
+    if not isinstance(spot.place.node, ast.BinOp | ast.Call) or spot.is_inner:
+        return
+    uses = [ast.unparse(node) for node in ast.walk(spot.place.node) if isinstance(node, kinds)]
+    for old in dict.fromkeys(use for use in uses if uses.count(use) > 1):
+        if (shape := shape_of(spot.scope.value(old))) is not None:
+            terms = spot.scope.names + (spot.scope.items if "[" in old else [])
+            others = [term.text for term in terms if shape_of(term.value) == shape]
+            pieces = re.split(rf"(?<![\w.]){re.escape(old)}(?!\w)", source)
+            for new in [*others, *spot.scope.calls(old), SIGMOID.format(old), TANH.format(old)]:
+                yield 1.2, new.join(pieces)
+
+
+def _complements(spot: Spot) -> list[str]:
+    """The other half of a cross-entropy: the same, with 1 − x for each quantity x."""
+    if "log" not in spot.place.source:
+        return []
+    source = spot.place.source
+    for term in spot.scope.names:
+        if shape_of(term.value) is not None and not is_whole(term.value):
+            source = re.sub(rf"(?<![\w.]){re.escape(term.text)}(?![\w.\[])", r"(1 - \g<0>)", source)
+    return [f"({source})"]
+
+
+def _penalties(scope: Scope) -> Iterator[str]:
+    """Sums of squared weights, whole and halved."""
+    matrices = [term.text for term in scope.names if len(shape_of(term.value) or ()) == 2]
+    lists = [term.text for term in scope.names if isinstance(term.value, list)]
+    weights = [name for name in matrices if "w" in name.lower()]
+    for group in [*(f"[{name}]" for name in matrices), f"[{', '.join(weights)}]", *lists]:
+        total = f"sum({NP}.sum({NP}.square(each)) for each in {group})"
+        yield from (total, f"{total} / 2")

@@ -1,0 +1,239 @@
+"""Edits that change, drop, move or add a statement, in rounds from the likeliest."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+
+from backprop_kit.grader.code.repair.routines import IT, Edit, Place, holds_itself
+from backprop_kit.grader.code.repair.small_edits import SIGNS, called, text
+from backprop_kit.grader.code.repair.vocabulary import COPY, FLOATS, Wording
+
+_LOOPS = (ast.For, ast.While)
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
+# What is done for the one is mostly done for the other, too.
+_COUNTERPARTS = [
+    (("weights", "biases"), ("weight", "bias"), ("W", "b"), ("w", "b")),
+    (("weights", "bias"), ("weights", "b"), ("W", "B"), ("w", "b")),
+    (("1", "2"),),
+    (("hidden", "output"), ("hidden", "out"), ("h", "o")),
+]
+
+
+class Body:
+    """The statements of one routine."""
+
+    def __init__(self, places: Sequence[Place], wording: Wording) -> None:
+        self.places, self.wording = places, wording
+        self.statements = [place for place in places if isinstance(place.node, ast.stmt)]
+
+    def block(self, place: Place) -> list[Place]:
+        return [p for p in self.statements if p.owner is place.owner and p.field == place.field]
+
+    def inside(self, place: Place) -> list[Place]:
+        return [p for p in self.statements if p.owner is place.node and p.field == "body"]
+
+    @property
+    def targets(self) -> list[str]:
+        """All that it assigns to, and the attributes that its class does."""
+        nodes = [*self.wording.nodes, *self.wording.relatives]
+        stored = [n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store)]
+        own = [n for n in stored if isinstance(n, ast.Attribute) or n in self.wording.nodes]
+        plain = (ast.unparse(n) for n in own if not isinstance(n, ast.Tuple | ast.List))
+        return [t for t in dict.fromkeys([*plain, *self.wording.parameters]) if t != "self"]
+
+    def after(self, cost: float, place: Place, statement: str) -> Edit:
+        """A missing statement is shown by the lines on either side of the gap."""
+        block = self.block(place)
+        last = [p for p in self.statements if p.node.lineno <= place.node.end_lineno][-1]
+        following = block[block.index(place) + 1 :][:1]
+        lines = (last.line, *(p.line for p in following))
+        return Edit(cost, ((place, f"{IT}\n{statement}"),), lines)
+
+
+def _before(cost: float, place: Place, statement: str) -> Edit:
+    return Edit.of(cost, place, f"{statement}\n{IT}")
+
+
+def _moved(cost: float, places: Sequence[Place], to: Place, form: str) -> Edit:
+    statements = "\n".join(place.source for place in places)
+    changes = (*((place, "pass") for place in places), (to, form.format(statements)))
+    return Edit(cost, changes, (places[0].line,))
+
+
+_BEFORE, _AFTER = f"{{}}\n{IT}", f"{IT}\n{{}}"
+
+
+def _assignment(node: ast.stmt) -> tuple[str, str, str] | None:
+    """The target, the sign and the value."""
+    match node:
+        case ast.Assign([target], value):
+            return ast.unparse(target), "=", text(value)
+        case ast.AugAssign(target, operator, value):
+            return ast.unparse(target), f"{SIGNS.get(type(operator), '+')}=", text(value)
+    return None
+
+
+def _first(body: Body, place: Place) -> Iterator[Edit]:
+    """Another kind of assignment, no statement, or one that is indented otherwise."""
+    node, block = place.node, body.block(place)
+    if not isinstance(node, ast.Return):
+        yield Edit.of(0.45, place, "pass")
+    if parts := _assignment(node):
+        target, sign, value = parts
+        for other in {"=": "+= -= *=", "*=": "= /= +=", "/=": "= *="}.get(sign, "+= -= =").split():
+            if other != sign:
+                yield Edit.of(0.2, place, f"{target} {other} {value}")
+        if sign == "=":
+            yield Edit.of(0.5, place, f"{target}[:] = {value}")
+            yield Edit.of(0.4, place, f"{target} += -{target} + {value}")
+        else:
+            yield Edit.of(0.3, place, f"{target} = {target} {sign[:-1]} {value}")
+            yield Edit.of(0.4, place, f"{target} = -{value}")
+    if isinstance(node, ast.Expr):  # its result is thrown away
+        names = dict.fromkeys(re.findall(r"[A-Za-z_][\w.]*", place.source))
+        kept = [name for name in names if name in body.targets]
+        for target in [*kept, *(f"{a}, {b}" for a, b in combinations(kept, 2))]:
+            yield Edit.of(0.3, place, f"{target} = {place.source}")
+    if isinstance(node, ast.Break | ast.Continue):
+        yield Edit.of(0.3, place, "break" if isinstance(node, ast.Continue) else "continue")
+    if isinstance(node, ast.If):
+        yield Edit.of(0.5, place, "\n".join(map(ast.unparse, node.body)))
+    yield from _unpacked_otherwise(place)
+    n = block.index(place)
+    if place.above and not isinstance(place.owner, ast.FunctionDef):
+        yield _moved(0.3 if place is block[-1] else 0.6, block[n:], place.above, _AFTER)
+        yield _moved(0.5, [place], place.above, _BEFORE)
+    if n and (inner := body.inside(block[n - 1])):
+        for end in range(n + 1, min(n + 4, len(block) + 1)):
+            yield _moved(0.4, block[n:end], inner[-1], _AFTER)
+    for following in block[n + 1 : n + 2]:
+        swap = _moved(0.6, [place], following, _AFTER)
+        yield swap._replace(lines=(place.line, following.line))
+        for first in body.inside(following)[:1]:
+            yield _moved(0.4, [place], first, _BEFORE)
+
+
+def _unpacked_otherwise(place: Place) -> Iterator[Edit]:
+    node = place.node
+    target = node.targets[0] if isinstance(node, ast.Assign) else getattr(node, "target", None)
+    if target is None:
+        return
+    old = ast.unparse(target).strip("()")
+    for a, b in combinations(re.findall(r"\w+", old) if isinstance(target, ast.Tuple) else (), 2):
+        swap: dict[str, str] = {a: b, b: a}
+        new = "".join(swap.get(piece, piece) for piece in re.split(r"(\w+)", old))
+        yield Edit.of(0.4, place, place.source.replace(old, new, 1))
+
+
+def _second(body: Body, place: Place) -> Iterator[Edit]:
+    """Another target, the statement's missing counterpart, or its place in the block."""
+    if parts := _assignment(place.node):
+        target, sign, value = parts
+        for name in body.targets:
+            if name != target and not holds_itself(name, value):
+                yield Edit.of(1.4, place, f"{name} {sign} {value}")
+    if isinstance(place.node, (*_SIMPLE, ast.For)):
+        for statement in dict.fromkeys(_counterparts(body, place)):
+            yield body.after(1.1, place, statement)
+            if place.above and isinstance(place.owner, _LOOPS):
+                yield body.after(1.2, place.above, statement)
+    block = body.block(place)
+    if isinstance(place.node, (*_SIMPLE, ast.If)):
+        for other in block:
+            if abs(block.index(other) - block.index(place)) > 1:
+                form = _AFTER if block.index(other) > block.index(place) else _BEFORE
+                move = _moved(1.5, [place], other, form)
+                yield move._replace(lines=(place.line, other.line))
+    if place is body.statements[0]:
+        for name in body.wording.parameters:
+            yield _before(1.6, place, f"{name} = {FLOATS}({COPY}({name}))")
+
+
+def _counterparts(body: Body, place: Place) -> Iterator[str]:
+    """The statement for the biases beside that for the weights, say, perhaps without a factor."""
+    known = {w for routine in body.wording.routines for w in _words(routine.node)}
+    sources = [place.source]
+    for node in ast.walk(place.node):
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
+            parts = (node.left, node.right)
+            sources += [place.source.replace(ast.unparse(node), text(part)) for part in parts]
+    for pairs in _COUNTERPARTS:
+        for way in (pairs, [pair[::-1] for pair in pairs]):
+            for source in sources:
+                pieces = re.split(r"(\w+)", source)
+                renamed = "".join(_counterpart(piece, way, known) for piece in pieces)
+                if renamed != source:
+                    yield renamed
+                    yield re.sub(r"\[\w+\]", "", renamed)
+                    yield re.sub(r"(\[\w+\])\[\w+\]", r"\1", renamed)
+
+
+def _words(top: ast.AST) -> Iterator[str]:
+    for node in ast.walk(top):
+        for field in ("id", "attr", "arg", "value"):
+            if isinstance(word := getattr(node, field, None), str):
+                yield word
+
+
+def _counterpart(word: str, pairs: Sequence[tuple[str, ...]], known: set[str]) -> str:
+    others = (word.replace(old, new) for old, new in pairs if old in word)
+    return next((other for other in others if other in known), word)
+
+
+def _third(body: Body, place: Place) -> Iterator[Edit]:
+    """The statement in another block, in its place or as well; or a stop."""
+    block = body.block(place)
+    if isinstance(place.node, _SIMPLE):
+        for other in body.statements:
+            others = body.block(other)
+            if other is others[0] and other not in block:
+                yield _moved(2.2, [place], other, _BEFORE)
+                yield _before(2.3, other, place.source)
+            if other is not place and not isinstance(other.node, ast.Return):
+                if other not in block:
+                    yield _moved(2.4, [place], other, _AFTER)
+                if other is others[-1] or isinstance(other.node, _LOOPS):
+                    yield body.after(2.3, other, place.source)
+    if isinstance(place.owner, _LOOPS) and place is block[-1] and not _is_nested(place):
+        names = body.wording.variables
+        limits = [name for name in body.wording.parameters if not body.wording.read[name]]
+        tests = [f"{a} == 0" for a in names] + [f"{a} < {b}" for a in names for b in limits]
+        for test in tests:
+            yield body.after(2.5, place, f"if {test}: break")
+
+
+def _is_nested(place: Place) -> bool:
+    return bool(place.above and isinstance(place.above.owner, _LOOPS))
+
+
+def _fourth(body: Body, place: Place) -> Iterator[Edit]:
+    """A new statement that stores, resets or applies what is at hand."""
+    block, wording = body.block(place), body.wording
+    following = block[block.index(place) + 1 :]
+    if isinstance(place.node, ast.Return):
+        return
+    parts = _assignment(place.node)
+    is_last = not following or isinstance(following[0].node, ast.Return)
+    unread = [name for name in wording.variables if not wording.read[name]]
+    fresh = [parts[0]] if parts else []
+    values = dict.fromkeys([*fresh, *unread, *(wording.variables if is_last else ())])
+    lists = [text(n.func.value) for n in wording.nodes if called(n) == "append"]  # type: ignore[attr-defined]
+    lists += [p[0] for s in body.statements if (p := _assignment(s.node)) and p[2] == "([])"]
+    for value in values:
+        cost = 3.1 if value in unread else 3.4
+        for target in body.targets:
+            if target != value and not holds_itself(target, value):
+                yield body.after(cost, place, f"{target} = {value}")
+                if value in unread or value in fresh:
+                    yield body.after(cost, place, f"{target} += {value}")
+                    yield body.after(cost, place, f"{target} -= {value}")
+        for name in dict.fromkeys(lists):
+            if not holds_itself(statement := f"{name}.append({value})", value):
+                yield body.after(cost, place, statement)
+    for target in body.targets if is_last or place is block[0] else ():
+        for statement in (f"{target} = {target} * 0", f"{target} += 1"):
+            yield body.after(3.3, place, statement) if is_last else _before(3.3, place, statement)
+
+
+ROUNDS: list[Callable[[Body, Place], Iterator[Edit]]] = [_first, _second, _third, _fourth]

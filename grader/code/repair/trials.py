@@ -1,0 +1,215 @@
+"""Running the student's code on the examples, within an allowance of work.
+
+Work is counted, never timed, so that the same code gets the same lines on any machine. Its unit
+is about a microsecond.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from backprop_kit.grader.code.comparing import Expected, Result
+from backprop_kit.grader.code.loading.statements import CELL
+from backprop_kit.grader.code.messages import CallResult
+from backprop_kit.grader.code.repair.quick_play import QuickPlay
+from backprop_kit.grader.code.repair.routines import CodeLine
+from backprop_kit.grader.code.sandbox.bench import Batch, Bench
+
+# Passes of loops, after which a call counts as endless; sooner if it has run out of time before.
+MOST_STEPS, SUSPECT_STEPS, ASIDE_STEPS = 40_000, 3000, 300
+CHANGED_AN_ARGUMENT = 1 << 62
+PER_CALL, PER_STATEMENT, PER_LINE = 60, 12, 2.0
+
+
+class Case(NamedTuple):
+    """A graded function's public examples, and what the solution gives on them."""
+
+    name: str
+    batch: Batch
+    expected: list[Expected]
+    in_place: int | None
+    reach: tuple[str, ...]  # the student's functions that it may call
+    timed_out: bool
+
+    @property
+    def most_steps(self) -> int:
+        return SUSPECT_STEPS if self.timed_out else MOST_STEPS
+
+    @property
+    def is_scenario(self) -> bool:
+        return bool(self.batch.script)
+
+
+class OutOfSteps(BaseException):
+    pass
+
+
+@dataclass
+class Survey:
+    """How the code does on one example before an edit."""
+
+    wrong: int = 0  # a bit for each part of the result
+    steps: int = 0
+    lines: Counter[CodeLine] = field(default_factory=Counter)
+    result: Result = field(default_factory=lambda: Result(CallResult()))
+    stuck: list[CodeLine] = field(
+        default_factory=list
+    )  # the calls under way when the steps ran out
+
+
+def lines_under_way(frame: FrameType | None) -> Iterator[CodeLine]:
+    """The student's lines on the stack, the innermost first."""
+    while frame:
+        if frame.f_code.co_filename.startswith(CELL):
+            yield _line(frame)
+        frame = frame.f_back
+
+
+def _line(frame: FrameType) -> CodeLine:
+    return CodeLine(int(frame.f_code.co_filename.removeprefix(CELL)), frame.f_lineno)
+
+
+class Meter:
+    """Runs examples, and counts the work."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.spent = 0.0
+        self.steps = self._most = 0
+        self._stuck: list[CodeLine] = []
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.steps > self._most:
+            self._stuck = self._stuck or list(lines_under_way(sys._getframe()))
+            raise OutOfSteps
+
+    def allow(self, steps: int) -> None:
+        self.steps, self._most, self._stuck = 0, steps, []
+
+    def aside(self, code: CodeType, space: dict[str, Any]) -> Any:
+        """Work out an expression in the middle of a run, with steps of its own."""
+        run = self.steps, self._most, self._stuck
+        self.allow(ASIDE_STEPS)
+        try:
+            return eval(code, space)
+        finally:
+            self.spent += 5 * PER_LINE * self.steps
+            self.steps, self._most, self._stuck = run
+
+    def results(self, case: Case, examples: Sequence[int], most: int) -> Iterator[Result]:
+        """Each result when it is asked for. `steps` then tells how many it took."""
+        batch = case.batch._replace(calls=[case.batch.calls[n] for n in examples])
+        self.allow(most)
+        with closing(self.bench.outcomes(batch)) as outcomes:  # type: ignore[type-var]
+            for outcome in outcomes:
+                yield Result(outcome)
+                self.steps = 0
+
+    def survey(self, case: Case) -> list[Survey]:
+        """Trace the examples, as far as the first that never ends."""
+        surveys, lines = [], Counter[CodeLine]()
+
+        def on_line(frame: FrameType, event: str, _: object) -> Any:
+            if event == "line":
+                lines[_line(frame)] += 1
+            return on_line
+
+        def on_call(frame: FrameType, *_: object) -> Any:
+            return on_line if frame.f_code.co_filename.startswith(CELL) else None
+
+        sys.settrace(on_call)
+        try:
+            for n, result in enumerate(
+                self.results(case, range(len(case.expected)), case.most_steps)
+            ):
+                wrong = wrong_parts(case, n, result)
+                stuck = self._stuck if wrong else []
+                surveys.append(Survey(wrong, self.steps, lines.copy(), result, stuck))
+                self.spent += 2 * PER_LINE * lines.total()
+                lines.clear()
+                if stuck:
+                    break
+        finally:
+            sys.settrace(None)
+        return surveys
+
+
+def wrong_parts(case: Case, n: int, result: Result) -> int:
+    right = case.expected[n]
+    wrong = right.differences(_NOTHING if result.failure else result) or bool(result.failure)
+    changed = result.outcome.changed.keys() - {case.in_place}
+    return wrong | CHANGED_AN_ARGUMENT if changed else wrong
+
+
+_NOTHING = Result(CallResult(["<nothing>"]))  # in which every part is wrong
+
+
+class Trials:
+    """Tells what an edit has done for one faulty function."""
+
+    def __init__(self, meter: Meter, case: Case, surveys: list[Survey]) -> None:
+        self.meter, self.case = meter, case
+        every = range(len(case.expected))
+        self.before = [surveys[n].wrong if n < len(surveys) else -1 for n in every]
+        failing = [n for n, survey in enumerate(surveys) if survey.wrong]
+        # Most edits are tried on one example alone, the quickest that fails.
+        self.first = min(failing, key=lambda n: n if case.is_scenario else surveys[n].lines.total())
+        self.survey = surveys[self.first]
+        leading = surveys[: self.first + 1] if case.is_scenario else [self.survey]
+        self.lines = sum((survey.lines for survey in leading), Counter[CodeLine]())
+        steps = sum(survey.steps for survey in leading)
+        script, position = case.batch.script, case.batch.calls[self.first]
+        self._replay = QuickPlay(script, meter.bench.space, position) if script else None
+        self._rest = [n for n in every if script or n != self.first]
+        self._most = SUSPECT_STEPS // 3 if self.survey.stuck else 4 * steps + 300
+        self._per_step = PER_LINE * self.lines.total() / (steps + 1)
+
+    @property
+    def misshapen(self) -> bool:
+        result = self.survey.result
+        return bool(result.failure or result.arranged_as(self.case.expected[self.first])[1])
+
+    def run_first(self) -> Result:
+        if self._replay:
+            self.meter.allow(self._most)
+            result = Result(self._replay.outcome())
+            self.meter.spent += PER_STATEMENT * self._replay.statements
+        else:
+            result = next(self.meter.results(self.case, [self.first], self._most))
+        self._charge()
+        return result
+
+    def _charge(self) -> None:
+        self.meter.spent += PER_CALL + self._per_step * (self.meter.steps + 1)
+
+    def moved(self, result: Result) -> int | None:
+        """The parts in which a result on the first example differs from the unedited one."""
+        if self.misshapen or result.failure:
+            return None
+        right = self.case.expected[self.first]
+        before, after = (each.arranged_as(right)[0] for each in (self.survey.result, result))
+        shifted = CallResult(right.outline, (right.flat + 100 * (after - before)).tobytes())
+        return right.differences(Result(shifted))
+
+    def first_wrong(self) -> int:
+        return wrong_parts(self.case, self.first, self.run_first())
+
+    def left_wrong(self, first_wrong: int) -> int | None:
+        """How many parts of the results are still wrong; None unless the edit is a pure gain."""
+        if first_wrong == self.survey.wrong or first_wrong & ~self.survey.wrong:
+            return None
+        left = 0 if self._replay else first_wrong.bit_count()
+        results = self.meter.results(self.case, self._rest, self.case.most_steps)
+        for n, result in zip(self._rest, results, strict=True):
+            self._charge()
+            self.meter.spent += 20 * PER_STATEMENT if self._replay else 0
+            wrong = wrong_parts(self.case, n, result)
+            if wrong & ~self.before[n] or self.meter.steps > self.case.most_steps:
+                return None
+            left += wrong.bit_count()
+        return left
