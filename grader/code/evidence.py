@@ -135,14 +135,18 @@ def _locate(task: Task, path: Path) -> tuple[int, str]:
     return layer, name
 
 
+def name_of_part(task: Task, path: Path) -> Inline:
+    layer, name = _locate(task, path)
+    return say("{name} in layer {layer}", name=name, layer=layer) if layer else name
+
+
 def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inline, list[Inline]]:
     """A sentence on the first wrong part in the order of working, and the lines that show it."""
     wrong = right.differences(result)
     found = [p for n, p in enumerate(parts(result.value, right.value)) if wrong >> n % 62 & 1]
     order = -1 if task.function.backwards else 1
     path, theirs, expected = min(found, key=lambda part: order * _locate(task, part[0])[0])
-    layer, name = _locate(task, theirs.path if isinstance(theirs, Misplaced) else path)
-    part = say("{name} in layer {layer}", name=name, layer=layer) if layer else name
+    part = name_of_part(task, theirs.path if isinstance(theirs, Misplaced) else path)
     array = as_array(theirs)
     if result.outline == ["None"]:
         return say("It returns None: is a return statement missing?"), []

@@ -13,7 +13,7 @@ import numpy as np
 
 from backprop_kit.grader.code.assignment import CodeAssignment, Function
 from backprop_kit.grader.code.comparing import Expected, Result
-from backprop_kit.grader.code.diagnosis.wrong_code import Model, edited_solution
+from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import flatten, is_key
 from backprop_kit.grader.code.probes import Judge, Probe
@@ -167,8 +167,7 @@ class Expectations:
         with np.errstate(all="ignore"):  # a faulty assignment is told of before any mark is made
             for task in self.tasks.values():
                 _ = task.expected
-        if assignment.settings.mistakes:
-            _ = self.model
+        self.models = Models(assignment, self.tasks, self.probing.get("model"))
 
     def _draw(self, seed: str) -> dict[str, Task]:
         where = self.assignment.folder / "probes.py"
@@ -220,15 +219,6 @@ class Expectations:
     def examples(self) -> dict[str, Task]:
         """Probes of the same shapes with other numbers, which feedback may show."""
         return self._draw("shown")
-
-    @cached_property
-    def model(self) -> Model:
-        make: Callable[[], Model] | None = self.probing.get("model")
-        return (
-            make()
-            if make and not self.assignment.settings.mistakes
-            else edited_solution(self.assignment)
-        )
 
     def solution_with(self, helpers: Mapping[str, Callable[..., Any]]) -> dict[str, Any]:
         """The solution's functions, calling these in place of their own."""

@@ -11,10 +11,38 @@ LEFT_OVER = say(
     "Look for a global variable, or for a list as the default of an argument."
 )
 
+# The hints that differ where each pattern is a column.
+IN_COLUMNS = {
+    "wrong-count": say(
+        "You divided by the length of the wrong axis. The patterns are the columns, so their "
+        "number is the length of axis 1."
+    ),
+    "bias-unsummed": say(
+        "Your bias gradient still has a column for each pattern. The patterns share one bias, so "
+        "join their columns as you do for the weights."
+    ),
+}
+
 HINTS = {id: mistake.hint for id, mistake in MISTAKES.items()} | {
     "mean-twice": say(
         "You divided by the number of patterns twice. If the deltas or the gradients are already "
         "means, do not divide them again."
+    ),
+    "gradient-sent-back": say(
+        "You sent the delta back through the gradient of the weights. It travels through the "
+        "weights themselves, the same ones that the forward pass used."
+    ),
+    "output-delta-for-hidden": say(
+        "You used the output layer's delta where a hidden layer's belongs. Each layer has a delta "
+        "of its own, worked from that of the layer after it."
+    ),
+    "dot-for-elementwise": say(
+        "You took a dot product where each neuron needs a product of its own. A dot product adds "
+        "the neurons together: multiply entry by entry, with *."
+    ),
+    "decay-omitted": say(
+        "You left out the weight decay. The L2 penalty adds a term to the loss, and so one to the "
+        "gradient of each weight."
     ),
     "mean-in-deltas": say(
         "Your deltas are divided by the number of patterns. Each row belongs to one pattern's own "

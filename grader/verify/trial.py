@@ -9,8 +9,8 @@ from textwrap import wrap
 
 import numpy as np
 
-from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.code.diagnosis.recognition.model import RecognisedSolution
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode
 from backprop_kit.grader.code.expectations import Expectations
@@ -107,18 +107,35 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
                         faults.append(
                             f"{file}: {odd[0].name} is {odd[0].verdict}. {odd[0].message}"
                         )
-        remarks = list(_unseen_mistakes(code, secret))
+        expectations = Expectations(code, secret)
+        with np.errstate(all="ignore"):
+            remarks = [*_recognised(expectations), *_unseen_mistakes(expectations)]
     title = f"{label} {code.name}, full marks for the solution and none for the starters"
     return Finding(title, PROBE_DRAWS * len(files), faults, remarks)
 
 
-def _unseen_mistakes(code: CodeAssignment, seed: str) -> Iterator[str]:
-    """The known mistakes that the probes miss, and the pairs that they can't tell apart."""
-    expectations = Expectations(code, seed)
+def _recognised(expectations: Expectations) -> Iterator[str]:
+    """What the kit knows of each function, and so in which it can name mistakes."""
+    models = expectations.models
+    if not isinstance(models.general, RecognisedSolution):
+        return
+    for name, task in expectations.tasks.items():
+        usable = any(code.origin == "recognised" for code in models.wrong_codes_of(task))
+        if usable and (found := models.general.recognised_in(name)):
+            yield f"recognised in {name}: {', '.join(found)}"
+        else:
+            yield f"not recognised: {name}; list its mistakes under [[mistakes]] to have them named"
+
+
+def _unseen_mistakes(expectations: Expectations) -> Iterator[str]:
+    """The declared mistakes that the probes miss, and the pairs that they can't tell apart."""
+    declared = {
+        task: [c for c in expectations.models.wrong_codes_of(task) if c.origin != "recognised"]
+        for task in expectations.tasks.values()
+    }
     probes = [
         (diagnoser, n)
-        for name in expectations.model.functions.keys() & expectations.tasks.keys()
-        for diagnoser in [Diagnoser(expectations.tasks[name])]
+        for diagnoser in (Diagnoser(task) for task, codes in declared.items() if codes)
         for n in range(len(diagnoser.task.probes))
     ]
 
@@ -127,13 +144,12 @@ def _unseen_mistakes(code: CodeAssignment, seed: str) -> Iterator[str]:
         return all(not a.differences(b) if a and b else a is b for a, b in pairs)
 
     ways: dict[str, list[frozenset[WrongCode]]] = {}
-    with np.errstate(all="ignore"):
-        for wrong in expectations.model.wrong_codes:
-            seen = ways.setdefault(wrong.mistake, [])
-            if not alike(frozenset([wrong]), frozenset()):
-                seen.append(frozenset([wrong]))
-        for (id, ours), (other, theirs) in combinations(ways.items(), 2):
-            if ours and theirs and all(any(alike(a, b) for b in theirs) for a in ours):
-                yield f"can't tell apart: {id} and {other} look the same on every probe"
+    for wrong in dict.fromkeys(code for codes in declared.values() for code in codes):
+        seen = ways.setdefault(wrong.mistake, [])
+        if not alike(frozenset([wrong]), frozenset()):
+            seen.append(frozenset([wrong]))
+    for (id, ours), (other, theirs) in combinations(ways.items(), 2):
+        if ours and theirs and all(any(alike(a, b) for b in theirs) for a in ours):
+            yield f"can't tell apart: {id} and {other} look the same on every probe"
     for id in (id for id, seen in ways.items() if not seen):
         yield f"can't tell apart: {id} gives the right results on every probe (add one)"

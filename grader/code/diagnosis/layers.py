@@ -21,6 +21,8 @@ FUNCTIONS: Functions = {
     "sigmoid": lambda u: (1 + np.tanh(u / 2)) / 2,
     "tanh": np.tanh,
     "abs": np.abs,
+    "relu": lambda u: np.maximum(u, 0),
+    "positive": lambda u: np.where(u > 0, 1.0, 0.0),
     "step1": lambda u: np.where(u >= 0, 1.0, 0.0),
     "step0": lambda u: np.where(u > 0, 1.0, 0.0),
     "sign1": lambda u: np.where(u >= 0, 1.0, -1.0),

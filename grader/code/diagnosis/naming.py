@@ -1,16 +1,21 @@
 """Name the mistakes that explain a function's wrong results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import leaves
+from backprop_kit.grader.code.comparing import Result, leaves
+from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
+
+LARGE = 30  # a net input at which a sigmoid is 1 to within rounding
+# Each of these says no more than any other mistake that gives the same numbers.
+_VAGUE = {"sign-flipped", "wrong-count", "activation-skipped"}
 
 
 def name_mistakes(
@@ -21,30 +26,67 @@ def name_mistakes(
     uses = found.keys() & run.loaded.functions[task.name].uses
     # An earlier step that no known wrong code explained is most likely in this function too.
     pairs = not any(found[name].wrong and found[name].wrong_codes is None for name in task.helpers)
+    models = task.expectations.models
     for base in dict.fromkeys([function.inherited, ()]):
-        if explanations := diagnoser.explanations(results, base, uses, pairs):
+        explanations = diagnoser.explanations(results, base, uses, pairs)
+        if not explanations and not any(helper.wrong for helper in function.faulty_helpers):
+            clashing = diagnoser.clashing(results)
+            explanations = clashing if len(_readings(clashing)) == 1 else []
+        if explanations:
             function.wrong_codes = base + explanations[0]
             function.readings = _readings(explanations)
+            function.hints |= models.hints
             return
     if any(helper.wrong for helper in function.faulty_helpers):
         return
+    measurement = Measurement(task, results, wrong)
+    if id := _shown_by_other_calls(function, wrong, run) or measurement.mistake():
+        function.readings = [(id,)]
+    else:
+        function.measured = measurement.sentence(models.pattern_counts(task))
+
+
+def _shown_by_other_calls(function: FunctionVerdict, wrong: list[int], run: Run) -> str:
+    """The mistake that shows in which calls go wrong, rather than in their numbers."""
+    task = function.task
+    if _overflows_alone(task, function.results, wrong):
+        return "overflow"
     if task.scenario:
-        return
+        return ""
     if _is_right_at_first(task, wrong[-1], run):
-        function.readings = [("stale-value",)]
-    elif not function.changed and _is_right_in_floats(task, wrong, run):
-        function.readings = [("integer-dtype",)]
-    elif is_fixed_shape(task, results, wrong):
-        function.readings = [("fixed-shape",)]
+        return "stale-value"
+    if not function.changed and _is_right_in_floats(task, wrong, run):
+        return "integer-dtype"
+    return "fixed-shape" if is_fixed_shape(task, function.results, wrong) else ""
+
+
+def _overflows_alone(task: Task, results: Sequence[Result], wrong: list[int]) -> bool:
+    """Whether it is right but for large arguments, at which it gives NaN or raises."""
+
+    def is_large(part: Any) -> bool:
+        return isinstance(part, np.ndarray | float) and bool(np.any(np.abs(part) > LARGE))
+
+    return len(wrong) < len(results) and all(
+        overflows(results[n]) and any(is_large(part) for _, part in leaves(task.probes[n].args))
+        for n in wrong
+    )
+
+
+def overflows(result: Result) -> bool:
+    if result.failure:
+        return result.failure.kind in ("OverflowError", "FloatingPointError", "ZeroDivisionError")
+    return not np.isfinite(result.flat).all()
 
 
 def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:
     """The shortest lists of mistakes. Where they agree on one, the rest of them is guesswork."""
+    if explanations and explanations[0][0].origin == "recognised":
+        explanations = [e for e in explanations if e[0].mistake not in _VAGUE] or explanations
     every = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in explanations)
     distinct = {frozenset(reading): reading for reading in every}
-    fewest = min(map(len, distinct))
+    fewest = min(map(len, distinct), default=0)
     readings = [ids for ids in distinct.values() if len(ids) == fewest]
-    if agreed := frozenset.intersection(*map(frozenset, readings)):
+    if readings and (agreed := frozenset.intersection(*map(frozenset, readings))):
         return [tuple(id for id in readings[0] if id in agreed)]
     return readings
 

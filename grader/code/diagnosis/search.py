@@ -5,11 +5,13 @@ from functools import cache, lru_cache
 from itertools import combinations, count, islice
 
 from backprop_kit.grader.code.comparing import EVERYWHERE, Expected, Result, hold_no_work
+from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 
 # How many pairs are tried for one function: of those that act apart, and of the rest.
 MOST_PAIRS = {True: 1500, False: 300}
+FEWEST_CLASHES = 2  # different ones, before shapes alone name a mistake
 
 
 class Diagnoser:
@@ -18,17 +20,41 @@ class Diagnoser:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.ordinary = [n for n, probe in enumerate(task.probes) if not probe.extreme]
-        self.predict = lru_cache(maxsize=6000)(self._predict)
+        self._outcome = lru_cache(maxsize=6000)(self._work_out)
         self._effects = lru_cache(maxsize=256)(self._find_effects)
 
-    def _predict(self, codes: frozenset[WrongCode], n: int) -> Expected | None:
-        """What the function returns on a probe with this wrong code, or None if it raises."""
-        model, probe = self.task.expectations.model, self.task.probes[n]
-        ordered = tuple(code for code in model.wrong_codes if code in codes)
+    def _work_out(self, codes: frozenset[WrongCode], n: int) -> Expected | str:
+        ordered = tuple(sorted(codes, key=lambda code: code.number))
         try:
-            return Expected(model.functions[self.task.name](ordered, *probe.args), probe)
-        except Exception:
-            return None
+            return self.task.expectations.models.predict(ordered, self.task, n)
+        except Exception as error:
+            return str(error)
+
+    def predict(self, codes: frozenset[WrongCode], n: int) -> Expected | None:
+        """What the function returns on a probe with this wrong code, or None if it raises."""
+        outcome = self._outcome(codes, n)
+        return None if isinstance(outcome, str) else outcome
+
+    def clashing(self, results: Sequence[Result]) -> list[WrongCodes]:
+        """The wrong code at which the very same shapes clash, on every probe that raised."""
+        clashes = {n: clash_in(fault.text) for n in self.ordinary if (fault := results[n].failure)}
+        if not all(clashes.values()) or len(set(clashes.values())) < FEWEST_CLASHES:
+            return []
+
+        def agrees(codes: frozenset[WrongCode], n: int) -> bool:
+            outcome = self._outcome(codes, n)
+            if isinstance(outcome, str):
+                clash = clashes.get(n)
+                return clash is not None and clash.is_like(clash_in(outcome))
+            return not outcome.differences(results[n])
+
+        known = self.task.expectations.models.wrong_codes_of(self.task)
+        return [
+            (code,)
+            for code in known
+            if code.origin == "recognised"
+            and all(agrees(frozenset([code]), n) for n in (*clashes, *self.ordinary))
+        ]
 
     def fits(self, codes: Collection[WrongCode], results: Sequence[Result]) -> bool:
         """Whether this wrong code gives the results, and on some probe their very wrong numbers."""
@@ -57,11 +83,8 @@ class Diagnoser:
         task = self.task
         wrong = [n for n in self.ordinary if task.expected[n].differences(results[n])]
         wrong = [n for n in wrong if not results[n].failure]
-        if not wrong or task.name not in task.expectations.model.functions:
+        if not wrong or not task.expectations.models.wrong_codes_of(task):
             return []
-        clean = self.predict(frozenset(), wrong[0])
-        if not clean or task.expected[wrong[0]].differences(clean):
-            return []  # the solution was changed, and its model was not
         # A mistake in what a helper does is the helper's, not this function's.
         covered = {name for used in uses for name in (used, *task.expectations.tasks[used].helpers)}
         homes, base = frozenset(task.helpers - covered | {task.name}), frozenset(inherited)
@@ -76,7 +99,8 @@ class Diagnoser:
                 near = (codes for codes in suspects if self._gives(base.union(codes), n, results))
                 if found := [codes for codes in near if self.fits(base.union(codes), results)]:
                     # A mistake in this function's own step is likelier than one in copied work.
-                    return [f for f in found if all(task.name in code.homes for code in f)] or found
+                    found = [f for f in found if all(task.name in c.homes for c in f)] or found
+                    return [f for f in found if f[0].origin == "edit"] or found
         return []
 
     def _gives(self, codes: frozenset[WrongCode], n: int, results: Sequence[Result]) -> bool:
@@ -100,6 +124,7 @@ class Diagnoser:
         effects = [
             (code, moved, rest if moved != EVERYWHERE or results[n].arranged_as(result)[1] else 0)
             for code, moved, rest, result in left
+            if code.origin != "recognised"  # each would cost a run of the solution
         ]
         for apart, most in MOST_PAIRS.items():
             yield islice(self._screened(_pairs(effects, apart), results, base), most)
@@ -131,7 +156,7 @@ class Diagnoser:
         before = self.predict(base, n)
         codes = [
             code
-            for code in self.task.expectations.model.wrong_codes
+            for code in self.task.expectations.models.wrong_codes_of(self.task)
             if homes.intersection(code.homes) and code not in base
         ]
         return [

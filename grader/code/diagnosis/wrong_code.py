@@ -1,15 +1,12 @@
 """Ways of making a mistake in code, and the models that say what each would return."""
 
-import ast
-import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Literal, NamedTuple, Protocol
 
-from backprop_kit.grader.code.assignment import CodeAssignment, MistakeTable
-from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.mistakes.in_code import HINTS
+from backprop_kit.grader.code.comparing import Expected
+from backprop_kit.grader.code.probes import Probe
 
 Homes = tuple[str, ...]  # graded functions
 
@@ -27,6 +24,8 @@ class WrongCode:
     point: str  # what it replaces, in its model's terms
     change: Any = None  # none where the model only asks whether the point is wrong
     where: Callable[[Any], bool] = anywhere
+    origin: Literal["model", "edit", "recognised"] = "model"
+    number: int = field(default_factory=count().__next__)  # two at one point act in this order
 
 
 WrongCodes = tuple[WrongCode, ...]
@@ -41,51 +40,29 @@ def has(wrong: WrongCodes, point: str) -> bool:
     return any(code.point == point for code in wrong)
 
 
+class Probed(Protocol):
+    """What a model needs of a `Task`."""
+
+    name: str
+    probes: Sequence[Probe]
+
+    @property
+    def scenario(self) -> object: ...
+
+    @property
+    def expected(self) -> list[Expected]: ...
+
+    def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected: ...
+
+
 class Model(NamedTuple):
     """An assignment's functions, each taking the wrong code to have before its own arguments."""
 
     wrong_codes: Sequence[WrongCode]
     functions: Mapping[str, Callable[..., Any]]
 
+    def wrong_codes_of(self, task: Probed) -> list[WrongCode]:
+        return list(self.wrong_codes)
 
-def edited_solution(assignment: CodeAssignment) -> Model:
-    """The model of an assignment whose mistakes are listed as edits of its solution."""
-    nodes = ast.parse(assignment.solution).body
-    sources = {
-        node.name: ast.get_source_segment(assignment.solution, node) or ""
-        for node in nodes
-        if isinstance(node, ast.FunctionDef)
-    }
-
-    @lru_cache(maxsize=256)
-    def functions(wrong: WrongCodes) -> dict[str, Any]:
-        edited = dict(sources)
-        for code in wrong:
-            edited[code.point] = edited[code.point].replace(code.change.right, code.change.wrong)
-        source = assignment.solution
-        for name, text in edited.items():
-            source = source.replace(sources[name], text)
-        return assignment.run("solution.py", source)
-
-    def checked(edit: MistakeTable) -> WrongCode:
-        where = f"{assignment.path}: mistake {edit.id}"
-        if not edit.right or edit.right not in sources[edit.function]:
-            raise KitError(
-                f"{where}: {edit.function} does not hold `{edit.right}`; copy it exactly"
-            )
-        if not edit.hint and edit.id not in HINTS:
-            raise KitError(f"{where}: the kit has no hint for this id; add a line hint = …")
-        try:
-            ast.parse(sources[edit.function].replace(edit.right, edit.wrong))
-        except SyntaxError as error:
-            raise KitError(f"{where}: with `{edit.wrong}` put in: {error.msg}") from None
-        graded = edit.function in assignment.functions
-        return WrongCode(
-            edit.id, (edit.function,) if graded else assignment.functions, edit.function, edit
-        )
-
-    def caller(name: str) -> Callable[..., Any]:
-        return lambda wrong, *args: functions(wrong)[name](*copy.deepcopy(args))
-
-    wrong_codes = [checked(edit) for edit in assignment.settings.mistakes]
-    return Model(wrong_codes, {name: caller(name) for name in assignment.functions})
+    def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
+        return Expected(self.functions[task.name](wrong, *task.probes[n].args), task.probes[n])

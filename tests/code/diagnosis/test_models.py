@@ -20,11 +20,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_with_no_mistakes_the_paper_rules_agree_with_the_solution(name):
     expectations = Expectations(load_code_assignment(name), "models")
-    for function in expectations.model.functions:
+    for function in expectations.models.general.functions:
         task = expectations.tasks[function]
         for n, right in enumerate(task.expected):
             assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (function, n)
-    assert {code.mistake for code in expectations.model.wrong_codes} <= HINTS.keys()
+    assert {code.mistake for code in expectations.models.general.wrong_codes} <= HINTS.keys()
 
 
 def test_the_solution_agrees_with_finite_differences():
@@ -55,7 +55,7 @@ def test_pairs_of_mistakes_are_found_although_most_are_never_worked_out(function
     diagnoser, tried = Diagnoser(task), 0
     codes = [
         code
-        for code in expectations.model.wrong_codes
+        for code in expectations.models.general.wrong_codes
         if {function, *task.helpers} & set(code.homes)
     ]
     while tried < 15:

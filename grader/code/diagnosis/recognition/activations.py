@@ -1,0 +1,137 @@
+"""Recognise activations and their slopes in a record of operations, by their values."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS
+from backprop_kit.grader.code.diagnosis.recognition.operations import (
+    Operation,
+    Quantity,
+    Value,
+    close,
+)
+
+
+class Curve(NamedTuple):
+    """A smooth activation function, with its slope and its inverse in terms of the activation."""
+
+    of: Callable[[Any], Any]
+    slope: Callable[[Any], Any]
+    inverse: Callable[[Any], Any]
+
+
+CURVES = {
+    "sigmoid": Curve(FUNCTIONS["sigmoid"], lambda a: a * (1 - a), lambda a: np.log(a / (1 - a))),
+    "tanh": Curve(np.tanh, lambda a: 1 - a**2, np.arctanh),
+}
+
+
+def _softmax(u: Any, axis: int) -> Any:
+    powers = np.exp(u - u.max(axis, keepdims=True))
+    return powers / powers.sum(axis, keepdims=True)
+
+
+def _alike(operation: Operation, depth: int) -> list[Value]:
+    shape = operation.result.array.shape
+    return [v for v in operation.behind(depth) if v.array.shape == shape and v.sort != "literal"]
+
+
+def _has_function(operation: Operation) -> bool:
+    return operation.kind == "function" or any(
+        value.comes_from("function") for value in operation.behind(2)
+    )
+
+
+def _activation_at(operation: Operation) -> tuple[str, Value] | None:
+    """The function f and the net input u, if the result is f(u)."""
+    a = operation.result.array
+    if _has_function(operation) and np.any(a % 1):
+        # The farthest comes first, since a softmax is the same of its input and of that shifted.
+        for u in reversed(_alike(operation, 4)):
+            for f, curve in CURVES.items():
+                if close(a, curve.of(u.array)):
+                    return f, u
+            if a.size > 1 and any(close(a, _softmax(u.array, axis)) for axis in (0, -1)):
+                return "softmax", u
+    if operation.kind in ("function", "choose", "mul"):
+        at_zero = any(v.sort == "literal" and not v.array.any() for v in operation.operands)
+        for u in _alike(operation, 1):
+            cuts = (u.array.min() < 0 and a.any()) or (operation.kind == "function" and at_zero)
+            if cuts and close(a, np.maximum(u.array, 0)):
+                return "relu", u
+    return None
+
+
+def find_activations(operations: Sequence[Operation]) -> dict[Operation, Quantity]:
+    found: dict[Operation, Quantity] = {}
+    for operation in operations:
+        if activation := _activation_at(operation):
+            f, u = activation
+            # A sigmoid may be written with tanh, which is then no activation of its own.
+            for inner in (value.source for value in operation.behind(2)):
+                if inner and inner.index > u.operation.index:
+                    found.pop(inner, None)
+            found[operation] = Quantity("a", operation.result, {"u": u}, f)
+    return found
+
+
+def slope_at(operation: Operation) -> Quantity | None:
+    """A smooth function's slope, or the first product that has one as a factor."""
+    for value, a in _possible_slopes(operation):
+        for f, curve in CURVES.items():
+            if close(value, curve.slope(a.array)) and np.any(value % 1):
+                return Quantity("slope", operation.result, {"a": a}, f)
+    if operation.kind in ("div", "pow") and _has_function(operation):
+        for u, (f, curve) in product(_alike(operation, 4), CURVES.items()):
+            if close(operation.result.array, curve.slope(curve.of(u.array))):
+                return Quantity("slope", operation.result, {"u": u}, f)
+    return None
+
+
+def _possible_slopes(operation: Operation) -> Iterator[tuple[Any, Value]]:
+    """Each with what would be its activation."""
+    if operation.kind == "sub":
+        yield from ((operation.result.array, a) for a in _alike(operation, 2))
+    elif operation.kind == "mul":
+        for pair in product(*map(_factors_at_any_depth, operation.operands)):
+            for rest, other in (pair, pair[::-1]):
+                if rest.source and rest.comes_from("sub") and rest.array.shape == other.array.shape:
+                    yield rest.array * other.array, rest.source.operands[1]
+
+
+def _factors_at_any_depth(value: Value) -> list[Value]:
+    return [*dict.fromkeys(factor for depth in range(4) for factor in value.factors(depth))]
+
+
+def find_thresholds(
+    operations: Sequence[Operation], activations: Mapping[Operation, Quantity]
+) -> Iterator[Quantity]:
+    """Tests of a net input, which are a threshold neuron's or else give the slope of a ReLU."""
+    rectifies = any(quantity.f == "relu" for quantity in activations.values())
+    for before, operation in pairwise([None, *operations]):
+        assert operation
+        result, first = operation.result, operation.operands[0]
+        if operation in activations or any(use.operation in activations for use in operation.users):
+            continue
+        labels = set(result.array.flat) <= {-1, 0, 1}
+        if _is_test(operation):
+            sides = {"left": first, "right": first.partner}
+            yield Quantity("mask" if rectifies else "test", result, sides)
+        elif not labels or operation.kind not in ("choose", "branch") or rectifies:
+            continue
+        elif before and _is_test(before):
+            yield Quantity("output", result, {"u": before.operands[0], "at": before.operands[1]})
+        elif operation.kind == "choose" and first.source and np.any(first.array % 1):
+            yield Quantity("output", result, {"u": first, "at": 0})
+    for operation in operations:
+        if rectifies and operation.kind == "mul" and operation not in activations:
+            for value in operation.operands:  # a mask that was kept from an earlier call
+                if not value.source and set(value.array.flat) == {0, 1}:
+                    yield Quantity("mask", value)
+
+
+def _is_test(operation: Operation) -> bool:
+    return operation.kind == "compare" and all(v.sort != "count" for v in operation.operands)

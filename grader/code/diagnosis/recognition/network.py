@@ -1,0 +1,73 @@
+"""What has been learnt of the network in a solution. Arrays are known again by their numbers."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Quantity, Value
+
+# How far a neuron's work has come: a sum of weighted inputs, that with its bias, or an error.
+Stage = Literal["sum", "net input", "backward"]
+
+
+@dataclass(eq=False)
+class Layer:
+    """One pass forward through a matrix of weights."""
+
+    x: Value
+    W: Value
+    output: Value  # its activation, or else its net input
+
+
+@dataclass
+class CallSoFar:
+    """What holds only until the present call of the solution ends."""
+
+    layer: Layer | None = None  # the latest
+    activation: Value | None = None
+    inputs: int | None = None  # of the latest neuron
+    patterns: int | None = None
+    output_delta: Value | None = None
+    output_slope: dict[str, Any] | None = None
+    backs: list[Quantity] = field(default_factory=list)
+    first: dict[Hashable, Any] = field(default_factory=dict)  # each moved parameter, at the start
+
+
+class Network:
+    def __init__(self, activations: Mapping[Operation, Quantity]) -> None:
+        self.activations = activations
+        self.activation_of = {q.parts["u"].key: q.value for q in activations.values()}
+        self.net_input_of = {q.value.key: q.parts["u"] for q in activations.values()}
+        self.quantities: list[Quantity] = []
+        self.with_weights: dict[Hashable, Layer] = {}
+        self.with_input: dict[Hashable, Layer] = {}
+        self.weights: set[Hashable] = set()
+        self.biases: set[Hashable] = set()
+        self.outputs: set[Hashable] = set()  # and their targets
+        self.deltas: set[Hashable] = set()
+        self.stages: dict[Operation | None, Stage] = {}
+        self.slopes: dict[Operation | None, dict[str, Any]] = {}
+        self.paths: set[Operation | None] = set()
+        self.call = CallSoFar()
+
+    def add(self, role: str, value: Value, **parts: Any) -> Quantity:
+        self.quantities.append(Quantity(role, value, parts))
+        return self.quantities[-1]
+
+    def is_backward(self, value: Value) -> bool:
+        return self.stages.get(value.source) == "backward"
+
+    def reach(self, net_input: Value) -> None:
+        """This is the latest layer's net input, unless more is added to it."""
+        if self.call.layer:
+            self.call.layer.output = self.activation_of.get(net_input.key, net_input)
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether each pattern is a column."""
+        inputs = (layer.x for layer in self.with_input.values())
+        return any(x.position and x.array.ndim == 2 for x in inputs)
+
+    @property
+    def takes_means(self) -> bool:
+        return any(quantity.role == "mean" for quantity in self.quantities)

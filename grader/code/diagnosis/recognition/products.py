@@ -1,0 +1,104 @@
+"""Tell a network's three matrix products apart: forward, back, and the gradient of the weights."""
+
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.diagnosis.recognition.network import Layer, Network
+from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Value, close
+
+
+def constant_edge(x: Any) -> tuple[int, int] | None:
+    """The axis and the end at which an input is ±1 in every pattern, to stand for the bias."""
+    for axis, end in ((axis, end) for axis in range(x.ndim) for end in (0, -1)):
+        edge = x.take(end, axis)
+        if x.shape[axis] > 1 and abs(edge.flat[0]) == 1 and not np.ptp(edge):
+            return axis, end
+    return None
+
+
+def look_at_product(net: Network, op: Operation) -> None:
+    if op.kind == "matmul" and op not in net.stages and _goes_forward(net, op):
+        _forward(net, op)
+        return
+    net.stages[op] = "backward"
+    for W in op.operands[:2]:
+        if W.key in net.with_weights and W.partner.key not in net.with_input:
+            _back(net, W)
+            return
+    _gradient(net, op)
+
+
+def _added_to(op: Operation) -> list[Value]:
+    return [use.partner for use in op.users if use.operation.kind in ("add", "sub")]
+
+
+def _goes_forward(net: Network, op: Operation) -> bool:
+    later = [use.operation for use in op.users]
+    if any(o.kind == "compare" or o.result.key in net.activation_of for o in (op, *later)):
+        return True
+    biases = (b for b in _added_to(op) if b.is_kept and b.is_vector and b.array.any())
+    if not op.result.array.ndim or any(b.key not in net.weights for b in biases):
+        return True
+    # A linear layer with no bias is known only by its operands.
+    operands = op.operands[:2]
+    weighted = any(value.key in net.weights for value in operands)
+    fed = any(value.key in net.with_input for value in operands)
+    if weighted or fed:
+        return weighted and (fed or any(value.source in net.activations for value in operands))
+    return op.result.array.ndim < 2 or any(_is_plainly_input(net, value) for value in operands)
+
+
+def _is_plainly_input(net: Network, value: Value) -> bool:
+    return value.key in net.net_input_of or bool(constant_edge(value.array))
+
+
+def _input_of(net: Network, op: Operation) -> Value:
+    """Which operand holds the patterns, by the first sign that tells them apart."""
+    left, right = op.operands[:2]
+    biases = [b.array for b in _added_to(op)]
+    signs = {v: (_is_plainly_input(net, v), v.key not in net.weights) for v in (left, right)}
+    if signs[left] != signs[right]:
+        return max(signs, key=signs.__getitem__)
+    if left.array.ndim != right.array.ndim:  # one neuron and many patterns, or the reverse
+        vector, matrix = sorted((left, right), key=lambda value: value.array.ndim)
+        return matrix if any(b.size == 1 for b in biases) else vector
+    # A bias is spread along the patterns.
+    columns = any(b.ndim == 2 and b.shape[1] == 1 and len(b) == len(left.array) for b in biases)
+    return right if columns else left
+
+
+def _forward(net: Network, op: Operation) -> None:
+    x = _input_of(net, op)
+    W, call = x.partner, net.call
+    call.layer = net.with_weights[W.key] = net.with_input[x.key] = Layer(x, W, op.result)
+    call.inputs, call.output_delta, call.output_slope = op.operands[0].array.shape[-1], None, None
+    net.reach(op.result)
+    net.weights.add(W.key)
+    net.stages[op] = "sum"
+    net.add("forward", op.result, W=W, x=x, side=W.position, edge=constant_edge(x.array))
+
+
+def _back(net: Network, W: Value) -> None:
+    delta, layer, call = W.partner, net.with_weights[W.key], net.call
+    call.output_delta = call.output_delta or delta
+    near = [delta, *delta.source.operands] if delta.source else []
+    back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, x=layer.x)
+    back.parts["columns"], back.parts["output_delta"] = bool(layer.x.position), call.output_delta
+    back.parts["slope"] = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
+    call.backs.append(back)
+
+
+def _gradient(net: Network, op: Operation) -> None:
+    left, call = op.operands[0].array, net.call
+    x = max(op.operands[:2], key=lambda v: (v.key in net.with_input, not net.is_backward(v)))
+    delta = x.partner
+    net.deltas.add(delta.key)
+    call.output_delta = call.output_delta or delta
+    outer = op.result.array.size == x.array.size * delta.array.size
+    call.patterns = 1 if outer else left.shape[-1]
+    gradient = net.add("gradient", op.result, x=x, delta=delta, side=x.position, P=call.patterns)
+    gradient.parts["output_delta"] = call.output_delta
+    if layer := net.with_input.get(x.key):
+        gradient.parts["turned"] = x.array.ndim == 2 and not close(x.array, layer.x.array)
+        gradient.parts |= {"a": layer.output, "u_before": net.net_input_of.get(x.key)}

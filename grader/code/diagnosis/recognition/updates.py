@@ -1,0 +1,173 @@
+"""Recognise the updates of parameters, with their rate, momentum and weight decay."""
+
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Quantity, Value
+
+_LINEAR = ("add", "sub", "mul", "div", "neg")
+
+
+def _settings(value: Value) -> list[Value]:
+    return [factor for factor in value.factors() if factor.sort == "setting"]
+
+
+def is_scaled(value: Value) -> bool:
+    """Whether it is a product with a setting."""
+    return value.comes_from("mul", "div", "neg") and bool(_settings(value))
+
+
+def _is_data(value: Value) -> bool:
+    """Whether it comes of more than settings and counts."""
+    if value.array.ndim or not value.source or not value.comes_from(*_LINEAR):
+        return value.sort == "data"
+    return any(v.sort == "data" and not v.comes_from(*_LINEAR) for v in value.source.behind(3))
+
+
+def _scaled(value: Value) -> Value | None:
+    """The one thing of which this is a multiple."""
+    data = [factor for factor in value.factors() if _is_data(factor) or factor.sort == "count"]
+    return data[0] if len(data) == 1 else None
+
+
+def _has_setting(value: Value, depth: int = 4) -> bool:
+    if not (depth and value.source and value.comes_from(*_LINEAR)):
+        return value.sort == "setting"
+    return any(_has_setting(operand, depth - 1) for operand in value.source.operands)
+
+
+def _is_part_of_a_change(operation: Operation, depth: int = 4) -> bool:
+    for use in operation.users:
+        later = use.operation
+        if later.kind in ("add", "sub") and use.position == 1 and use.partner.is_kept:
+            return True
+        if depth and later.kind in _LINEAR and _is_part_of_a_change(later, depth - 1):
+            return True
+    return False
+
+
+def moved_at(operation: Operation, parameters: Collection[Hashable]) -> Value | None:
+    """The parameter to which this sum or difference adds a change."""
+    for old in operation.operands[: 2 if operation.kind == "add" else 1]:
+        if old.is_kept and old.key in parameters and old.array.any():
+            return old
+    old, change = operation.operands
+    kept = old.is_kept or ((whole := _scaled(old)) and whole.is_kept and _shrinking(old))
+    if kept and old.array.shape == change.array.shape and _has_setting(change):
+        return None if _is_part_of_a_change(operation) else old
+    return None
+
+
+def _shrinking(value: Value) -> Value | None:
+    """The share that is taken off, in (1 − rate·decay)·W."""
+    for factor in value.factors():
+        if factor.source and factor.comes_from("sub") and not _is_data(factor):
+            share = factor.source.operands[1]
+            if len(_settings(share)) > 1:
+                return share
+    return None
+
+
+def _is_decay(term: Value, weights: Collection[Hashable]) -> bool:
+    """Whether this is a setting times the weights, or times the sum of their squares."""
+    if not _settings(term) or not (whole := _scaled(term)):
+        return False
+    if whole.is_kept and whole.key in weights:
+        return bool(np.any(whole.array % 1))  # a whole number is among them by chance
+    behind = whole.source.behind(4) if whole.source and not whole.array.ndim else []
+    return any(_is_squared(v) and not v.source and v.array.size > 1 for v in behind)
+
+
+def _is_squared(value: Value) -> bool:
+    kind = value.operation.kind
+    return kind == "pow" or (kind == "mul" and value.partner.key == value.key)
+
+
+def _is_momentum(term: Value) -> bool:
+    """Whether this is one setting times what was kept from before."""
+    whole = _scaled(term)
+    return len(term.factors()) == 2 and bool(_settings(term) and whole and whole.is_kept)
+
+
+def _terms(change: Value, depth: int = 3) -> Iterator[list[Value]]:
+    """The pairs of terms in the sums of scaled things that lead to a change."""
+    for factor in change.factors():
+        if depth and factor.source and factor.comes_from("add", "sub"):
+            terms = factor.source.operands
+            if any(map(is_scaled, terms)):
+                yield terms
+                for term in terms:
+                    yield from _terms(term, depth - 1)
+
+
+def _within(change: Value, weights: Collection[Hashable]) -> Iterator[Quantity]:
+    """The rate and the momentum of one change."""
+    rates = _settings(change)[:1]
+    for terms in _terms(change):
+        others = [term for term in terms if not _is_decay(term, weights)]
+        # Where both terms look alike, the gradient's is subtracted, or has the smaller factor.
+        kept = [
+            t for t in others if _is_momentum(t) and (t.operation.kind, t.position) != ("sub", 1)
+        ]
+        if momentum := max(kept, key=lambda t: float(_settings(t)[0].array), default=None):
+            yield Quantity("momentum", momentum)
+        rates += [rate for term in others if term is not momentum for rate in _settings(term)]
+    if rates:
+        yield Quantity("rate", rates[0])
+
+
+def _continues(operation: Operation, earlier: Operation) -> bool:
+    """Whether it adds a further term to the update just before it, which took the gradient."""
+    just_before = operation.index - earlier.index == 2 and earlier.place != operation.place
+    return (
+        just_before
+        and is_scaled(earlier.operands[1])
+        and not _is_decay(earlier.operands[1], {earlier.operands[0].key})
+    )
+
+
+def _multiplied(change: Value) -> list[Value]:
+    """The factors of a change, as far as they are written in one product with its rate."""
+    if not (change.source and change.comes_from("mul") and is_scaled(change)):
+        return [change]
+    return [factor for operand in change.source.operands for factor in _multiplied(operand)]
+
+
+def describe_update(
+    old: Value, weights: Collection[Hashable], parts: dict[str, Any]
+) -> Iterator[Quantity]:
+    """What there is in the operation that adds to `old`."""
+    change, earlier = old.partner, old.source
+    if _is_decay(change, {old.key, *weights}):
+        return
+    if earlier and _is_momentum(change) and _continues(old.operation, earlier):
+        yield Quantity("momentum", change)
+        return
+    parts |= {"w": old, "rate": next(iter(_settings(change)), None)}
+    factors = _multiplied(change)
+    inputs = [v for v in factors if v.sort == "data" and v.array.shape == old.array.shape]
+    if inputs:
+        parts["others"] = [v for v in factors if v is not inputs[-1]]
+        parts["sign"] = -1 if old.operation.kind == "sub" else 1
+    yield Quantity("new_w", old.operation.result, parts)
+    yield from _within(change, weights)
+
+
+def _rate_of(decay: Value) -> Value | None:
+    """The first of two settings in the term, or else the one that multiplies the whole sum."""
+    if len(own := _settings(decay)) > 1:
+        return own[0]
+    outer = (use.partner for use in decay.operation.users if use.operation.kind == "mul")
+    return next((value for value in outer if value.sort == "setting"), None)
+
+
+def find_decay(
+    operations: Sequence[Operation], weights: Collection[Hashable]
+) -> Iterator[Quantity]:
+    for operation in operations:
+        if operation.kind in ("add", "sub"):
+            for term in operation.operands:
+                if decay := term if _is_decay(term, weights) else _shrinking(term):
+                    yield Quantity("decay", decay, {"rate": _rate_of(decay)})

@@ -1,0 +1,292 @@
+"""What each mistake makes of a recognised quantity.
+
+The wrong rules of the catalogue are worked on the quantity's parts. The rows add what only code can
+get wrong. Each is a mistake, and a function of `q`, which has the right `value` and the parts.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS, WorkedLayer, from_paper, sites
+from backprop_kit.grader.code.diagnosis.recognition.activations import CURVES
+from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode
+
+Row = tuple[str, Callable[[Any], Any]]
+Work = Callable[..., Any]  # a rule's value, given those of its symbols
+
+
+def _layer_of(parts: Any) -> tuple[Any, Any]:
+    """The net input and the activation at which a slope is taken."""
+    curve = CURVES[parts["f"]]
+    if "a" in parts:
+        return curve.inverse(parts["a"]), parts["a"]
+    return parts["u"], curve.of(parts["u"])
+
+
+def _slope(parts: Any) -> Any:
+    return CURVES[parts["f"]].slope(_layer_of(parts)[1])
+
+
+def _with_slope(q: Any, slope: Any) -> Any:
+    return q.value / _slope(vars(q)) * slope
+
+
+def _slope_by_rule(q: Any, work: Work) -> Any:
+    (u, a), (u_last, a_last) = _layer_of(vars(q)), _layer_of(q.output)
+    return _with_slope(q, work(u=u, a=a, u_last=u_last, a_last=a_last))
+
+
+def _net_input_by_rule(q: Any, work: Work) -> Any:
+    return work(w=1, x=q.total, b=q.value - q.total)
+
+
+def _new_weight_by_rule(q: Any, work: Work) -> Any:
+    return work(w=q.w, b=q.w, dw=q.value - q.w, db=q.value - q.w) + 0 * q.w
+
+
+def _change_by_rule(q: Any, work: Work) -> Any:
+    return q.w + work(rate=q.rate, delta=(q.value - q.w) / q.rate, x=1)
+
+
+# For a quantity's role: the paper rules that bear on it, and how each gives its value.
+_BY_RULE: dict[str, list[tuple[str, Callable[[Any, Work], Any]]]] = {
+    "u": [("u", _net_input_by_rule)],
+    "a": [("a", lambda q, work: work(u=q.u))],
+    "slope": [
+        ("slope", _slope_by_rule),
+        ("delta", lambda q, work: _with_slope(q, work(slope=_slope(vars(q)), back=1))),
+    ],
+    "e": [("back", lambda q, work: work(e=q.value))],
+    "back": [("back", lambda q, work: work(w_after=1, delta_after=q.value))],
+    "rate": [("dw", lambda q, work: work(rate=q.value, delta=1, x=1))],
+    "new_w": [("new_w", _new_weight_by_rule), ("dw", _change_by_rule)],
+}
+
+
+def _product(q: Any, placed: Any, other: Any, times: Any = np.dot) -> Any:
+    """With `placed` on the quantity's `side`."""
+    left, right = (other, placed) if q.side else (placed, other)
+    if times is np.dot and np.ndim(q.value) == 2 and np.ndim(left) == np.ndim(right) == 1:
+        return np.outer(left, right)
+    return times(left, right)
+
+
+def _reshaped(array: Any) -> Any:
+    return array.T.reshape(array.shape)
+
+
+def _rows(array: Any, columns: bool) -> Any:
+    return np.atleast_2d(array.T if columns else array)
+
+
+def _through_gradient(q: Any, scale: Callable[[Any, int], float]) -> Any:
+    """The deltas, sent back through a multiple of the weights' gradient."""
+    deltas = _rows(q.delta, not q.side)
+    gradient = deltas.T @ _rows(q.x, q.columns)
+    back = deltas @ gradient * scale(gradient, len(deltas))
+    return (back if q.side else back.T).reshape(np.shape(q.value))
+
+
+def _through_new_weights(q: Any) -> Any:
+    # The change is that multiple of the gradient which it was in the right run.
+    deltas, x = _rows(q.right["delta"].array, not q.side), _rows(q.right["x"].array, q.columns)
+    return q.value + _through_gradient(q, lambda *_: q.change / (deltas.T @ x).sum())
+
+
+def _other_input(q: Any, other: Any) -> Any:
+    return _product(q, other.T if q.turned else other, q.delta)
+
+
+def _bias_input(q: Any, factor: float) -> Any:
+    """The product with another constant input, where that stands for the bias."""
+    (axis, end), x = q.edge, np.array(q.x, float)
+    np.moveaxis(x, axis, 0)[end] *= factor
+    return _product(q, q.W, x)
+
+
+def _unmoved_edge(axis: int, end: int, q: Any) -> Any:
+    assert q.folded
+    new = q.value.copy()
+    np.moveaxis(new, axis, 0)[end] = np.moveaxis(q.w, axis, 0)[end]
+    return new
+
+
+def _moved(q: Any, times: Any) -> Any:
+    return q.w + (q.value - q.w) * times
+
+
+def _moved_by(q: Any, other: Any) -> Any:
+    step = q.sign * other
+    for factor in q.others:
+        step = step * factor
+    return q.w + step
+
+
+def _outputs(q: Any) -> int:
+    """How many numbers each pattern has, in the array of which a mean is taken."""
+    assert q.count in q.shape
+    return int(np.prod(q.shape)) // int(q.count)
+
+
+def _times(ids: str, *factors: float) -> list[Row]:
+    return [(ids, partial(lambda factor, q: factor * q.value, factor)) for factor in factors]
+
+
+def _each(id: str, change: Callable[[Any, Any], Any], *ways: Any) -> list[Row]:
+    return [(id, partial(change, way)) for way in ways]
+
+
+def _activated(f: str, q: Any) -> Any:
+    assert not q.activated
+    return FUNCTIONS[f](q.value)
+
+
+_SCALED = [*_times("sign-flipped", -1), *_times("factor-two", 2, 0.5)]
+_FUNCTIONS = ("sigmoid", "tanh", "relu")
+_ROWS: dict[str, list[Row]] = {
+    "forward": [
+        ("transposed", lambda q: _product(q, q.W.T, q.x)),
+        ("reshape-for-transpose", lambda q: _product(q, _reshaped(q.W), q.x)),
+        ("elementwise-for-matrix", lambda q: q.W * q.x),
+        ("elementwise-for-matrix", lambda q: q.W.T * q.x),
+        ("bias-omitted", lambda q: _bias_input(q, 0)),
+        ("bias-sign", lambda q: _bias_input(q, -1)),
+    ],
+    "u": [
+        *_each("wrong-activation", _activated, *_FUNCTIONS),
+        ("broadcast", lambda q: q.total + (q.b[:, None] if q.b.ndim == 1 else q.b.ravel())),
+        ("bias-per-feature", lambda q: q.total + (q.value - q.total) * q.inputs),
+    ],
+    "a": _each("wrong-activation", lambda f, q: FUNCTIONS[f](q.u), *_FUNCTIONS),
+    "test": [("tie-rule", lambda q: np.logical_xor(q.value, q.left == q.right))],
+    "output": [
+        *_each("tie-rule", lambda y, q: np.where(q.u == q.at, y, q.value)[()], 1, 0, -1),
+        ("label-coding", lambda q: np.where(q.value > 0, 1, -1 - q.value)[()]),
+        ("activation-skipped", lambda q: q.u - q.at),
+    ],
+    "linear output": [
+        *_each("thresholded-error", lambda f, q: FUNCTIONS[f](q.value)[()], "step1", "sign1"),
+        ("thresholded-error", lambda q: FUNCTIONS["step1"](q.value - 0.5)[()]),
+    ],
+    "parameter": [
+        ("batch-update", lambda q: q.first if q.first.shape == np.shape(q.value) else q.first.T)
+    ],
+    "e": [
+        (
+            "label-coding",
+            lambda q: np.maximum(q.value, 0) if set(np.ravel(q.value)) <= {-1, 0, 1} else q.value,
+        )
+    ],
+    "mask": _each("slope-omitted", lambda all, q: np.full_like(q.value, all), True, False),
+    "slope": [
+        ("wrong-slope", lambda q: _with_slope(q, _layer_of(vars(q))[0] > 0)),
+        ("wrong-slope", lambda q: _with_slope(q, 1 + _layer_of(vars(q))[1] ** 2)),
+        ("output-slope-for-hidden", lambda q: _with_slope(q, _slope(q.output))),
+        ("dot-for-elementwise", lambda q: _with_slope(q, _slope(vars(q)).sum())),
+    ],
+    "elementwise": [
+        ("dot-for-elementwise", lambda q: np.dot(q.left, q.right)),
+        ("dot-for-elementwise", lambda q: np.dot(q.right, q.left)),
+        ("dot-for-elementwise", lambda q: np.vdot(q.left, q.right)),
+    ],
+    "back": [
+        ("updated-weights", _through_new_weights),
+        *_each("gradient-sent-back", lambda sign, q: _through_gradient(q, lambda *_: sign), 1, -1),
+        *_each("gradient-sent-back", lambda s, q: _through_gradient(q, lambda _, P: s / P), 1, -1),
+        ("raw-error-sent-back", lambda q: _product(q, q.W, q.delta / _slope(q.slope))),
+        ("output-delta-for-hidden", lambda q: _product(q, q.W, q.output_delta)),
+        ("weights-omitted", lambda q: _product(q, np.ones_like(q.W), q.delta)),
+        ("weights-omitted", lambda q: q.delta),
+        ("divided", lambda q: _product(q, 1 / q.W, q.delta)),
+        ("transposed", lambda q: _product(q, q.W.T, q.delta)),
+        ("reshape-for-transpose", lambda q: _product(q, _reshaped(q.W), q.delta)),
+        ("elementwise-for-matrix", lambda q: q.W * q.delta),
+        ("elementwise-for-matrix", lambda q: q.W.T * q.delta),
+        ("mean-twice", lambda q: q.value / len(_rows(q.delta, not q.side))),
+    ],
+    "path": [("weights-omitted", lambda q: q.delta), ("divided", lambda q: q.delta / q.w)],
+    "paths": _each("one-path-only", lambda k, q: q.terms[k], 0, -1),
+    "gradient": [
+        *_SCALED,
+        ("mean-twice", lambda q: q.value / q.P),
+        ("sum-not-mean", lambda q: q.value * q.P),
+        ("wrong-input", lambda q: _other_input(q, q.a)),
+        (
+            "activation-skipped",
+            lambda q: q.value if q.u_before is None else _other_input(q, q.u_before),
+        ),
+        ("output-delta-for-hidden", lambda q: _product(q, q.x, q.output_delta)),
+        ("transposed", lambda q: q.value.T),
+        ("transposed", lambda q: _product(q, q.x.T, q.delta)),
+        ("transposed", lambda q: _product(q, q.x, q.delta.T)),
+        ("reshape-for-transpose", lambda q: _product(q, _reshaped(q.x), q.delta)),
+        ("reshape-for-transpose", lambda q: _product(q, q.x, _reshaped(q.delta))),
+        ("elementwise-for-matrix", lambda q: q.x * q.delta),
+        *_each("bias-collapsed", lambda join, q: join(q.value) + 0 * q.terms.size, np.sum, np.mean),
+        *_each(
+            "bias-collapsed",
+            lambda join, q: join(q.value) + 0 * q.terms.size * q.value,
+            np.sum,
+            np.mean,
+        ),
+        ("bias-collapsed", lambda q: q.value.sum() / q.terms.size),
+        ("bias-collapsed", lambda q: q.value.sum(keepdims=True) + 0 * q.terms.size),
+        ("bias-unsummed", lambda q: q.terms),
+        ("bias-unsummed", lambda q: q.terms / q.P),
+        ("bias-not-updated", lambda q: 0 * q.terms.size * q.value),
+    ],
+    "total": [
+        *_SCALED,
+        *_each("mean-twice", lambda axis, q: q.value / q.lengths[axis], 0, -1),
+        ("mean-twice", lambda q: q.value / np.prod(q.lengths)),
+    ],
+    "half": _times("factor-two", 2, 0.5),
+    "mean": [
+        *_SCALED,
+        ("sum-not-mean", lambda q: q.value * q.count),
+        ("mean-twice", lambda q: q.value / q.count),
+        ("mean-over-outputs", lambda q: q.value / _outputs(q)),
+        ("wrong-count", lambda q: q.value * q.count / _outputs(q)),
+        *_each("wrong-count", lambda n, q: q.value * q.count / q.sizes[n], *range(-4, 2)),
+        *_each("wrong-count", lambda axis, q: q.value * q.count / q.shape[axis], 0, -1),
+    ],
+    "new_w": [
+        *_each("factor-two", lambda factor, q: _moved(q, factor), 2, 0.5),
+        ("sum-not-mean", lambda q: _moved(q, q.P)),
+        ("mean-twice", lambda q: _moved(q, 1 / q.P)),
+        ("bias-per-feature", lambda q: _moved(q, q.inputs if q.bias and np.size(q.w) == 1 else 1)),
+        ("wrong-input", lambda q: q.value if q.bias else _moved_by(q, q.w)),
+        ("wrong-input", lambda q: q.value if q.bias else _moved_by(q, q.a)),
+        ("weight-replaced", lambda q: q.w - q.value),
+        *(
+            ("bias-not-updated", partial(_unmoved_edge, axis, end))
+            for axis in (0, -1)
+            for end in (0, -1)
+        ),
+    ],
+    "momentum": [*_times("momentum-omitted", 0), *_times("sign-flipped", -1)],
+    "decay": [
+        *_times("decay-omitted", 0),
+        *_SCALED,
+        ("rate-omitted", lambda q: q.value / q.rate),
+    ],
+}
+
+
+def rows_of(role: str) -> Iterator[Row]:
+    """Each way of getting a quantity wrong. One that does not apply to it raises an exception."""
+    examples = [site for f in ("sigmoid", "tanh", "relu") for site in sites((f, f))]
+    for rule, apply in _BY_RULE.get(role, ()):
+        for code in from_paper(rule, (), examples):
+            yield code.mistake, partial(_by_rule, code, apply)
+    yield from _ROWS.get(role, ())
+
+
+def _by_rule(code: WrongCode, apply: Callable[[Any, Work], Any], q: Any) -> Any:
+    f = q.f or "sigmoid"
+    hidden = q.role == "back" or (q.role == "slope" and q.hidden)
+    site = sites((f, q.output["f"] if q.role == "slope" else f))[0] if hidden else sites((f,))[0]
+    return apply(q, partial(WorkedLayer((code,), site).work, code.point, q.bias))

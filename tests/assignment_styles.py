@@ -1,0 +1,389 @@
+"""Instructors' assignments in several styles, each with bugs: an id, the right text, the wrong."""
+
+from typing import NamedTuple
+
+
+class Style(NamedTuple):
+    functions: str
+    solution: str
+    probes: str
+    bugs: list[tuple[str, str, str]]
+
+
+FOLDED = Style(
+    "Net.recall Net.learn",
+    """
+import numpy as np
+
+def squash(u):
+    return 0.5 * (1 + np.tanh(0.5 * u))
+
+def extended(a):
+    return np.hstack([a, np.ones((len(a), 1))])
+
+class Net:
+    def __init__(self, V, W, eta):
+        self.V, self.W, self.eta = V, W, eta
+
+    def recall(self, X):
+        self.h = extended(squash(np.dot(extended(X), self.V)))
+        return squash(np.dot(self.h, self.W))
+
+    def learn(self, X, T):
+        y = self.recall(X)
+        out = (T - y) * y * (1.0 - y)
+        hid = self.h * (1.0 - self.h) * np.dot(out, self.W.T)
+        self.W += self.eta * np.dot(self.h.T, out)
+        self.V += self.eta * np.dot(extended(X).T, hid[:, :-1])
+""",
+    """
+def scenario(code, rng):
+    for n, h, k, P in [(3, 4, 2, 6), (2, 2, 3, 5), (4, 3, 1, 7)]:
+        net = code.Net(rng.normal(size=(n + 1, h)), rng.normal(size=(h + 1, k)), 0.3)
+        X = rng.normal(size=(P, n))
+        yield "Net.recall", net.recall(X)
+        net.learn(X, rng.uniform(size=(P, k)))
+        yield "Net.learn", {"V": net.V, "W": net.W}
+""",
+    [
+        ("bias-omitted", "np.ones((len", "np.zeros((len"),
+        ("bias-sign", "np.ones((len", "-np.ones((len"),
+        ("activation-skipped", "return squash(np.dot(self.h, self.W))", "return self.h @ self.W"),
+        ("slope-omitted", "(T - y) * y * (1.0 - y)", "T - y"),
+        ("slope-omitted", "self.h * (1.0 - self.h) * ", ""),
+        ("wrong-slope", "self.h * (1.0 - self.h)", "(1 - self.h**2)"),
+        ("raw-error-sent-back", "np.dot(out, self.W.T)", "np.dot(T - y, self.W.T)"),
+        ("updated-weights", "(out, self.W.T)", "(out, (self.W + self.eta * self.h.T @ out).T)"),
+        ("gradient-sent-back", "(out, self.W.T)", "(out, (self.h.T @ out).T)"),
+        ("sign-flipped", "T - y", "y - T"),
+        ("rate-omitted", "V += self.eta * ", "V += "),
+        ("weight-replaced", "self.W +=", "self.W ="),
+        ("mean-not-sum", "self.eta * np", "self.eta / len(X) * np"),
+        ("transposed", "np.dot(out, self.W.T)", "np.dot(out, self.W)"),
+        ("transposed", "np.dot(self.h.T, out)", "np.dot(self.h, out)"),
+        ("", "(T - y) * y", "(T - y) * T"),
+    ],
+)
+
+LISTS = Style(
+    "feed step",
+    """
+import math
+
+def feed(net, x):
+    outputs = [x]
+    for layer in net:
+        row = []
+        for weights, bias in layer:
+            total = bias
+            for w, a in zip(weights, outputs[-1]):
+                total += w * a
+            row.append(1 / (1 + math.exp(-total)))
+        outputs.append(row)
+    return outputs[1:]
+
+def step(net, x, target, rate):
+    hidden, out = feed(net, x)
+    last = [(t - y) * y * (1 - y) for t, y in zip(target, out)]
+    first = []
+    for j, h in enumerate(hidden):
+        blame = sum(d * weights[j] for d, (weights, _) in zip(last, net[1]))
+        first.append(h * (1 - h) * blame)
+    new = []
+    for layer, deltas, inputs in zip(net, (first, last), (x, hidden)):
+        new.append([])
+        for (weights, bias), d in zip(layer, deltas):
+            moved = [w + rate * d * a for w, a in zip(weights, inputs)]
+            new[-1].append((moved, bias + rate * d))
+    return new
+""",
+    """
+def probes(rng):
+    def layer(n, m):
+        return [(rng.normal(size=m).tolist(), float(rng.normal())) for _ in range(n)]
+
+    cases = [
+        ([layer(h, n), layer(k, h)], rng.normal(size=n).tolist(), rng.uniform(size=k).tolist(), 0.3)
+        for n, h, k in [(2, 3, 2), (4, 2, 3)]
+    ]
+    return {"feed": [case[:2] for case in cases], "step": cases}
+""",
+    [
+        ("bias-omitted", "total = bias", "total = 0"),
+        ("bias-sign", "total = bias", "total = -bias"),
+        ("sign-flipped", "exp(-total)", "exp(total)"),
+        ("slope-omitted", "h * (1 - h) * blame", "blame"),
+        ("slope-omitted", " * y * (1 - y)", ""),
+        ("weights-omitted", "d * weights[j]", "d"),
+        ("one-path-only", "zip(last, net[1])", "zip(last[-1:], net[1][-1:])"),
+        ("wrong-input", "rate * d * a", "rate * d * w"),
+        ("bias-not-updated", "bias + rate * d", "bias"),
+        ("rate-omitted", "bias + rate * d", "bias + d"),
+        ("weight-replaced", "w + rate * d * a", "rate * d * a"),
+        ("sign-flipped", "(t - y)", "(y - t)"),
+        ("", "zip(weights, inputs)", "zip(weights, inputs[::-1])"),
+    ],
+)
+
+PERCEPTRON = Style(
+    "Perceptron.predict Perceptron.fit Adaline.fit",
+    """
+import numpy as np
+
+class Perceptron:
+    def __init__(self, w, eta):
+        self.w, self.eta = w, eta
+
+    def net(self, X):
+        return np.dot(X, self.w[1:]) + self.w[0]
+
+    def predict(self, X):
+        return np.where(self.net(X) >= 0.0, 1, 0)
+
+    def fit(self, X, y):
+        for x, target in zip(X, y):
+            change = self.eta * (target - self.predict(x))
+            self.w[1:] += change * x
+            self.w[0] += change
+
+class Adaline(Perceptron):
+    def fit(self, X, y):
+        errors = y - self.net(X)
+        self.w[1:] += self.eta * X.T.dot(errors) / len(X)
+        self.w[0] += self.eta * errors.mean()
+        return (errors**2).sum() / (2 * len(X))
+""",
+    """
+import numpy as np
+
+def scenario(code, rng):
+    for n, P in [(3, 12), (4, 9), (2, 11)]:
+        X, y = rng.normal(size=(P, n)), rng.integers(2, size=P)
+        unit = code.Perceptron(rng.normal(size=n + 1), 0.3)
+        yield "Perceptron.predict", unit.predict(X)
+        unit.fit(X, y)
+        yield "Perceptron.fit", unit.w
+        unit = code.Adaline(rng.normal(size=n + 1), 0.2)
+        cost = unit.fit(X, y)
+        yield "Adaline.fit", {"w": unit.w, "cost": cost}
+    unit = code.Perceptron(np.array([1.0, 2.0, -3.0]), 0.3)
+    yield "Perceptron.predict", unit.predict(np.ones((1, 2)))
+""",
+    [
+        ("tie-rule", ">= 0.0", "> 0.0"),
+        ("label-coding", "1, 0)", "1, -1)"),
+        ("bias-omitted", " + self.w[0]", ""),
+        ("bias-not-updated", "self.w[0] += change", "pass"),
+        ("bias-per-feature", "self.w[0] += change", "self.w[0] += change * len(x)"),
+        ("sign-flipped", "target - self.predict(x)", "self.predict(x) - target"),
+        ("rate-omitted", "change = self.eta * ", "change = "),
+        ("wrong-input", "change * x", "change * self.w[1:]"),
+        (
+            "batch-update",
+            "target in zip(X, y):\n            change = self.eta * (target - self.predict(x))",
+            "e in zip(X, y - self.predict(X)):\n            change = self.eta * e",
+        ),
+        ("thresholded-error", "y - self.net(X)", "y - self.predict(X)"),
+        ("sum-not-mean", "errors.mean()", "errors.sum()"),
+        ("sum-not-mean", "(errors) / len(X)", "(errors)"),
+        ("factor-two", "(2 * len(X))", "len(X)"),
+        ("", "zip(X, y)", "zip(X, y[::-1])"),
+    ],
+)
+
+SOFTMAX = Style(
+    "scores loss",
+    """
+import numpy as np
+
+def scores(p, X):
+    H = np.maximum(0, X.dot(p["W1"]) + p["b1"])
+    return H, H.dot(p["W2"]) + p["b2"]
+
+def loss(p, X, y, reg):
+    N = X.shape[0]
+    H, S = scores(p, X)
+    E = np.exp(S - S.max(axis=1, keepdims=True))
+    P = E / E.sum(axis=1, keepdims=True)
+    J = -np.log(P[range(N), y]).mean()
+    J += 0.5 * reg * (np.sum(p["W1"] * p["W1"]) + np.sum(p["W2"] ** 2))
+    dS = P.copy()
+    dS[range(N), y] -= 1
+    dS /= N
+    dH = dS.dot(p["W2"].T)
+    dH[H <= 0] = 0
+    return J, {
+        "W2": H.T.dot(dS) + reg * p["W2"],
+        "b2": dS.sum(axis=0),
+        "W1": X.T.dot(dH) + reg * p["W1"],
+        "b1": dH.sum(axis=0),
+    }
+""",
+    """
+def scenario(code, rng):
+    for n, h, k, N in [(3, 5, 4, 6), (4, 3, 2, 7)]:
+        shapes = {"W1": (n, h), "b1": h, "W2": (h, k), "b2": k}
+        p = {name: rng.normal(size=shape) for name, shape in shapes.items()}
+        X = rng.normal(size=(N, n))
+        yield "scores", code.scores(p, X)[1]
+        yield "loss", code.loss(p, X, rng.integers(k, size=N), 0.15)
+""",
+    [
+        ("activation-skipped", "np.maximum(0, X.dot", "(X.dot"),
+        ("wrong-activation", "np.maximum(0, X.dot", "np.tanh(X.dot"),
+        ("bias-omitted", ' + p["b2"]', ""),
+        ("slope-omitted", "dH[H <= 0] = 0", "pass"),
+        ("slope-omitted", "dH[H <= 0] = 0", "dH[H < 0] = 0"),
+        ("sum-not-mean", "dS /= N", "pass"),
+        ("sum-not-mean", ".mean()", ".sum()"),
+        ("mean-twice", "dH.sum(axis=0)", "dH.mean(axis=0)"),
+        ("mean-twice", "H.T.dot(dS)", "H.T.dot(dS) / N"),
+        ("wrong-count", "dS /= N", "dS /= X.shape[1]"),
+        ("bias-collapsed", "dS.sum(axis=0)", "dS.sum()"),
+        ("bias-unsummed", "dH.sum(axis=0)", "dH"),
+        ("decay-omitted", ' + reg * p["W1"]', ""),
+        ("decay-omitted", " + reg *", " + 0 *"),
+        ("decay-omitted", "J += 0.5 *", "J += 0 *"),
+        ("decay-omitted", "    N = X.shape[0]", "    N, reg = len(X), 0"),
+        ("factor-two", "J += 0.5 *", "J +="),
+        ("factor-two", " + reg *", " + 2 * reg *"),
+        ("sign-flipped", "J = -np", "J = np"),
+        ("sign-flipped", "dS /= N", "dS /= -N"),
+        ("elementwise-for-matrix", 'dS.dot(p["W2"].T)', 'dS * p["W2"].T'),
+        ("", "E.sum(axis=1,", "E.sum(axis=0,"),
+    ],
+)
+
+OPTIMISERS = Style(
+    "descend Momentum.step rmsprop",
+    """
+import numpy as np
+
+def descend(params, grads, lr, lam, n):
+    W, b = params
+    return (1 - lr * lam / n) * W - lr * grads[0], b - lr * grads[1]
+
+class Momentum:
+    def __init__(self, lr, mu, wd):
+        self.lr, self.mu, self.wd, self.v = lr, mu, wd, {}
+
+    def step(self, params, grads):
+        for name in params:
+            g = grads[name] + self.wd * params[name]
+            self.v[name] = self.mu * self.v.get(name, 0.0) + g
+            params[name] -= self.lr * self.v[name]
+
+def rmsprop(w, g, cache, lr=0.1, rho=0.9):
+    cache = rho * cache + (1 - rho) * g**2
+    return w - lr * g / (np.sqrt(cache) + 1e-8), cache
+""",
+    """
+def scenario(code, rng):
+    def drawn():
+        return {"W": rng.normal(size=(3, 4)), "b": rng.normal(size=4)}
+
+    yield "descend", code.descend([*drawn().values()], [*drawn().values()], 0.3, 0.7, 5)
+    params, optimiser = drawn(), code.Momentum(0.2, 0.8, 0.05)
+    for _ in range(3):
+        optimiser.step(params, drawn())
+        yield "Momentum.step", params
+    yield "rmsprop", code.rmsprop(drawn()["W"], drawn()["W"], drawn()["W"] ** 2)
+""",
+    [
+        ("decay-omitted", "(1 - lr * lam / n) * W", "W"),
+        ("rate-omitted", "lr * lam / n", "lam / n"),
+        ("sum-not-mean", "lr * lam / n", "lr * lam"),
+        ("bias-not-updated", "b - lr * grads[1]", "b"),
+        ("sign-flipped", "- lr * grads", "+ lr * grads"),
+        ("decay-omitted", " + self.wd * params[name]", ""),
+        ("sign-flipped", " + self.wd", " - self.wd"),
+        ("momentum-omitted", "self.mu * self.v.get(name, 0.0) + g", "g"),
+        ("momentum-omitted", "self.lr * self.v[name]", "self.lr * g"),
+        ("rate-omitted", "self.lr * self.v[name]", "self.v[name]"),
+        ("weight-replaced", "params[name] -= ", "params[name] = -"),
+        ("rate-omitted", "w - lr * g", "w - g"),
+        ("sign-flipped", "w - lr * g", "w + lr * g"),
+        ("", "np.sqrt(cache)", "cache"),
+    ],
+)
+
+COLUMNS = Style(
+    "squash squash_slope forward backward",
+    """
+import numpy as np
+
+def squash(Z):
+    return np.exp(np.minimum(Z, 0)) / (1 + np.exp(-np.abs(Z)))
+
+def squash_slope(Z):
+    return squash(Z) * (1 - squash(Z))
+
+def forward(Ws, bs, X):
+    Zs, As = [], [X]
+    for W, b in zip(Ws, bs):
+        Zs.append(W @ As[-1] + b)
+        As.append(squash(Zs[-1]))
+    return Zs, As
+
+def backward(Ws, cache, Y):
+    Zs, As = cache
+    m, grads = Y.shape[1], {}
+    dZ = 2 * (As[-1] - Y) * squash_slope(Zs[-1])
+    for l in range(len(Ws), 0, -1):
+        grads[f"dW{l}"] = 1 / m * dZ @ As[l - 1].T
+        grads[f"db{l}"] = np.mean(dZ, axis=1, keepdims=True)
+        if l > 1:
+            dZ = np.multiply(Ws[l - 1].T @ dZ, squash_slope(Zs[l - 2]))
+    return grads
+""",
+    """
+import numpy as np
+
+def scenario(code, rng):
+    yield "squash", code.squash(rng.normal(size=4))
+    yield "squash", code.squash(np.array([-900.0, 900.0]))
+    yield "squash_slope", code.squash_slope(rng.normal(size=4))
+    for sizes, m in [((3, 4, 2), 5), ((2, 3, 3, 3), 7)]:
+        Ws = [rng.normal(size=shape) for shape in zip(sizes[1:], sizes)]
+        bs = [rng.normal(size=(n, 1)) for n in sizes[1:]]
+        cache = code.forward(Ws, bs, rng.normal(size=(sizes[0], m)))
+        yield "forward", cache[1][-1]
+        yield "backward", code.backward(Ws, cache, rng.uniform(size=(sizes[-1], m)))
+""",
+    [
+        (
+            "overflow",
+            "np.exp(np.minimum(Z, 0)) / (1 + np.exp(-np.abs(Z)))",
+            "np.exp(Z) / (1 + np.exp(Z))",
+        ),
+        ("slope-of-net-input", "squash(Z) * (1 - squash(Z))", "Z * (1 - Z)"),
+        ("activation-twice", "slope(Zs[l - 2])", "slope(As[l - 1])"),
+        ("activation-skipped", "W @ As[-1]", "W @ (Zs or As)[-1]"),
+        ("activation-skipped", "As[l - 1].T", "[As[0], *Zs][l - 1].T"),
+        ("wrong-input", "As[l - 1].T", "As[l].T"),
+        ("factor-two", "2 * (As", "(As"),
+        ("sum-not-mean", "1 / m * dZ", "dZ"),
+        ("sum-not-mean", "np.mean(dZ", "np.sum(dZ"),
+        ("mean-twice", "2 * (As", "2 / m * (As"),
+        ("wrong-count", "Y.shape[1]", "Y.shape[0]"),
+        ("bias-collapsed", "dZ, axis=1, keepdims=True", "dZ"),
+        ("bias-unsummed", "np.mean(dZ, axis=1, keepdims=True)", "dZ / m"),
+        ("transposed", "dZ @ As[l - 1].T", "As[l - 1] @ dZ.T"),
+        ("transposed", "Ws[l - 1].T @", "Ws[l - 1] @"),
+        ("reshape-for-transpose", "Ws[l - 1].T @", "Ws[l - 1].reshape(-1, len(dZ)) @"),
+        ("weights-omitted", "Ws[l - 1].T @ dZ", "dZ.sum(axis=0)"),
+        ("gradient-sent-back", "Ws[l - 1].T @", 'grads[f"dW{l}"].T @'),
+        ("dot-for-elementwise", "np.multiply(", "np.dot("),
+        ("divided", "np.multiply(", "np.divide("),
+        ("", "(As[-1] - Y)", "(As[-1] + Y)"),
+    ],
+)
+
+STYLES = {
+    "folded": FOLDED,
+    "lists": LISTS,
+    "perceptron": PERCEPTRON,
+    "softmax": SOFTMAX,
+    "optimisers": OPTIMISERS,
+    "columns": COLUMNS,
+}
