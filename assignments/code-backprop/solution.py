@@ -75,7 +75,7 @@ def train_step(layers, X, D, rate):
     return result
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # given
     # A network to try your functions on. Its output should be 0.6903, and 0.6727 after one step.
     layers = [
         (np.array([[0.1, 0.8], [0.4, 0.6]]), np.zeros(2), "sigmoid"),

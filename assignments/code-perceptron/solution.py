@@ -6,7 +6,7 @@ pattern, and D is flat, with a target for each pattern.
 
 import numpy as np
 
-GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])  # given
 
 
 def predict(w, b, X):
@@ -63,6 +63,6 @@ def train_adaline(w, b, X, D, rate, epochs):
     return w, b, curve
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # given
     for name, targets in [("AND", [0, 0, 0, 1]), ("OR", [0, 1, 1, 1]), ("XOR", [0, 1, 1, 0])]:
         print(name, *learn_gate(np.array(targets), 20))

@@ -122,7 +122,7 @@ def gradient_check(gradients, layers, X, D, h):
     return max(differences)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # given
     rng = np.random.default_rng(1)
     layers = random_layers([2, 3, 1], ["tanh", "sigmoid"], 0.5, rng)
     print("XOR:", learn_xor(layers, 0.5, 1000)[0].round(2))

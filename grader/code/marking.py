@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from backprop_kit.grader.code.comparing import Result, hold_no_work, like
-from backprop_kit.grader.code.diagnosis.naming import name_mistakes
+from backprop_kit.grader.code.diagnosis.naming import has_overflown, name_mistakes
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.following import FollowThrough
@@ -100,7 +98,7 @@ def _follow_through(
         function.verdict = "error" if any(h.verdict == "blank" for h in faulty) else "blank"
         return False
     wrong = [n for n in function.wrong if not task.probes[n].extreme]
-    overflows = [n for n in function.wrong if n not in wrong and _overflows(results[n])]
+    overflows = [n for n in function.wrong if n not in wrong and has_overflown(results[n])]
     if function.changed and not any(helper.changed for helper in faulty):
         function.faults.append("mutates-input")
     if overflows and not any("overflow" in helper.faults for helper in faulty):
@@ -127,12 +125,6 @@ def _follow_through(
     # Behind a helper that raises or is not understood, a name would be a guess.
     understood = all(helper.wrong_codes is not None and helper.returns for helper in faulty)
     return bool(wrong) and understood and not (follows or task.judge)
-
-
-def _overflows(result: Result) -> bool:
-    if result.failure:
-        return result.failure.kind in ("OverflowError", "FloatingPointError", "ZeroDivisionError")
-    return not np.isfinite(result.flat).all()
 
 
 def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:

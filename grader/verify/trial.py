@@ -117,11 +117,12 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
 def _recognised(expectations: Expectations) -> Iterator[str]:
     """What the kit knows of each function, and so in which it can name mistakes."""
     models = expectations.models
-    if not isinstance(models.general, RecognisedSolution):
+    if "model" in expectations.probing:
         return
     for name, task in expectations.tasks.items():
         usable = any(code.origin == "recognised" for code in models.wrong_codes_of(task))
-        if usable and (found := models.general.recognised_in(name)):
+        general = models.general if isinstance(models.general, RecognisedSolution) else None
+        if usable and general and (found := general.recognised_in(name)):
             yield f"recognised in {name}: {', '.join(found)}"
         else:
             yield f"not recognised: {name}; list its mistakes under [[mistakes]] to have them named"

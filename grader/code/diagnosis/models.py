@@ -90,7 +90,10 @@ class Models:
         from backprop_kit.grader.code.diagnosis.recognition.model import RecognisedSolution
 
         filename = str(self._assignment.folder / "solution.py")
-        return RecognisedSolution(self._assignment.solution, filename, self._tasks)
+        try:
+            return RecognisedSolution(self._assignment.solution, filename, self._tasks)
+        except Exception:  # as with a students' copy, which has no solution. Marks need no model.
+            return Model([], {})
 
     @property
     def hints(self) -> Mapping[str, Inline]:
@@ -109,10 +112,11 @@ class Models:
         found = [*self.edits.wrong_codes_of(task)] if self.edits else []
         try:
             right = enumerate(task.expected)
-            sound = not any(r.differences(self.general.predict((), task, n)) for n, r in right)
+            if any(r.differences(self.general.predict((), task, n)) for n, r in right):
+                return found
         except Exception:
-            sound = False
-        return found + self.general.wrong_codes_of(task) if sound else found
+            return found
+        return found + self.general.wrong_codes_of(task)
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         edits = [code for code in wrong if code.origin == "edit"]

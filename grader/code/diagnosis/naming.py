@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Result, leaves
+from backprop_kit.grader.code.comparing import Result, as_array, leaves
 from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
@@ -64,15 +64,16 @@ def _overflows_alone(task: Task, results: Sequence[Result], wrong: list[int]) ->
     """Whether it is right but for large arguments, at which it gives NaN or raises."""
 
     def is_large(part: Any) -> bool:
-        return isinstance(part, np.ndarray | float) and bool(np.any(np.abs(part) > LARGE))
+        numbers = as_array(part)
+        return numbers is not None and bool(np.any(np.abs(numbers) > LARGE))
 
     return len(wrong) < len(results) and all(
-        overflows(results[n]) and any(is_large(part) for _, part in leaves(task.probes[n].args))
+        has_overflown(results[n]) and any(is_large(part) for _, part in leaves(task.probes[n].args))
         for n in wrong
     )
 
 
-def overflows(result: Result) -> bool:
+def has_overflown(result: Result) -> bool:
     if result.failure:
         return result.failure.kind in ("OverflowError", "FloatingPointError", "ZeroDivisionError")
     return not np.isfinite(result.flat).all()

@@ -15,7 +15,7 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import (
 )
 
 
-class Curve(NamedTuple):
+class SmoothFunction(NamedTuple):
     """A smooth activation function, with its slope and its inverse in terms of the activation."""
 
     of: Callable[[Any], Any]
@@ -23,9 +23,11 @@ class Curve(NamedTuple):
     inverse: Callable[[Any], Any]
 
 
-CURVES = {
-    "sigmoid": Curve(FUNCTIONS["sigmoid"], lambda a: a * (1 - a), lambda a: np.log(a / (1 - a))),
-    "tanh": Curve(np.tanh, lambda a: 1 - a**2, np.arctanh),
+SMOOTH = {
+    "sigmoid": SmoothFunction(
+        FUNCTIONS["sigmoid"], lambda a: a * (1 - a), lambda a: np.log(a / (1 - a))
+    ),
+    "tanh": SmoothFunction(np.tanh, lambda a: 1 - a**2, np.arctanh),
 }
 
 
@@ -51,7 +53,7 @@ def _activation_at(operation: Operation) -> tuple[str, Value] | None:
     if _has_function(operation) and np.any(a % 1):
         # The farthest comes first, since a softmax is the same of its input and of that shifted.
         for u in reversed(_alike(operation, 4)):
-            for f, curve in CURVES.items():
+            for f, curve in SMOOTH.items():
                 if close(a, curve.of(u.array)):
                     return f, u
             if a.size > 1 and any(close(a, _softmax(u.array, axis)) for axis in (0, -1)):
@@ -81,11 +83,11 @@ def find_activations(operations: Sequence[Operation]) -> dict[Operation, Quantit
 def slope_at(operation: Operation) -> Quantity | None:
     """A smooth function's slope, or the first product that has one as a factor."""
     for value, a in _possible_slopes(operation):
-        for f, curve in CURVES.items():
+        for f, curve in SMOOTH.items():
             if close(value, curve.slope(a.array)) and np.any(value % 1):
                 return Quantity("slope", operation.result, {"a": a}, f)
     if operation.kind in ("div", "pow") and _has_function(operation):
-        for u, (f, curve) in product(_alike(operation, 4), CURVES.items()):
+        for u, (f, curve) in product(_alike(operation, 4), SMOOTH.items()):
             if close(operation.result.array, curve.slope(curve.of(u.array))):
                 return Quantity("slope", operation.result, {"u": u}, f)
     return None

@@ -13,7 +13,7 @@ from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.recognition.operations import Quantity, Recorder, Value
 from backprop_kit.grader.code.diagnosis.recognition.reading import read_network
-from backprop_kit.grader.code.diagnosis.recognition.tracing import Place, TracedSolution, Watcher
+from backprop_kit.grader.code.diagnosis.recognition.tracing import Spot, TracedSolution, Watcher
 from backprop_kit.grader.code.diagnosis.recognition.wrong_values import Row, rows_of
 from backprop_kit.grader.code.diagnosis.wrong_code import Probed, WrongCode, WrongCodes
 from backprop_kit.grader.mistakes.in_code import IN_COLUMNS
@@ -88,7 +88,7 @@ class WrongRun(Watcher):
         self._turns: Counter[Hashable] = Counter()
 
     def operate(
-        self, place: Place, kind: str, function: Callable[..., Any], operands: Sequence[Any]
+        self, place: Spot, kind: str, function: Callable[..., Any], operands: Sequence[Any]
     ) -> Any:
         if kind == "copy" or not self.functions:
             return function(*operands)
@@ -148,7 +148,7 @@ def _effect(change: Change, views: Sequence[SimpleNamespace]) -> Hashable | None
             effect.append(str(error))
             changes = changes or bool(clash_in(str(error)))
             continue
-        except (AssertionError, AttributeError, LookupError, TypeError, ZeroDivisionError):
+        except Exception:  # the quantity lacks a part that the row needs
             return None
         effect.append((wrong.shape, wrong.round(9).tobytes()))
         changes = changes or effect[-1] != (view.value.shape, view.value.round(9).tobytes())

@@ -11,7 +11,7 @@ Stage = Literal["sum", "net input", "backward"]
 
 
 @dataclass(eq=False)
-class Layer:
+class ForwardPass:
     """One pass forward through a matrix of weights."""
 
     x: Value
@@ -23,7 +23,7 @@ class Layer:
 class CallSoFar:
     """What holds only until the present call of the solution ends."""
 
-    layer: Layer | None = None  # the latest
+    layer: ForwardPass | None = None  # the latest
     activation: Value | None = None
     inputs: int | None = None  # of the latest neuron
     patterns: int | None = None
@@ -33,14 +33,14 @@ class CallSoFar:
     first: dict[Hashable, Any] = field(default_factory=dict)  # each moved parameter, at the start
 
 
-class Network:
+class SeenNetwork:
     def __init__(self, activations: Mapping[Operation, Quantity]) -> None:
         self.activations = activations
         self.activation_of = {q.parts["u"].key: q.value for q in activations.values()}
         self.net_input_of = {q.value.key: q.parts["u"] for q in activations.values()}
         self.quantities: list[Quantity] = []
-        self.with_weights: dict[Hashable, Layer] = {}
-        self.with_input: dict[Hashable, Layer] = {}
+        self.with_weights: dict[Hashable, ForwardPass] = {}
+        self.with_input: dict[Hashable, ForwardPass] = {}
         self.weights: set[Hashable] = set()
         self.biases: set[Hashable] = set()
         self.outputs: set[Hashable] = set()  # and their targets

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.recognition.network import Layer, Network
+from backprop_kit.grader.code.diagnosis.recognition.network import ForwardPass, SeenNetwork
 from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Value, close
 
 
@@ -17,7 +17,7 @@ def constant_edge(x: Any) -> tuple[int, int] | None:
     return None
 
 
-def look_at_product(net: Network, op: Operation) -> None:
+def look_at_product(net: SeenNetwork, op: Operation) -> None:
     if op.kind == "matmul" and op not in net.stages and _goes_forward(net, op):
         _forward(net, op)
         return
@@ -33,7 +33,7 @@ def _added_to(op: Operation) -> list[Value]:
     return [use.partner for use in op.users if use.operation.kind in ("add", "sub")]
 
 
-def _goes_forward(net: Network, op: Operation) -> bool:
+def _goes_forward(net: SeenNetwork, op: Operation) -> bool:
     later = [use.operation for use in op.users]
     if any(o.kind == "compare" or o.result.key in net.activation_of for o in (op, *later)):
         return True
@@ -49,11 +49,11 @@ def _goes_forward(net: Network, op: Operation) -> bool:
     return op.result.array.ndim < 2 or any(_is_plainly_input(net, value) for value in operands)
 
 
-def _is_plainly_input(net: Network, value: Value) -> bool:
+def _is_plainly_input(net: SeenNetwork, value: Value) -> bool:
     return value.key in net.net_input_of or bool(constant_edge(value.array))
 
 
-def _input_of(net: Network, op: Operation) -> Value:
+def _input_of(net: SeenNetwork, op: Operation) -> Value:
     """Which operand holds the patterns, by the first sign that tells them apart."""
     left, right = op.operands[:2]
     biases = [b.array for b in _added_to(op)]
@@ -68,10 +68,10 @@ def _input_of(net: Network, op: Operation) -> Value:
     return right if columns else left
 
 
-def _forward(net: Network, op: Operation) -> None:
+def _forward(net: SeenNetwork, op: Operation) -> None:
     x = _input_of(net, op)
     W, call = x.partner, net.call
-    call.layer = net.with_weights[W.key] = net.with_input[x.key] = Layer(x, W, op.result)
+    call.layer = net.with_weights[W.key] = net.with_input[x.key] = ForwardPass(x, W, op.result)
     call.inputs, call.output_delta, call.output_slope = op.operands[0].array.shape[-1], None, None
     net.reach(op.result)
     net.weights.add(W.key)
@@ -79,7 +79,7 @@ def _forward(net: Network, op: Operation) -> None:
     net.add("forward", op.result, W=W, x=x, side=W.position, edge=constant_edge(x.array))
 
 
-def _back(net: Network, W: Value) -> None:
+def _back(net: SeenNetwork, W: Value) -> None:
     delta, layer, call = W.partner, net.with_weights[W.key], net.call
     call.output_delta = call.output_delta or delta
     near = [delta, *delta.source.operands] if delta.source else []
@@ -89,7 +89,7 @@ def _back(net: Network, W: Value) -> None:
     call.backs.append(back)
 
 
-def _gradient(net: Network, op: Operation) -> None:
+def _gradient(net: SeenNetwork, op: Operation) -> None:
     left, call = op.operands[0].array, net.call
     x = max(op.operands[:2], key=lambda v: (v.key in net.with_input, not net.is_backward(v)))
     delta = x.partner

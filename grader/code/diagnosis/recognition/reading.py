@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from backprop_kit.grader.code.diagnosis.recognition import activations, updates
-from backprop_kit.grader.code.diagnosis.recognition.network import CallSoFar, Network
+from backprop_kit.grader.code.diagnosis.recognition.network import CallSoFar, SeenNetwork
 from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Operation,
     Quantity,
@@ -15,8 +15,8 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import (
 from backprop_kit.grader.code.diagnosis.recognition.products import constant_edge, look_at_product
 
 
-def read_network(operations: Sequence[Operation]) -> Network:
-    net = Network(activations.find_activations(operations))
+def read_network(operations: Sequence[Operation]) -> SeenNetwork:
+    net = SeenNetwork(activations.find_activations(operations))
     net.quantities += activations.find_thresholds(operations, net.activations)
     for _, of_one_call in groupby(operations, lambda operation: operation.call):
         net.call = CallSoFar()
@@ -27,7 +27,7 @@ def read_network(operations: Sequence[Operation]) -> Network:
     return net
 
 
-def _look_at(net: Network, op: Operation) -> None:
+def _look_at(net: SeenNetwork, op: Operation) -> None:
     if any(map(net.is_backward, op.operands)):
         net.stages[op] = "backward"
     is_outer = op.kind == "mul" and all(v.array.size < op.result.array.size for v in op.operands)
@@ -50,14 +50,14 @@ def _look_at(net: Network, op: Operation) -> None:
             moved.bias = op.kind in ("add", "sub")
 
 
-def _slope(net: Network, slope: Quantity) -> None:
+def _slope(net: SeenNetwork, slope: Quantity) -> None:
     op = slope.value.operation
     net.quantities.append(slope)
     net.stages[op], net.slopes[op] = "backward", {"f": slope.f, **slope.parts}
     slope.parts["output"] = net.call.output_slope = net.call.output_slope or net.slopes[op]
 
 
-def _sum_of_two(net: Network, op: Operation) -> None:
+def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
     """A step towards a net input, an update, or an error."""
     left, right = op.operands
     stages = [net.stages.get(value.source) for value in op.operands]
@@ -83,7 +83,7 @@ def _sum_of_two(net: Network, op: Operation) -> None:
                 net.add("linear output", value)
 
 
-def _is_bias(net: Network, value: Value) -> bool:
+def _is_bias(net: SeenNetwork, value: Value) -> bool:
     op = value.operation
     if not value.is_kept or not value.is_vector or value.key in net.weights:
         return False
@@ -96,7 +96,7 @@ def _is_bias(net: Network, value: Value) -> bool:
     return value.position == 1 and (tested or spread or activated or not op.users)
 
 
-def _update(net: Network, old: Value) -> None:
+def _update(net: SeenNetwork, old: Value) -> None:
     new, call = old.operation.result, net.call
     net.stages.pop(old.operation, None)
     # A vector or a lone number is a bias, unless it was seen to multiply an input.
@@ -114,7 +114,7 @@ def _update(net: Network, old: Value) -> None:
             back.parts["change"] = float((new.array - old.array).sum())
 
 
-def _total(net: Network, op: Operation) -> None:
+def _total(net: SeenNetwork, op: Operation) -> None:
     """A weighted sum, the paths back, the gradient of a bias, or else a loss."""
     terms, later = op.operands[0], [use.operation for use in op.users]
     if net.stages.get(terms.source) == "sum" and terms.comes_from("mul"):
@@ -134,7 +134,7 @@ def _total(net: Network, op: Operation) -> None:
             _mean(net, op, count, terms.array.shape)
 
 
-def _scaling(net: Network, op: Operation) -> None:
+def _scaling(net: SeenNetwork, op: Operation) -> None:
     left, right = op.operands
     counts = [int(v.array) for v in right.factors() if v.sort == "count"]
     if op.kind == "div" and counts and left.sort != "count":
@@ -161,19 +161,19 @@ def _may_be_weighted_input(op: Operation) -> bool:
     return plain and op.result.array.ndim < 2 and any(v.is_kept for v in op.operands)
 
 
-def _mean(net: Network, op: Operation, count: int, shape: tuple[int, ...]) -> None:
+def _mean(net: SeenNetwork, op: Operation, count: int, shape: tuple[int, ...]) -> None:
     net.call.patterns = count
     net.add("mean", op.result, count=count, shape=shape, sizes=op.sizes)
 
 
-def _find_hidden_layers(net: Network) -> None:
+def _find_hidden_layers(net: SeenNetwork) -> None:
     last = {q.value.operation.call: q for q in net.quantities if q.role == "a"}.values()
     for q in net.quantities:
         if q.role == "a":
             q.hidden = q.value.key not in net.outputs and q not in last
         elif q.role == "slope":
             u = q.parts.get("u")
-            a = activations.CURVES[q.f].of(u.array) if u else q.parts["a"].array
+            a = activations.SMOOTH[q.f].of(u.array) if u else q.parts["a"].array
             q.hidden = key_of(a) not in net.outputs
         elif q.role == "gradient":
             source = (q.parts.get("delta") or q.parts["terms"]).source

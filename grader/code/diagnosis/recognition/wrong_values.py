@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS, WorkedLayer, from_paper, sites
-from backprop_kit.grader.code.diagnosis.recognition.activations import CURVES
+from backprop_kit.grader.code.diagnosis.recognition.activations import SMOOTH
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode
 
 Row = tuple[str, Callable[[Any], Any]]
@@ -20,14 +20,14 @@ Work = Callable[..., Any]  # a rule's value, given those of its symbols
 
 def _layer_of(parts: Any) -> tuple[Any, Any]:
     """The net input and the activation at which a slope is taken."""
-    curve = CURVES[parts["f"]]
+    curve = SMOOTH[parts["f"]]
     if "a" in parts:
         return curve.inverse(parts["a"]), parts["a"]
     return parts["u"], curve.of(parts["u"])
 
 
 def _slope(parts: Any) -> Any:
-    return CURVES[parts["f"]].slope(_layer_of(parts)[1])
+    return SMOOTH[parts["f"]].slope(_layer_of(parts)[1])
 
 
 def _with_slope(q: Any, slope: Any) -> Any:
