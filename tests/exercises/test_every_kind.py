@@ -72,7 +72,7 @@ def test_a_paper_marks_each_problem_to_its_points():
     key = paper.solve()
     assert {question.name for question in stored.questions} == set(key)
     assert stored.code == paper.code
-    assert stored.mark(key).score == stored.mark({}).max == 55
+    assert stored.mark(key).score == stored.mark({}).max == sum(range(len(KINDS) + 1))
     assert stored.mark({n: text for n, text in key.items() if n.startswith("p10_")}).score == 10
 
 
