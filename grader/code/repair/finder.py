@@ -13,6 +13,7 @@ from backprop_kit.grader.code import evidence
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.loading.cells import CodeCell
 from backprop_kit.grader.code.probes import Probe
+from backprop_kit.grader.code.repair.routines import CodeLine
 from backprop_kit.grader.code.repair.session import (
     MOST_LINES,
     Commission,
@@ -33,7 +34,7 @@ _decode = msgpack.Decoder(LinesFound).decode
 
 
 class LineFinder:
-    """Searches on the public examples, in a child of its own. Equal code is searched once."""
+    """Searches on the public examples, in a child of its own. Equal functions are searched once."""
 
     def __init__(self, examples: Mapping[str, Task], locale: Locale) -> None:
         self.examples, self.locale = examples, locale
@@ -44,23 +45,22 @@ class LineFinder:
         """`run` has been marked, and the functions in `stopped` ran out of time there."""
         faulty = [mark.name for mark in report.marks if mark.may_have_lines]
         right = [mark.name for mark in report.marks if mark.verdict == "correct"]
-        code = _lines_of_code(run.sources.cells)
-        texts = [(cell, text) for (cell, _), text in code.items()]
+        cells, settled = run.sources.cells, [mark.name for mark in report.marks if mark.full]
+        code = _lines_of_code(cells, settled)
         data = {path: data for path, data in run.sources.files.items() if path[-3:] != ".py"}
-        digest = hashlib.sha256(repr((faulty, right, sorted(stopped), texts, data)).encode())
-        places = list(code)
-        if (key := digest.digest()) not in self._known:
-            self._known[key] = [
-                (finding, [places.index(line) for line in finding.lines if line in code])
-                for finding in self._search(run, faulty, right, stopped)
-            ]
-        marks = {mark.name: mark for mark in report.marks}
-        for finding, counted in self._known[key]:
-            if counted and finding.function in faulty:
-                lines = [places[n] for n in counted[:MOST_LINES]]
-                mark = marks[finding.function]
-                marks[mark.name] = self._shown(mark, lines, finding.is_repair, run.sources.cells)
-        return replace(report, marks=tuple(marks.values()))
+        facts = faulty, right, sorted(stopped), [*code.values()], data
+        key, places = hashlib.sha256(repr(facts).encode()).digest(), list(code)
+        if key in self._known:
+            found = [replace(f, lines=[places[n] for n in at]) for f, at in self._known[key]]
+        else:
+            found = list(self._search(run, faulty, right, stopped))
+            if all(line in code for each in found for line in each.lines):
+                self._known[key] = [(each, [*map(places.index, each.lines)]) for each in found]
+        shown = {each.function: each for each in found if each.function in faulty}
+        marks = (
+            self._shown(m, shown[m.name], cells) if m.name in shown else m for m in report.marks
+        )
+        return replace(report, marks=tuple(marks))
 
     def _search(
         self, run: Run, faulty: Sequence[str], right: Sequence[str], stopped: Collection[str]
@@ -85,12 +85,13 @@ class LineFinder:
                 )
         return sorted(cases, key=lambda case: len(run.loaded.functions[case.name].uses))
 
-    def _shown(
-        self, mark: Mark, lines: list[tuple[int, int]], is_repair: bool, cells: Sequence[CodeCell]
-    ) -> Mark:
-        cell = lines[0][0]
-        numbers = tuple(dict.fromkeys(number for own, number in lines if own == cell))
-        if not is_repair:
+    def _shown(self, mark: Mark, found: LinesFound, cells: Sequence[CodeCell]) -> Mark:
+        lines = [line for line in found.lines[:MOST_LINES] if evidence.source_line(cells, *line)]
+        if not lines:
+            return mark
+        cell = lines[0].cell
+        numbers = tuple(dict.fromkeys(line.number for line in lines if line.cell == cell))
+        if not found.is_repair:
             sentence = say("This is where it was when the time ran out:")
         elif len(numbers) == 1:
             sentence = say("A small change in this line, or next to it, makes it right:")
@@ -111,12 +112,15 @@ class LineFinder:
         )
 
 
-def _lines_of_code(cells: Sequence[CodeCell]) -> dict[tuple[int, int], str]:
-    """The lines that are more than comments, docstrings and space, by cell and number."""
+def _lines_of_code(cells: Sequence[CodeCell], settled: Collection[str]) -> dict[CodeLine, str]:
+    """The lines but for comments, docstrings and the functions that have their marks."""
     code = {}
     for n, cell in enumerate(cells):
         bare = _PROSE.sub(lambda found: found[1] or "\n" * found[0].count("\n"), cell.source)
+        is_settled = False
         for number, text in enumerate(bare.split("\n"), 1):
-            if text.strip():
-                code[n, number] = text.rstrip()
+            if start := re.match(r"def +(\w+)|[^\s)]", text):
+                is_settled = start[1] in settled
+            if text.strip() and not is_settled:
+                code[CodeLine(n, number)] = text.rstrip()
     return code

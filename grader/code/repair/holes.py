@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from types import FrameType, GeneratorType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,15 +19,18 @@ from backprop_kit.grader.code.repair.routines import (
     holds_itself,
     installed,
 )
+from backprop_kit.grader.code.repair.small_edits import is_operand
 from backprop_kit.grader.code.repair.trials import OutOfSteps, Trials
-from backprop_kit.grader.code.repair.vocabulary import Scope, Wording, compiled
+from backprop_kit.grader.code.repair.vocabulary import Scope, compiled, shape_of, spreads
+from backprop_kit.grader.code.repair.wording import Wording
 
 HOLE = "__hole__"
-PER_COMPILE, PER_NODE, PER_TEXT, PER_VALUE, PER_SCOPE = 60, 2.5, 12, 7, 250
+PER_TEXT, PER_VALUE, PER_SCOPE = 12, 7, 250
 _SAMPLED = (1, 2, 4, 9)  # which of its telling values are looked at
 _ONCE_ONLY: Any = (zip, enumerate, reversed, map, GeneratorType, type(reversed([])))
 
 Space = dict[str, Any]
+Seen = TypeVar("Seen")
 
 
 def _variables(frame: FrameType) -> Space:
@@ -60,8 +63,8 @@ class Hole:
         self._original = compiled(f"({place.source})")
         self.in_vain: set[Hashable] = set()  # the prints of what has failed on the first example
         self.is_reached = True
-        self._statement = place.statement.source
-        trials.meter.spent += PER_COMPILE + PER_NODE * len(wording.nodes)
+        self._keeps_its_shape = is_operand(place) and not trials.misshapen
+        trials.meter.spent += place.routine.work_of_compiling
 
     @contextmanager
     def _filled_by(self, work_out: Callable[[Space], Any]) -> Iterator[None]:
@@ -77,8 +80,8 @@ class Hole:
         with self._filled_by(lambda space: eval(code, space)):
             yield
 
-    def reach(self) -> int | None:
-        """The parts of the result that rest on it, or None if its value can't be nudged."""
+    def nudged(self, look: Callable[[], Seen]) -> Seen | None:
+        """What is seen while its value is a little off; None if that is no fraction."""
         nudged = False
 
         def nudge(space: Space) -> Any:
@@ -88,8 +91,8 @@ class Hole:
             return value * 0.7 + 0.11 if _is_fractional(value) else value
 
         with self._filled_by(nudge):
-            result = self.trials.run_first()
-        return self.trials.moved(result) if nudged else None
+            seen = look()
+        return seen if nudged else None
 
     def candidates(self, round: int) -> Iterator[tuple[float, str, Hashable]]:
         """This round's texts that can be worked out, each with a print of the values it takes.
@@ -139,21 +142,33 @@ class Hole:
         is_first, meter = not costs, self.trials.meter
         if is_first:
             costs[IT] = 0
-            spot = Spot(self.place, value, Scope(self.wording, space), self.trials.misshapen)
+            scope = Scope(self.wording, space)
+            spot = Spot(self.place, value, scope, self.trials.misshapen)
             for cost, text in ROUNDS[round](spot):
                 if text.strip("()") != self.place.source:
                     costs.setdefault(text, cost)
             prints.update({text: [] for text in costs})
             meter.spent += PER_SCOPE * (1 + round) + PER_TEXT * len(costs)
+            meter.spent += PER_VALUE * scope.worked_out
         meter.spent += PER_VALUE * len(prints)
         for text, seen in list(prints.items()):
             try:
                 found = meter.aside(compiled(text), space)
-                if isinstance(found, list | dict) and holds_itself(self._statement, text):
-                    raise RecursionError
-                seen.append(_print(found))
+                if self._is_hopeless(text, found, value):
+                    del prints[text]
+                else:
+                    seen.append(_print(found))
             except (Exception, OutOfSteps):
                 if is_first or not self.trials.misshapen:
                     del prints[text]
                 else:  # with this text in place, the variables might have been others
                     seen.append(object())
+
+    def _is_hopeless(self, text: str, found: object, original: object) -> bool:
+        if isinstance(found, list | dict):
+            return holds_itself(self.place.statement.source, text)
+        new, old = shape_of(found), shape_of(original)
+        if not (self._keeps_its_shape and new and old) or new == old:
+            return False
+        is_summed = 1 in new or 1 in old or len(new) != len(old)
+        return not (is_summed and (spreads(new, old) or spreads(old, new) or ".sum(" in text))

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.repair.routines import IT, Place
-from backprop_kit.grader.code.repair.small_edits import Swaps, called, is_like, small_edits, text
+from backprop_kit.grader.code.repair.small_edits import (
+    Swaps,
+    called,
+    is_index,
+    is_like,
+    small_edits,
+    text,
+)
 from backprop_kit.grader.code.repair.vocabulary import (
     COPY,
     FLOATS,
@@ -32,6 +39,7 @@ _FUNCTIONS = (
 )
 _GUARDS = (f"{NP}.clip({IT}, -40, 40)", f"{NP}.clip({IT}, 1e-12, 1 - 1e-12)", f"{IT} + 1e-8")
 _RESHAPINGS = ("reshape(-1, 1)", "reshape(1, -1)", "ravel()", "sum()", "mean()")
+_RANGES = ("{0}", "1, {0}", "{0} - 1, -1, -1", "{0} - 1, 0, -1", "{0} - 2, -1, -1")
 _ALONG = [f"axis={axis}{keep}" for axis in (0, -1) for keep in ("", ", keepdims=True")]
 
 
@@ -42,10 +50,12 @@ class Spot:
         self.place, self.value, self.scope = place, value, scope
         self.misshapen = misshapen  # the function raises, or its result has another shape
         self.shape: Shape = shape_of(value) or ()
-        is_index = is_whole(value) and _is_index(place)
-        self.is_quantity = shape_of(value) is not None and not is_index
+        self.is_quantity = shape_of(value) is not None and not (is_whole(value) and is_index(place))
         # A factor or a term need not be tried on each part of a product or a sum.
-        self.takes_factors = self.is_quantity and not _is_part(place, _PRODUCT)
+        is_count = is_whole(value) and bool(
+            re.fullmatch(r"len\(.*\)|.*\.shape\[.*\]", place.source)
+        )
+        self.takes_factors = self.is_quantity and not is_count and not _is_part(place, _PRODUCT)
         self.takes_terms = self.is_quantity and not _is_part(place, (ast.Add, ast.Sub))
         # Something is more often missing from a whole formula than from one name in it.
         self.is_inner = isinstance(place.owner, ast.BinOp | ast.UnaryOp) and not self.takes_factors
@@ -69,16 +79,6 @@ def _is_part(place: Place, operators: tuple[type, ...]) -> bool:
     return isinstance(owner, ast.BinOp | ast.UnaryOp) and isinstance(owner.op, operators)
 
 
-def _is_index(place: Place | None) -> bool:
-    while place and isinstance(place.node, ast.expr):
-        if place.field == "slice" or isinstance(place.owner, ast.keyword):
-            return True
-        if called(place.owner) in ("range", "reshape", "zeros", "ones", "insert"):
-            return True
-        place = place.above
-    return False
-
-
 def _texts(terms: Sequence[Term]) -> list[str]:
     return [term.text for term in terms]
 
@@ -92,6 +92,7 @@ def _first(spot: Spot) -> Swaps:
     yield from spot.plus(0.5, _texts(forgotten))
     yield from spot.times(0.5, _texts(forgotten))
     yield from spot.times(0.7, ["-1"])
+    yield from spot.times(0.8, _texts(forgotten), "/")
     is_kept = (
         isinstance(spot.place.owner, ast.stmt | ast.Tuple) or called(spot.place.owner) == "append"
     )
@@ -103,16 +104,19 @@ def _second(spot: Spot) -> Swaps:
     """One more factor, term or function, or another shape."""
     scope, node = spot.scope, spot.place.node
     fitting = _texts([t for t in scope.fitting(spot.shape, scope.names) if not is_whole(t.value)])
-    yield from spot.times(1.1, ["2", *scope.sizes], "/*")
+    yield from spot.times(1.1, ["2", *scope.sizes(4)], "/*")
     yield from spot.times(1.2, fitting)
     yield from spot.plus(1.3, [*fitting, "1"])
-    forgotten = [term.text for term in scope.scalars if term.forgotten]
-    alike = _texts(scope.alike(spot.shape, scope.names))
-    yield from spot.plus(1.2, [f"{a} * {b}" for a, b in product(forgotten, alike)])
+    if spot.is_quantity and (forgotten := scope.forgotten_coefficients()):
+        yield from spot.times(1.2, forgotten)
+        yield from spot.plus(1.2, _scaled(forgotten, _weights(spot)))
+    if spot.takes_factors and not isinstance(node, ast.Name | ast.Constant):
+        phrases = scope.alike(spot.shape, scope.phrases)
+        yield from spot.times(1.3, [term.text for term in phrases if re.search(r"\w\(", term.text)])
     if spot.is_quantity:
         yield from ((1.3, call) for call in scope.calls(IT))
     if is_whole(spot.value):
-        yield from ((1.3, size) for size in scope.sizes)
+        yield from ((1.3, size) for size in scope.sizes(4))
     if isinstance(spot.place.owner, ast.Call) and called(spot.place.owner) in ("exp", "log"):
         yield from ((1.4, guard) for guard in _GUARDS)
         yield from ((1.4, f"{IT} - {NP}.max({IT}, {along})") for along in _ALONG[1::2])
@@ -121,6 +125,8 @@ def _second(spot: Spot) -> Swaps:
         yield from ((1.4, f"{IT}.{f}({along})") for f in ("sum", "mean") for along in _ALONG)
     yield from _renamed(spot)
     yield from ((1.3, part) for part in _parts(node))
+    if isinstance(node, ast.Constant) and isinstance(spot.place.owner, ast.Assign):
+        yield from ((1.1, term.text) for term in scope.alike((), scope.entries))
     if not isinstance(node, ast.Name | ast.Attribute):
         yield from ((1.5, term.text) for term in scope.names if _could_stand(spot, term))
     if spot.value is None or isinstance(spot.value, list):
@@ -132,24 +138,39 @@ def _second(spot: Spot) -> Swaps:
 
 def _third(spot: Spot) -> Swaps:
     """A slope, a penalty or a usual function; or an entry of a list."""
-    scope = spot.scope
-    named, items = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, scope.items)
-    yield from ((2.2, term.text) for term in scope.items if _could_stand(spot, term))
+    scope, node = spot.scope, spot.place.node
+    others = scope.phrases + scope.entries
+    if not isinstance(node, ast.Constant) or spot.is_quantity:
+        yield from ((2.2, term.text) for term in others if _could_stand(spot, term))
+    if spot.place.field == "iter":
+        for size in [
+            *scope.sizes(4),
+            *(f"len({t.text})" for t in scope.phrases if shape_of(t.value)),
+        ]:
+            yield from ((2.3, f"range({bounds.format(size)})") for bounds in _RANGES)
+    if isinstance(spot.value, list):
+        yield from ((2.1, f"{IT}[1:]"), (2.1, f"{IT}[:-1]"))
+        yield from ((2.3, f"[{t.text}] + {IT}") for t in scope.names if shape_of(t.value))
     if not spot.is_quantity:
         return
+    named, items = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, others)
+    scalars = _texts(scope.scalars)
     yield from ((2.1, function.format(IT)) for function in _FUNCTIONS)
     yield from spot.times(2.1, _texts(items))
     yield from spot.plus(2.2, _texts(items))
     yield from spot.times(2.2, list(scope.slopes(named)))
-    yield from spot.times(2.3, scope.coefficients(rich=True))
-    yield from spot.times(2.4, _texts(scope.fitting(spot.shape, scope.names)), "/")
-    yield from spot.plus(2.3, _scaled(scope.coefficients(rich=False), _texts(named)))
+    yield from spot.times(2.3, scope.coefficients())
+    yield from spot.times(2.3, [f"{n} {sign} 2" for n in scope.sizes(2) for sign in "*/"], "*/")
+    counts = [term.text for term in scope.names if is_whole(term.value)]
+    shortfalls = (f"1 - {a} ** {n}" for a, n in product(scalars, ["1", *counts]))
+    yield from spot.times(2.4, [*_texts(scope.fitting(spot.shape, scope.names)), *shortfalls], "/")
+    yield from spot.plus(2.3, _scaled(scalars, _texts(named)))
     yield from ((2.4, f"{IT} / {IT}.sum({along})") for along in _ALONG[1::2] if spot.shape)
-    if isinstance(spot.place.node, ast.BinOp | ast.Call):
+    if isinstance(node, ast.BinOp | ast.Call):
         own = [term for term in named + items if term.text.strip("()") in spot.place.source]
         yield from ((2.3, slope) for slope in scope.slopes(named + own))
         yield from ((2.3, f.format(term.text)) for term in own for f in (SIGMOID, TANH))
-        for rest in _without_factors(spot.place.node):
+        for rest in _without_factors(node):
             yield from ((2.4, f"{rest} * {slope}") for slope in scope.slopes(own))
     yield from spot.plus(2.4, _complements(spot))
 
@@ -159,15 +180,13 @@ def _fourth(spot: Spot) -> Swaps:
     scope = spot.scope
     if not spot.is_quantity:
         return
-    named, items = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, scope.items)
-    plain, rich = scope.coefficients(rich=False), scope.coefficients(rich=True)
-    entries = [term for term in items if not term.text.startswith("(")]
+    named, entries = scope.alike(spot.shape, scope.names), scope.alike(spot.shape, scope.entries)
+    scalars = _texts(scope.scalars)
     yield from spot.times(3.1, list(scope.slopes(entries)))
-    yield from spot.plus(3.2, _scaled(plain, _texts(entries)))
-    yield from spot.plus(3.3, _scaled(rich, _texts(named)))
-    if not spot.shape:
-        yield from spot.plus(3.3, _scaled([*plain, *rich], list(_penalties(scope))))
-    matrices = [t.text for t in scope.names + scope.items if len(shape_of(t.value) or ()) == 2]
+    yield from spot.plus(3.2, _scaled(scalars, _texts(entries)))
+    yield from spot.plus(3.3, _scaled([*scalars, *scope.coefficients()], _weights(spot)))
+    terms = scope.names + scope.entries
+    matrices = [term.text for term in terms if len(shape_of(term.value) or ()) == 2]
     if spot.shape and not isinstance(spot.place.node, ast.BinOp):
         for matrix, turn in product(matrices, ("", ".T")):
             yield from ((3.4, f"{IT} @ {matrix}{turn}"), (3.4, f"{matrix}{turn} @ {IT}"))
@@ -224,7 +243,7 @@ def _renamed(spot: Spot) -> Swaps:
     uses = [ast.unparse(node) for node in ast.walk(spot.place.node) if isinstance(node, kinds)]
     for old in dict.fromkeys(use for use in uses if uses.count(use) > 1):
         if (shape := shape_of(spot.scope.value(old))) is not None:
-            terms = spot.scope.names + (spot.scope.items if "[" in old else [])
+            terms = spot.scope.names + (spot.scope.entries if "[" in old else [])
             others = [term.text for term in terms if shape_of(term.value) == shape]
             pieces = re.split(rf"(?<![\w.]){re.escape(old)}(?!\w)", source)
             for new in [*others, *spot.scope.calls(old), SIGMOID.format(old), TANH.format(old)]:
@@ -233,13 +252,25 @@ def _renamed(spot: Spot) -> Swaps:
 
 def _complements(spot: Spot) -> list[str]:
     """The other half of a cross-entropy: the same, with 1 − x for each quantity x."""
+
+    def turned(found: re.Match[str]) -> str:
+        value = spot.scope.value(found[0])
+        is_count = is_whole(value) and found[0] in spot.scope.sizes(4)
+        return found[0] if shape_of(value) is None or is_count else f"(1 - {found[0]})"
+
     if "log" not in spot.place.source:
         return []
-    source = spot.place.source
-    for term in spot.scope.names:
-        if shape_of(term.value) is not None and not is_whole(term.value):
-            source = re.sub(rf"(?<![\w.]){re.escape(term.text)}(?![\w.\[])", r"(1 - \g<0>)", source)
-    return [f"({source})"]
+    return [
+        "(" + re.sub(r"(?<![\w.])[A-Za-z_][\w.]*(?:\[[^][]*\])*", turned, spot.place.source) + ")"
+    ]
+
+
+def _weights(spot: Spot) -> list[str]:
+    """What a coefficient may multiply, in a term that is missing here."""
+    scope = spot.scope
+    named = _texts(scope.alike(spot.shape, scope.names))
+    entries = [t for t in _texts(scope.alike(spot.shape, scope.entries)) if re.search("[wWvV]", t)]
+    return [*named, *entries[:8], *(() if spot.shape else _penalties(scope))]
 
 
 def _penalties(scope: Scope) -> Iterator[str]:
@@ -247,6 +278,11 @@ def _penalties(scope: Scope) -> Iterator[str]:
     matrices = [term.text for term in scope.names if len(shape_of(term.value) or ()) == 2]
     lists = [term.text for term in scope.names if isinstance(term.value, list)]
     weights = [name for name in matrices if "w" in name.lower()]
-    for group in [*(f"[{name}]" for name in matrices), f"[{', '.join(weights)}]", *lists]:
+    lists = [name for name in lists if "w" in name.lower()] or lists
+    for group in [
+        *(f"[{name}]" for name in weights or matrices),
+        f"[{', '.join(weights)}]",
+        *lists,
+    ]:
         total = f"sum({NP}.sum({NP}.square(each)) for each in {group})"
         yield from (total, f"{total} / 2")

@@ -103,9 +103,20 @@ class Routine:
         self.title = f"{owner.name}.{self.name}" if owner else self.name
         self.functions: list[FunctionType] = []  # those that were made from it
 
-    def has_any(self, lines: Iterable[CodeLine]) -> bool:
-        own = range(self.node.lineno, (self.node.end_lineno or 0) + 1)
-        return any(cell == self.cell and number in own for cell, number in lines)
+    @cached_property
+    def work_of_compiling(self) -> float:
+        return 120 + 2.5 * sum(1 for _ in ast.walk(self.node))
+
+    @cached_property
+    def lines(self) -> set[CodeLine]:
+        numbers = range(self.node.lineno, (self.node.end_lineno or 0) + 1)
+        return {CodeLine(self.cell, number) for number in numbers}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it seems to work on single numbers, which is quicker for each line."""
+        source = ast.unparse(self.node)
+        return source.count("[") > 2 and not re.search(r"np\.(?!array|zeros)|@|\.T\b|\.dot", source)
 
     def compile(self) -> CodeType:
         """Its code as the tree now stands, with each loop counting its steps."""

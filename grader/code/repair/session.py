@@ -20,22 +20,20 @@ from backprop_kit.grader.code.repair.routines import (
     kept,
     loops_in,
 )
-from backprop_kit.grader.code.repair.search import HARMFUL, Repair, Search
+from backprop_kit.grader.code.repair.search import Repair, Search
 from backprop_kit.grader.code.repair.trials import (
-    MOST_STEPS,
     Case,
     Meter,
+    SoundFunctions,
     Survey,
     Trials,
     lines_under_way,
-    wrong_parts,
 )
 from backprop_kit.grader.code.repair.vocabulary import HELPERS
 from backprop_kit.grader.code.sandbox.bench import Batch, Bench
 
 ALLOWANCE = 1_800_000  # of work, for one submission
 MOST_LINES = 3
-SPOT_CHECKS = 2  # the examples of a right function that a repair must not spoil
 ASLEEP = 0.25  # seconds without computing, after which the code is taken to be waiting
 
 
@@ -58,14 +56,14 @@ def search_for_lines(bench: Bench, _: Sequence[Batch], commission: Commission) -
 class _Session:
     def __init__(self, bench: Bench, commission: Commission, repairs: ExitStack) -> None:
         self.bench, self.commission, self.repairs = bench, commission, repairs
-        self.meter = Meter(bench)
         statements = [s for program in bench.loader.programs.values() for s in program.statements]
         self.routines = find_routines(statements)
+        self.meter = Meter(bench, self.routines)
         for routine in self.routines:
             routine.functions[0].__globals__.update(HELPERS, **{STEP: self.meter.step})
             if any(loops_in(routine.node)):
                 routine.install(routine.compile())
-        self.sound = [case for case in commission.right if self._is_sound(case)]
+        self.sound = SoundFunctions(self.meter, commission.right)
         self.mended: list[tuple[set[Routine], list[CodeLine]]] = []
 
     def run(self) -> None:
@@ -96,11 +94,8 @@ class _Session:
             left = min(left, ALLOWANCE / 6)
         is_last = case is self.commission.faulty[-1]
         until = self.meter.spent + (left if is_last else 0.8 * left)
-        reached = {name for right in self.sound for name in right.reach}
-        trusted = {routine for routine in self.routines if routine.title in reached}
         trials = Trials(self.meter, case, surveys)
-        found = Search(trials, self.routines, trusted, self._spoils, until).run()
-        repairs = [repair for cost, repair in found if cost < HARMFUL] or [r for _, r in found]
+        repairs = [repair for _, repair in Search(trials, self.routines, self.sound, until).run()]
         if not repairs:
             return []
         for edit in repairs[0]:
@@ -109,19 +104,10 @@ class _Session:
         self.mended.append((edited, _lines(repairs)))
         return _lines(repairs)
 
-    def _is_sound(self, case: Case) -> bool:
-        examples = range(min(SPOT_CHECKS, len(case.expected)))
-        results = enumerate(self.meter.results(case, examples, MOST_STEPS))
-        return not any(wrong_parts(case, n, result) for n, result in results)
-
-    def _spoils(self) -> bool:
-        self.meter.spent += 1000 * len(self.sound)
-        return not all(map(self._is_sound, self.sound))
-
     def _inherited(self, surveys: list[Survey]) -> list[CodeLine]:
         """The lines of the earlier repairs that have made this function right too."""
         run = {line for survey in surveys for line in survey.lines}
-        used = (lines for edited, lines in self.mended if any(r.has_any(run) for r in edited))
+        used = (lines for edited, lines in self.mended if any(r.lines & run for r in edited))
         return [line for lines in used for line in lines]
 
     def _endless(self, stack: list[CodeLine]) -> list[CodeLine]:

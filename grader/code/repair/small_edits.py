@@ -45,6 +45,16 @@ def called(node: ast.AST) -> str:
     return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
+def is_index(place: Place | None) -> bool:
+    while place and isinstance(place.node, ast.expr):
+        if place.field == "slice" or isinstance(place.owner, ast.keyword):
+            return True
+        if called(place.owner) in ("range", "reshape", "zeros", "ones", "insert"):
+            return True
+        place = place.above
+    return False
+
+
 def small_edits(place: Place, value: Any, scope: Scope) -> Swaps:
     match node := place.node:
         case ast.Name() | ast.Attribute():
@@ -77,13 +87,20 @@ def small_edits(place: Place, value: Any, scope: Scope) -> Swaps:
     if operands := _multiplied(node, scope):
         yield from _other_products(*operands)
     if is_whole(value):
-        yield from ((0.35, f"{IT} + 1"), (0.35, f"{IT} - 1"), (0.7, f"-{IT}"))
+        yield from ((0.35, f"{IT} + 1"), (0.35, f"{IT} - 1"))
+        if is_index(place):
+            yield 0.5, f"-{IT}"
     elif isinstance(value, np.ndarray) and value.ndim > 1:
         yield 0.4, f"{IT}.T"
     elif isinstance(value, bool | np.bool_):
         yield 0.6, f"not {IT}"
     elif isinstance(value, list | range | zip | enumerate | reversed):
         yield 0.5, f"list({IT})[::-1]"
+
+
+def is_operand(place: Place) -> bool:
+    """Whether another shape here would mostly give the result another shape, or raise."""
+    return isinstance(place.owner, ast.BinOp | ast.Return) or called(place.owner) in _PRODUCTS
 
 
 def is_like(one: Any, other: Any) -> bool:

@@ -3,21 +3,15 @@
 import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 from backprop_kit.grader.code.repair.routines import IT, Edit, Place, holds_itself
 from backprop_kit.grader.code.repair.small_edits import SIGNS, called, text
-from backprop_kit.grader.code.repair.vocabulary import COPY, FLOATS, Wording
+from backprop_kit.grader.code.repair.vocabulary import COPY, FLOATS
+from backprop_kit.grader.code.repair.wording import Wording
 
 _LOOPS = (ast.For, ast.While)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
-# What is done for the one is mostly done for the other, too.
-_COUNTERPARTS = [
-    (("weights", "biases"), ("weight", "bias"), ("W", "b"), ("w", "b")),
-    (("weights", "bias"), ("weights", "b"), ("W", "B"), ("w", "b")),
-    (("1", "2"),),
-    (("hidden", "output"), ("hidden", "out"), ("h", "o")),
-]
 
 
 class Body:
@@ -138,6 +132,7 @@ def _second(body: Body, place: Place) -> Iterator[Edit]:
             yield body.after(1.1, place, statement)
             if place.above and isinstance(place.owner, _LOOPS):
                 yield body.after(1.2, place.above, statement)
+    yield from _written_back(body, place)
     block = body.block(place)
     if isinstance(place.node, (*_SIMPLE, ast.If)):
         for other in block:
@@ -152,33 +147,40 @@ def _second(body: Body, place: Place) -> Iterator[Edit]:
 
 def _counterparts(body: Body, place: Place) -> Iterator[str]:
     """The statement for the biases beside that for the weights, say, perhaps without a factor."""
-    known = {w for routine in body.wording.routines for w in _words(routine.node)}
     sources = [place.source]
     for node in ast.walk(place.node):
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
             parts = (node.left, node.right)
             sources += [place.source.replace(ast.unparse(node), text(part)) for part in parts]
-    for pairs in _COUNTERPARTS:
-        for way in (pairs, [pair[::-1] for pair in pairs]):
-            for source in sources:
-                pieces = re.split(r"(\w+)", source)
-                renamed = "".join(_counterpart(piece, way, known) for piece in pieces)
-                if renamed != source:
-                    yield renamed
-                    yield re.sub(r"\[\w+\]", "", renamed)
-                    yield re.sub(r"(\[\w+\])\[\w+\]", r"\1", renamed)
+    for renamed in (each for source in sources for each in body.wording.counterparts(source)):
+        yield renamed
+        yield re.sub(r"\[\w+\]", "", renamed)
+        yield re.sub(r"(\[\w+\])\[\w+\]", r"\1", renamed)
 
 
-def _words(top: ast.AST) -> Iterator[str]:
-    for node in ast.walk(top):
-        for field in ("id", "attr", "arg", "value"):
-            if isinstance(word := getattr(node, field, None), str):
-                yield word
-
-
-def _counterpart(word: str, pairs: Sequence[tuple[str, ...]], known: set[str]) -> str:
-    others = (word.replace(old, new) for old, new in pairs if old in word)
-    return next((other for other in others if other in known), word)
+def _written_back(body: Body, place: Place) -> Iterator[Edit]:
+    """A value that was taken from somewhere, or worked out from it, is stored there again."""
+    if not (parts := _assignment(place.node)):
+        return
+    target, sign, value = parts
+    block = body.block(place)
+    later = [p for p in block[block.index(place) :] if not isinstance(p.node, ast.Return)]
+    nodes = ast.walk(place.node.value)
+    kinds = ast.Attribute | ast.Subscript | ast.Name
+    sources = dict.fromkeys(ast.unparse(node) for node in nodes if isinstance(node, kinds))
+    for source in sources:
+        is_held = source.startswith("self.") or source.endswith("]")
+        if source == value.strip("()") and is_held:  # as when a weight is nudged
+            yield from (body.after(0.9, p, f"{source} = {target}") for p in later[1:])
+        elif source != target and (is_held or source in body.wording.parameters):
+            yield body.after(1.3, place, f"{source} = {target}")
+    if sign in ("+=", "-=") and target.endswith("]"):
+        for p, undone in product(later[1:], ("+=", "-=")):
+            yield body.after(1.3, p, f"{target} {undone} {value}")
+    if isinstance(place.owner, _LOOPS):  # the next pass was to start from it
+        read = dict.fromkeys(re.findall(r"\w+", " ".join(p.source for p in block)))
+        for name in (name for name in read if name in body.wording.variables and name != target):
+            yield body.after(1.6, later[-1], f"{name} = {target}")
 
 
 def _third(body: Body, place: Place) -> Iterator[Edit]:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -16,13 +17,15 @@ from backprop_kit.grader.code.comparing import Expected, Result
 from backprop_kit.grader.code.loading.statements import CELL
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.repair.quick_play import QuickPlay
-from backprop_kit.grader.code.repair.routines import CodeLine
+from backprop_kit.grader.code.repair.routines import CodeLine, Routine
 from backprop_kit.grader.code.sandbox.bench import Batch, Bench
 
 # Passes of loops, after which a call counts as endless; sooner if it has run out of time before.
 MOST_STEPS, SUSPECT_STEPS, ASIDE_STEPS = 40_000, 3000, 300
+SPOT_CHECKS = 2  # the examples of a right function that an edit must not spoil
 CHANGED_AN_ARGUMENT = 1 << 62
-PER_CALL, PER_STATEMENT, PER_LINE = 60, 12, 2.0
+PER_CALL, PER_STATEMENT, PER_STEP = 60, 10, 5
+PER_LINE, PER_PLAIN_LINE = 2.0, 0.6  # with arrays, and without
 
 
 class Case(NamedTuple):
@@ -76,11 +79,17 @@ def _line(frame: FrameType) -> CodeLine:
 class Meter:
     """Runs examples, and counts the work."""
 
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, routines: Sequence[Routine]) -> None:
         self.bench = bench
+        self._plain = {line for routine in routines if routine.is_plain for line in routine.lines}
         self.spent = 0.0
         self.steps = self._most = 0
         self._stuck: list[CodeLine] = []
+
+    def work_of(self, lines: Counter[CodeLine]) -> float:
+        return sum(
+            n * (PER_PLAIN_LINE if at in self._plain else PER_LINE) for at, n in lines.items()
+        )
 
     def step(self) -> None:
         self.steps += 1
@@ -98,7 +107,7 @@ class Meter:
         try:
             return eval(code, space)
         finally:
-            self.spent += 5 * PER_LINE * self.steps
+            self.spent += PER_STEP * self.steps
             self.steps, self._most, self._stuck = run
 
     def results(self, case: Case, examples: Sequence[int], most: int) -> Iterator[Result]:
@@ -130,7 +139,7 @@ class Meter:
                 wrong = wrong_parts(case, n, result)
                 stuck = self._stuck if wrong else []
                 surveys.append(Survey(wrong, self.steps, lines.copy(), result, stuck))
-                self.spent += 2 * PER_LINE * lines.total()
+                self.spent += self.work_of(lines) + lines.total()
                 lines.clear()
                 if stuck:
                     break
@@ -167,9 +176,9 @@ class Trials:
         self._replay = QuickPlay(script, meter.bench.space, position) if script else None
         self._rest = [n for n in every if script or n != self.first]
         self._most = SUSPECT_STEPS // 3 if self.survey.stuck else 4 * steps + 300
-        self._per_step = PER_LINE * self.lines.total() / (steps + 1)
+        self._per_step = meter.work_of(self.lines) / (steps + 1)
 
-    @property
+    @cached_property
     def misshapen(self) -> bool:
         result = self.survey.result
         return bool(result.failure or result.arranged_as(self.case.expected[self.first])[1])
@@ -187,9 +196,9 @@ class Trials:
     def _charge(self) -> None:
         self.meter.spent += PER_CALL + self._per_step * (self.meter.steps + 1)
 
-    def moved(self, result: Result) -> int | None:
-        """The parts in which a result on the first example differs from the unedited one."""
-        if self.misshapen or result.failure:
+    def moved(self) -> int | None:
+        """The parts of the first example's result that the edit in force changes."""
+        if self.misshapen or (result := self.run_first()).failure:
             return None
         right = self.case.expected[self.first]
         before, after = (each.arranged_as(right)[0] for each in (self.survey.result, result))
@@ -213,3 +222,30 @@ class Trials:
                 return None
             left += wrong.bit_count()
         return left
+
+
+class SoundFunctions:
+    """The functions that were marked right, which a repair has to leave so."""
+
+    def __init__(self, meter: Meter, cases: Sequence[Case]) -> None:
+        self.meter = meter
+        self.cases = [case for case in cases if self._passes(case)]
+
+    def use(self, routine: Routine) -> list[Case]:
+        return [case for case in self.cases if routine.title in case.reach]
+
+    def are_named(self, routine: Routine) -> bool:
+        return any(routine.title == case.name for case in self.cases)
+
+    def fail(self, edited: Routine) -> bool:
+        """Whether the edit in force spoils one. Any may run `__init__` without naming it."""
+        suspects = self.cases if edited.name.startswith("__") else self.use(edited)
+        return not all(map(self._passes, suspects))
+
+    def _passes(self, case: Case) -> bool:
+        examples = range(min(SPOT_CHECKS, len(case.expected)))
+        for n, result in enumerate(self.meter.results(case, examples, MOST_STEPS)):
+            self.meter.spent += 4 * PER_CALL + PER_STEP * self.meter.steps
+            if wrong_parts(case, n, result):
+                return False
+        return True

@@ -28,7 +28,7 @@ def awaiting_search(outcomes: Iterable[Outcome], first_in_code: int) -> list[lis
     for outcome in outcomes:
         parts = [part for part in outcome.parts[first_in_code:] if _may_have_lines(part)]
         if parts and not outcome.searched:
-            alike[frozenset(d for part in parts for d in part.definitions)].append(outcome.student)
+            alike[tuple(map(_unsettled, parts))].append(outcome.student)
     return [
         ids[n : n + MOST_ALIKE] for ids in alike.values() for n in range(0, len(ids), MOST_ALIKE)
     ]
@@ -36,6 +36,11 @@ def awaiting_search(outcomes: Iterable[Outcome], first_in_code: int) -> list[lis
 
 def _may_have_lines(part: Part) -> bool:
     return bool(part.report and any(mark.may_have_lines for mark in part.report.marks))
+
+
+def _unsettled(part: Part) -> frozenset[object]:
+    settled = {mark.name for mark in part.report.marks if mark.full} if part.report else ()
+    return frozenset(each for each in part.definitions if each.name not in settled)
 
 
 def without_lines(outcome: Outcome) -> Outcome:
