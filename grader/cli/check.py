@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 
 @click.command()
 @click.argument("target", metavar="EXERCISE|ASSIGNMENT")
@@ -12,9 +14,16 @@ import click
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--html", type=Path, help="Also write a feedback page to this new file.")
 @click.option("--language", type=click.Choice(["en", "el", "ru"], False))
+@shared.lines
 @click.pass_context
 def check(
-    context: click.Context, target: str, file: Path, as_json: bool, html: Path | None, language: Any
+    context: click.Context,
+    target: str,
+    file: Path,
+    as_json: bool,
+    html: Path | None,
+    language: Any,
+    lines: bool,
 ) -> None:
     """Mark answers or code, and say which mistakes were made.
 
@@ -25,7 +34,7 @@ def check(
     from backprop_kit.grader.course.checking import check_work
     from backprop_kit.grader.render.terminal import report_text
 
-    report, title, locale, exercise = check_work(target, file, language)
+    report, title, locale, exercise = check_work(target, file, language, lines=lines)
     if exercise is None:
         from backprop_kit.grader.code.sandbox.processes import protection
 

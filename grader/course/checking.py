@@ -28,10 +28,12 @@ def check_work(
     file: Path,
     language: Language | None = None,
     others: Mapping[str, bytes] | None = None,
+    lines: bool = True,
 ) -> Checked:
     """`target` is an exercise file, or an assignment's name or path.
 
-    Code may import `others`, which by default are the files beside it.
+    Code may import `others`, which by default are the files beside it. With `lines`, its
+    faulty lines are searched for.
     """
     if Path(target).is_file():
         table = read_toml(Path(target))
@@ -41,7 +43,7 @@ def check_work(
             return _check_answers(parse_exercise(spoken, str(target)), file)
     elif str(target).lower().endswith(".toml"):
         raise KitError(f"{target}: there is no such file")
-    return _check_assignment(target, file, language, others)
+    return _check_assignment(target, file, language, others, lines)
 
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
@@ -49,7 +51,11 @@ def _check_answers(exercise: Exercise, file: Path) -> Checked:
 
 
 def _check_assignment(
-    target: str | Path, file: Path, language: Language | None, others: Mapping[str, bytes] | None
+    target: str | Path,
+    file: Path,
+    language: Language | None,
+    others: Mapping[str, bytes] | None,
+    lines: bool,
 ) -> Checked:
     from backprop_kit.grader.course.assignment import load_assignment
 
@@ -67,7 +73,7 @@ def _check_assignment(
     for problem in assignment.code:
         checking = problem.program.checking("", assignment.locale, True, problem.points)
         with checking as (_, check):
-            reports.append(check(file.as_posix(), data, others))
+            reports.append(check(file.as_posix(), data, others, lines=lines))
     # Of several code problems, a file is checked for those that it attempts.
     tried = [r for r in reports if any(mark.verdict != "blank" for mark in r.marks)] or reports
     marks, notes = [m for r in tried for m in r.marks], [n for r in tried for n in r.notes]

@@ -81,10 +81,12 @@ def check(
     target: Exercise | str | Path,
     work: Mapping[str, object] | str | Path | None = None,
     language: Language | None = None,
+    lines: bool = True,
 ) -> Report:
     """Mark a file, a dict of answers, or else the cells that have been run in this notebook.
 
-    `target` is an exercise, an exercise file, or an assignment's name or path.
+    `target` is an exercise, an exercise file, or an assignment's name or path. `lines=False` skips
+    the search for faulty lines in code.
     """
     with TemporaryDirectory(prefix="backprop-kit-") as scratch:
         others = None
@@ -99,7 +101,7 @@ def check(
         if isinstance(target, Exercise):
             text, target = to_toml(target), Path(scratch, "exercise.toml")
             target.write_bytes(text.encode())
-        return shown(check_work(target, file, language, others))
+        return shown(check_work(target, file, language, others, lines))
 
 
 def cells_run() -> list[str]:

@@ -64,7 +64,8 @@ def one_for_each_function(
         with program.checking("", locale, trusted=True, points=points) as (_, check):
             for file in filter(Path.is_file, files):
                 try:
-                    reports.append(check(file.as_posix(), file.read_bytes(), FilesBeside(file)))
+                    data, others = file.read_bytes(), FilesBeside(file)
+                    reports.append(check(file.as_posix(), data, others, lines=True))
                 except KitError as error:
                     faults.append(str(error))
         if attempts := [r for r in reports if any(m.verdict != "blank" for m in r.marks)]:

@@ -98,7 +98,8 @@ class Released:
             points, locale = self._assignment.code[index].points, self._assignment.locale
             with program.checking("", locale, trusted=True, points=points) as (code, check):
                 if name in code.functions:
-                    return Report.of([check(SESSION, work, FilesBeside(Path(SESSION)))[name]])
+                    report = check(SESSION, work, FilesBeside(Path(SESSION)), lines=True)
+                    return Report.of([report[name]])
         return self._text(say("This function is checked only after you hand it in."))
 
     def _filled(self, problem: int, work: bytes) -> str:

@@ -40,7 +40,7 @@ class QuickPlay(Play):
     def step(self, number: int) -> Any:
         self.place = self._next(number)
         self.statements += 1
-        if state := self._states.get(self.place):
+        if (state := self._states.get(self.place)) and not self.script.is_chancy:
             self.rng.bit_generator.state = state
         else:
             self._reseed()

@@ -82,10 +82,8 @@ class Search:
         places, wording = routine.places(), Wording(routine, self.routines)
         body, failure = Body(places, wording), self.trials.survey.result.failure
         case = self.trials.case
-        is_elsewhere = (
-            (routine.title != case.name
-            and self.sound.are_named(routine))
-            or (case.is_scenario and routine.title not in case.reach)
+        is_elsewhere = (routine.title != case.name and self.sound.are_named(routine)) or (
+            case.is_scenario and routine.title not in case.reach
         )
         self.meter.spent += 10 * len(places)
         for place in places:
@@ -106,7 +104,7 @@ class Search:
         inherited = self._doubts[place.above] if place.above in self._holes else 0
         doubt, wrong = self._doubts[place], self.trials.survey.wrong
         if isinstance(place.owner, _HOLDERS) and inherited < 2:
-            if self.sound.use(place.routine) and hole.nudged(
+            if bool(self.sound.use(place.routine)) and hole.nudged(
                 partial(self.sound.fail, place.routine)
             ):
                 doubt += 2.5 if self.sound.are_named(place.routine) else 0.9
