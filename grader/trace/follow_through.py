@@ -7,18 +7,17 @@ has shown that skill elsewhere, in at least as many places as wrong answers have
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from backprop_kit.grader.core.formula import Real
 from backprop_kit.grader.mistakes.mistake import Mistake
 from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Step
 from backprop_kit.grader.trace.judging import Judge, Judged
+from backprop_kit.grader.trace.spans import Figure
 
 # Well apart is more than so many units of the last digit, and than this share of the key's gap.
 UNITS_APART, SHARE_APART = 4, 0.02
-_CONSTANTS = (0, 1, -1)
-_SIGMOID_OF_NOTHING = 0.5
 
 
 class Copyable(NamedTuple):
@@ -26,12 +25,19 @@ class Copyable(NamedTuple):
     in_the_key: Real
 
 
+_CONSTANTS = [Copyable(value, value) for value in (0, 1, -1)]
+_SIGMOID_OF_NOTHING = Copyable(0.5, 0.5)
+
+
 def unearned(
     judge: Judge, answers: Sequence[Judged], named: Mapping[str, tuple[Mistake, ...]]
 ) -> set[str]:
     """The answers after a wrong one that show no work, and that their skill does not vouch for."""
     lucky = [answer.step for answer in answers if _may_be_luck(answer)]
-    idle = _idle(judge, answers).union(lucky)
+    at_stake = {step.skill for step in lucky} | {
+        a.step.skill for a in answers if a.verdict == "carried"
+    }
+    idle = _idle(judge, answers, at_stake).union(lucky)
     # Working by a wrong rule is still working.
     worked = (a.step for a in answers if a.verdict != "wrong" or named[a.step.name])
     shown = _places(step for step in worked if step not in idle)
@@ -67,39 +73,36 @@ def _places(steps: Iterable[Step]) -> defaultdict[str, set[Hashable]]:
     return places
 
 
-def _idle(judge: Judge, answers: Sequence[Judged]) -> set[Step]:
-    """The steps whose answers could have been written without working."""
+def _idle(judge: Judge, answers: Sequence[Judged], skills: Collection[str]) -> set[Step]:
+    """The steps of these skills whose answers could have been written without working."""
     idle = set()
     earlier = defaultdict[str, list[Copyable]](list)  # the answers so far of each role, by size
+    figures = {answer.step.name: answer.figure.value for answer in answers}
     for step, figure, *_ in answers:
-        truth = judge.truth[step.name]
-        free = [*(Copyable(c, c) for c in _CONSTANTS), *_inputs(judge, step)]
-        if figure.exact:
-            nothing = any(figure.value == value for value, _ in free)
-        else:
-            own, alike = Copyable(figure.value, truth), earlier[step.role]
-            at = bisect_left(alike, own)
-            free += [
-                Copyable(_SIGMOID_OF_NOTHING, _SIGMOID_OF_NOTHING),
-                *alike[max(at - 1, 0) : at + 1],
-            ]
-            least = UNITS_APART * figure.unit * 1.001
-            nothing = any(
-                abs(figure.value - value) <= max(least, SHARE_APART * abs(truth - in_key))
-                for value, in_key in free
-            )
+        own, alike = Copyable(figure.value, judge.truth[step.name]), earlier[step.role]
+        at = bisect_left(alike, own)
+        if step.skill in skills:
+            free = [*_CONSTANTS, *_inputs(judge, step, figures)]
+            if not figure.exact:
+                free += _SIGMOID_OF_NOTHING, *alike[max(at - 1, 0) : at + 1]
+            if step.discrete or any(_is_near(figure, own.in_the_key, value) for value in free):
+                idle.add(step)
+        if not figure.exact:
             alike.insert(at, own)
-        if nothing or step.discrete:
-            idle.add(step)
     return idle
 
 
-def _inputs(judge: Judge, step: Step) -> Iterator[Copyable]:
+def _is_near(figure: Figure, truth: Real, other: Copyable) -> bool:
+    if figure.exact:
+        return bool(figure.value == other.on_the_sheet)
+    apart = max(UNITS_APART * figure.unit * 1.001, SHARE_APART * abs(truth - other.in_the_key))
+    return bool(abs(figure.value - other.on_the_sheet) <= apart)
+
+
+def _inputs(judge: Judge, step: Step, figures: Mapping[str, Real]) -> Iterator[Copyable]:
     """The givens and the student's own figures that a step is worked from."""
     graph, truth = judge.graph, judge.truth
-    for name in graph.behind([step.name], judge.readings, MAX_UNWRITTEN):
+    for name in graph.behind([step.name], figures, MAX_UNWRITTEN):
         for parent in graph.steps[name].parents:
-            if parent in judge.readings:
-                yield Copyable(judge.readings[parent].value, truth[parent])
-            elif parent not in graph.steps:
-                yield Copyable(truth[parent], truth[parent])
+            if parent in figures or parent not in graph.steps:
+                yield Copyable(figures.get(parent, truth[parent]), truth[parent])

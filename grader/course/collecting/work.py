@@ -11,7 +11,6 @@ from backprop_kit.grader.code.loading.cells import code_cells
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.collecting.spreadsheets import own_sheet
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.files.archives import Upload, read_file
@@ -149,6 +148,9 @@ def _read_document(upload: Upload, names: Collection[str], language: str) -> Doc
     if suffix == ".html":
         return read_html(data, where, language)
     if suffix in TABLES:
+        # Imported here, since it brings the rosters' code, which would slow every `check`.
+        from backprop_kit.grader.course.collecting.spreadsheets import own_sheet
+
         return own_sheet(where, data, names, language) if names else Document("")
     return Document(decode(data, where, language))
 
