@@ -129,8 +129,16 @@ class CodeAssignment:
         return blocks
 
     def starter_cells(self) -> list[tuple[str, str]]:
-        """The starter in pieces: each graded function under its name, and the rest under ""."""
-        return starter.strip(self.solution, self.functions)
+        """The starter in pieces: each skeleton under its name, and the rest under ""."""
+        return starter.Starter(self.solution, self.functions).pieces
+
+    def check_starter(self) -> None:
+        """KitError if students could not run what they are given."""
+        if lacking := starter.Starter(self.solution, self.functions).lacking():
+            raise KitError(
+                f"{self.name}: the starter needs {lacking[0]}, which students don't get. If they "
+                "may see it, end its first line in solution.py with the comment # given"
+            )
 
     def starter(self) -> str:
         return "\n\n\n".join(source for _, source in self.starter_cells()) + "\n"
@@ -141,6 +149,7 @@ class CodeAssignment:
 
     def starter_notebook(self, locale: Locale | None = None) -> str:
         """The text of an .ipynb file: the handout, then a cell for each piece of the starter."""
+        self.check_starter()
         return starter.notebook(self.introduction(locale), self.starter_cells())
 
 

@@ -7,6 +7,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from hashlib import sha256
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ class Play:
 
     def _reseed(self) -> None:
         state = self.rng.bit_generator.state
-        fixed = hash((self.script.seed, *self.place)) % 2**64 * 0x9E3779B97F4A7C15F39CC0605CEDC835
+        fixed = int.from_bytes(sha256(f"{self.script.seed} {self.place}".encode()).digest())
         state["state"]["state"], state["has_uint32"] = fixed % 2**128, 0  # type: ignore[index]
         self.rng.bit_generator.state = state
         if self.script.is_chancy:

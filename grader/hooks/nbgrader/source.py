@@ -2,17 +2,19 @@
 
 import ast
 import re
+import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.starter import STUB
+from backprop_kit.grader.code.starter import INDENT, Starter
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.notebooks import CellJson, new_cell, notebook_text
 from backprop_kit.grader.hooks.nbgrader.release_file import prefix_of
 from backprop_kit.grader.text.markdown import markdown
-from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.trace.answers import write_answers
 
 MARKED = "kit-check-"  # how the ids of the test cells that the kit marks begin
@@ -22,7 +24,8 @@ BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
 
 
 def cell_id(problem: int, function: str = "") -> str:
-    """nbgrader allows only ASCII in an id."""
+    """nbgrader allows only ASCII letters, digits, `_` and `-` in an id."""
+    function = function.replace(".", "-")
     name = re.sub(r"[^\x00-\x7f]", lambda found: f"{ord(found[0]):x}", function)
     return f"{MARKED}p{problem}-{name}" if name else f"{MARKED}p{problem}"
 
@@ -51,7 +54,7 @@ def source_notebook(assignment: Assignment) -> str:
             handout = markdown(title, code.handout(), assignment.locale)
             # The handout's title becomes a heading of the second level, or goes if it is empty.
             cells.append(cell("markdown", "#" + handout if title else handout.partition("\n")[2]))
-            cells += _in_code(code, number, problem.points)
+            cells += _in_code(code, number, problem.points, assignment.locale)
     return notebook_text(cells)
 
 
@@ -75,7 +78,7 @@ def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
         *(f"# {text(line)}" for line in advice),
         f'answers = r"""\n{write_answers(dict.fromkeys(answers, ""))}"""\n\n',
         # nbgrader replaces the solution with a stub that raises, so it goes inside a function.
-        f"def working():\n    # {text(say('Room for your own calculations. It is not marked.'))}",
+        _room(assignment.locale),
         f"{BEGIN}\n    pass\n\n\n# Answers to another variant, so that this notebook validates.",
         f'answers = r"""\n{write_answers(answers)}"""\n{END.strip()}',
     ]
@@ -90,31 +93,71 @@ def _samples(assignment: Assignment, index: int) -> list[Exercise]:
     return few if len({sample.ask for sample in few}) == 1 else [*few, *drawn]
 
 
-def _in_code(code: CodeAssignment, number: int, points: float) -> Iterator[CellJson]:
-    """The solution's private helpers go into its first function, where nbgrader strips them."""
-    nodes, lines = ast.parse(code.solution).body, code.solution.split("\n")
-    given = {ast.dump(node) for node in ast.parse(code.starter()).body}
-    graded = {n.name: n for n in nodes if isinstance(n, ast.FunctionDef) and n.name in code.points}
-    private = [ast.unparse(n) for n in nodes if ast.dump(n) not in given and not _is(n, graded)]
+def _in_code(
+    code: CodeAssignment, number: int, points: float, locale: Locale
+) -> Iterator[CellJson]:
+    code.check_starter()
+    regions = _Regions(code)
     shares = {name: points * own / sum(code.points.values()) for name, own in code.points.items()}
-    for name, starter in code.starter_cells():
-        if not name:
-            yield cell("code", starter)
-            continue
-        body = graded[name].body[1:] if ast.get_docstring(graded[name]) else graded[name].body
-        if body[0].col_offset == 4:
-            solution = "\n".join(lines[body[0].lineno - 1 : body[-1].end_lineno])
-        else:  # indent it by four, as the starter's docstring is
-            solution = ast.unparse(graded[name]).partition(":\n")[2]
-        region = "\n".join([BEGIN, "\n\n\n".join([solution, *private]), END])
+    tests = {
+        name: _test(f'kit.check({number}, "{name}")', cell_id(number, name), share)
+        for name, share in shares.items()
+    }
+    if spare := regions.beside[""]:
+        room = "\n\n\n".join([f"{_room(locale)}\n{BEGIN}\n    pass", *spare])
+        yield cell("code", f"{room}\n{END}", f"kit-code-p{number}", solution=True)
+    # Classes work together, so their tests wait until all are defined.
+    at_once = not any("." in name for name in tests)
+    for name, source in Starter(code.solution, code.functions, regions.fill).pieces:
         answer_id = cell_id(number, name).replace(MARKED, "kit-code-")
-        yield cell("code", starter.replace(STUB, region), answer_id, solution=True)
-        yield _test(f'kit.check({number}, "{name}")', cell_id(number, name), shares[name])
-        private = []
+        yield cell("code", source, answer_id if BEGIN in source else "", solution=True)
+        if at_once and name in tests:
+            yield tests.pop(name)
+    yield from tests.values()
 
 
-def _is(node: ast.stmt, graded: dict[str, ast.FunctionDef]) -> bool:
-    return isinstance(node, ast.FunctionDef) and node.name in graded
+class _Regions:
+    """What nbgrader strips: each function's body, and after it what the starter withholds."""
+
+    def __init__(self, code: CodeAssignment) -> None:
+        self._lines = code.solution.split("\n")
+        hosts: dict[str, int] = {}  # the functions that students write, with their lines
+
+        def note(name: str, node: ast.FunctionDef, _: str) -> str:
+            hosts[name] = node.lineno
+            return ""
+
+        self.beside: dict[str, list[str]] = defaultdict(list)  # under "", what no function can hold
+        for owner, nodes in Starter(code.solution, code.functions, note).withheld.items():
+            own = [name for name in hosts if name.rpartition(".")[0] == owner]
+            for node in filter(_may_be_needed, nodes):
+                # A function may be called from anywhere, but a value may need what stands above it.
+                above = [name for name in own if hosts[name] < node.lineno]
+                host = above[-1:] if above and not isinstance(node, ast.FunctionDef) else own[:1]
+                if host or not owner:
+                    text = textwrap.indent(ast.unparse(node), INDENT if owner else "")
+                    self.beside[host[0] if host else ""].append(text)
+
+    def fill(self, name: str, node: ast.FunctionDef, indent: str) -> str:
+        body = (node.body[1:] if ast.get_docstring(node) else node.body) or [ast.Pass()]
+        if hasattr(body[0], "lineno") and self._margin(body[0]) == indent:
+            solution = "\n".join(self._lines[body[0].lineno - 1 : body[-1].end_lineno])
+        else:
+            solution = textwrap.indent("\n".join(map(ast.unparse, body)), indent)
+        hidden = "\n\n\n".join([solution, *self.beside[name]])
+        return f"{indent}{BEGIN.strip()}\n{hidden}\n{indent}{END.strip()}"
+
+    def _margin(self, node: ast.stmt) -> str:
+        return self._lines[node.lineno - 1][: node.col_offset]
+
+
+def _may_be_needed(node: ast.stmt) -> bool:
+    return not (isinstance(node, ast.If) and "__name__" in ast.unparse(node.test))
+
+
+def _room(locale: Locale) -> str:
+    remark = locale.text(say("Room for your own calculations. It is not marked."))
+    return f"def working():\n    # {remark}"
 
 
 def _test(source: str, grade_id: str, points: float) -> CellJson:
