@@ -21,7 +21,7 @@ from backprop_kit.grader.text.blocks import Block, Markdown
 from backprop_kit.grader.text.markdown import markdown
 from backprop_kit.grader.text.translation import Inline, Locale
 
-BUILT_IN = ("code-perceptron", "code-backprop", "code-training")
+BUILT_IN = ("code-perceptron", "code-backprop", "code-training", "code-layers")
 SETTINGS = "assignment.toml"
 FILES = ("solution.py", "probes.py", "handout.py", "handout.md")
 
@@ -35,6 +35,21 @@ class Function(Struct, frozen=True):
     # What each level of the result holds: "layer", or the names of a tuple's items.
     result: tuple[str | tuple[str, ...], ...] = ()
     backwards: bool = False  # its layers are worked from the last to the first
+
+    def locate(self, path: Sequence[int | str]) -> tuple[int, str]:
+        """The layer that a part of the result belongs to, or 0, and the part's name."""
+        layer, name, levels = 0, self.name, self.result
+        for depth, index in enumerate(path):
+            level = levels[depth] if depth < len(levels) else ""
+            if isinstance(index, str):
+                name = index if name == self.name else f"{name}[{index!r}]"
+            elif level == "layer":
+                layer = index + 1
+            elif isinstance(level, tuple) and index < len(level):
+                name = level[index]
+            else:
+                name += f"[{index}]"
+        return layer, name
 
 
 class MistakeTable(Struct, frozen=True):
@@ -131,6 +146,11 @@ class CodeAssignment:
     def starter_cells(self) -> list[tuple[str, str]]:
         """The starter in pieces: each skeleton under its name, and the rest under ""."""
         return starter.Starter(self.solution, self.functions).pieces
+
+    @property
+    def to_write(self) -> list[str]:
+        """The functions and methods of which students get the skeleton, graded or not."""
+        return list(starter.Starter(self.solution, self.functions).stubs)
 
     def check_starter(self) -> None:
         """KitError if students could not run what they are given."""

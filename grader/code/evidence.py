@@ -16,7 +16,7 @@ from backprop_kit.grader.code.comparing import (
 )
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.loading.cells import CodeCell
-from backprop_kit.grader.code.messages import Failure, Loaded, Path
+from backprop_kit.grader.code.messages import Failure, Loaded
 from backprop_kit.grader.text.translation import Inline, listed, say
 
 MOST_LISTED = 8
@@ -85,6 +85,8 @@ def shown(value: Any, digits: int = 12) -> str:
         return f"{{{', '.join(f'{key!r}: {shown(item)}' for key, item in value.items())}}}"
     if isinstance(value, tuple):
         return f"({', '.join(map(shown, value))})"
+    if value is ...:
+        return "…"
     if isinstance(value, np.random.Generator):
         return "np.random.default_rng(…)"
     return f"{type(value).__name__}(…)" if " at 0x" in repr(value) else repr(value)
@@ -119,24 +121,8 @@ def call(task: Task, n: int) -> list[Inline]:
     return lines
 
 
-def _locate(task: Task, path: Path) -> tuple[int, str]:
-    """The layer that a part of the result belongs to, or 0, and the part's name."""
-    layer, name, levels = 0, task.name, task.function.result
-    for depth, index in enumerate(path):
-        level = levels[depth] if depth < len(levels) else ""
-        if isinstance(index, str):
-            name = index if name == task.name else f"{name}[{index!r}]"
-        elif level == "layer":
-            layer = index + 1
-        elif isinstance(level, tuple) and index < len(level):
-            name = level[index]
-        else:
-            name += f"[{index}]"
-    return layer, name
-
-
 def name_of_part(task: Task, path: Path) -> Inline:
-    layer, name = _locate(task, path)
+    layer, name = task.function.locate(path)
     return say("{name} in layer {layer}", name=name, layer=layer) if layer else name
 
 
@@ -145,7 +131,7 @@ def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inlin
     wrong = right.differences(result)
     found = [p for n, p in enumerate(parts(result.value, right.value)) if wrong >> n % 62 & 1]
     order = -1 if task.function.backwards else 1
-    path, theirs, expected = min(found, key=lambda part: order * _locate(task, part[0])[0])
+    path, theirs, expected = min(found, key=lambda part: order * task.function.locate(part[0])[0])
     part = name_of_part(task, theirs.path if isinstance(theirs, Misplaced) else path)
     array = as_array(theirs)
     if result.outline == ["None"]:
@@ -181,7 +167,7 @@ def _what_it_should_be(part: Inline, theirs: Misplaced) -> Inline:
 def curves(task: Task, result: Result, right: Expected) -> list[list[float]]:
     """The student's training curve and the right one, if the result has a part named `curve`."""
     for path, theirs, expected in parts(result.value, right.value):
-        if _locate(task, path)[1] == "curve" and (array := as_array(theirs)) is not None:
+        if task.function.locate(path)[1] == "curve" and (array := as_array(theirs)) is not None:
             points = array.ravel()[: 10 * expected.size + 10]
             sound = np.logical_and.accumulate(np.abs(points) < 1e100)  # up to where it blows up
             return [points[sound].tolist(), expected.tolist()]

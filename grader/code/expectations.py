@@ -3,9 +3,11 @@
 import hashlib
 import inspect
 import pickle
+import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count, islice
 from types import CodeType
 from typing import Any
 
@@ -17,9 +19,16 @@ from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import flatten, is_key
 from backprop_kit.grader.code.probes import Judge, Probe
+from backprop_kit.grader.code.random_starts import (
+    DRAWS,
+    RandomStart,
+    is_setting,
+    shaken,
+    unseeded,
+)
 from backprop_kit.grader.code.sandbox.bench import Batch
 from backprop_kit.grader.code.sandbox.runner import pack
-from backprop_kit.grader.code.scenarios.scenario import Scenario
+from backprop_kit.grader.code.scenarios.scenario import Scenario, borrowing_chance
 from backprop_kit.grader.code.scenarios.script import prepare
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.decoding import read_text
@@ -41,10 +50,37 @@ class Task:
         self.arguments = [name for name in parameters if name != "self"]
         self.takes_self = "self" in parameters
         self.in_place = self.arguments.index(function.in_place) if function.in_place else None
-        self.judge: Judge | None = expectations.probing.get("JUDGES", {}).get(self.name)
         self._seconds = 0.0  # that the solution took over the probes
 
     unpack = staticmethod(pickle.loads)
+
+    @cached_property
+    def judge(self) -> Judge | None:
+        """The instructor's, or the kit's own if this function only draws random numbers."""
+        expectations = self.expectations
+        judge: Judge | None = expectations.probing.get("JUDGES", {}).get(self.name)
+        if judge or not expectations.may_be_random or not self._starts_from_nothing:
+            return judge
+        if not all(expectations.tasks[name]._starts_from_nothing for name in self.helpers):
+            return None
+        draws = map(self.results_of, expectations.shaken_solutions(self.name))
+        first, second = next(draws), next(draws)
+        if all(map(Expected.same_as, first, second)):
+            return None
+        start = RandomStart(self.function, [first, second, *islice(draws, DRAWS - 2)])
+        return start if start.is_plain else None
+
+    @property
+    def _starts_from_nothing(self) -> bool:
+        return all(is_setting(v) for n in range(len(self.probes)) for v in self.given(n).values())
+
+    def results_of(self, solution: Mapping[str, Any]) -> list[Expected]:
+        """What a variant of the solution gives, which must not raise."""
+        try:
+            with borrowing_chance(), np.errstate(all="ignore"):
+                return [self.solve(n, solution) for n in range(len(self.probes))]
+        except Exception as error:
+            raise self.expectations.assignment.fault(error, "probes.py") from error
 
     @cached_property
     def packed(self) -> list[bytes]:
@@ -153,7 +189,7 @@ class ScenarioTask(Task):
 
     @cached_property
     def helpers(self) -> set[str]:
-        return self.scenario.helpers[self.name] - {self.name}
+        return set(self.scenario.helpers.get(self.name, ())) - {self.name}
 
 
 class Expectations:
@@ -167,6 +203,8 @@ class Expectations:
         with np.errstate(all="ignore"):  # a faulty assignment is told of before any mark is made
             for task in self.tasks.values():
                 _ = task.expected
+            if "scenario" in self.probing and self.may_be_random:
+                self._check_constructors()
         self.models = Models(assignment, self.tasks, self.probing.get("model"))
 
     def _draw(self, seed: str) -> dict[str, Task]:
@@ -203,17 +241,48 @@ class Expectations:
         source = read_text(where)
         script = prepare(source, str(where), assignment.functions)
         script = script._replace(seed=seed, is_chancy="random" in source + assignment.solution)
-        with np.errstate(all="ignore"):
-            scenario = Scenario(assignment, script, self.solution_with({}))
+        if recording := self.probing.get("RECORDING"):
+            scenario = recording.scenario(script)
+        else:
+            with np.errstate(all="ignore"):
+                scenario = Scenario.of(assignment, script, self.solution_with({}))
         return {f.name: ScenarioTask(self, f, scenario) for f in assignment.settings.functions}
 
     def function(self, name: str) -> Callable[..., Any]:
         """A function or a method of the solution."""
-        holder, _, short = name.rpartition(".")
-        found: Callable[..., Any] = (
-            getattr(self.solution[holder], short) if holder else self.solution[name]
+        return _find(self.solution, name)
+
+    @cached_property
+    def may_be_random(self) -> bool:
+        drawing = r"random|\b(?:normal|standard_normal|uniform|integers|rand|randn)\("
+        return "RECORDING" not in self.probing and bool(
+            re.search(drawing, self.assignment.solution)
         )
-        return found
+
+    def _check_constructors(self) -> None:
+        """Students draw random weights in their own ways, so no result may rest on them unseen."""
+        for name in self.assignment.to_write:
+            if not name.endswith(".__init__") or name in self.tasks:
+                continue
+            spaces = islice(self.shaken_solutions(name), 2)
+            plays = [[task.results_of(space) for task in self.tasks.values()] for space in spaces]
+            for task, first, second in zip(self.tasks.values(), *plays, strict=True):
+                if not all(map(Expected.same_as, first, second)) and not task.judge:
+                    raise KitError(
+                        f"{self.assignment.folder / 'probes.py'}: the results of {task.name} rest "
+                        f"on the random numbers of {name}. Have the scenario set the weights, or "
+                        f"grade {name} too"
+                    )
+
+    def shaken_solutions(self, name: str) -> Iterator[dict[str, Any]]:
+        """Copies of the solution, which differ in the random numbers of this one function."""
+        source, seeds = unseeded(self.assignment.solution), count()
+        while True:
+            with borrowing_chance():
+                np.random.seed(0)
+                space = self.assignment.run("solution.py", source)
+            _replace(space, name, shaken(_find(space, name), seeds))
+            yield space
 
     @cached_property
     def examples(self) -> dict[str, Task]:
@@ -225,11 +294,7 @@ class Expectations:
         if "scenario" in self.probing:  # a play may change the solution's classes and variables
             fresh = self.assignment.run("solution.py", self.assignment.solution)
             for name, helper in helpers.items():
-                holder, _, short = name.rpartition(".")
-                if holder:
-                    setattr(fresh[holder], short, helper)
-                else:
-                    fresh[name] = helper
+                _replace(fresh, name, helper)
             return fresh
         space = dict(self.solution)
         for name, function in self.solution.items():
@@ -240,3 +305,19 @@ class Expectations:
                 space[name].__kwdefaults__ = function.__kwdefaults__
         space.update(helpers)
         return space
+
+
+def _find(space: Mapping[str, Any], name: str) -> Callable[..., Any]:
+    holder, _, short = name.rpartition(".")
+    found: Callable[..., Any] = getattr(space[holder], short) if holder else space[name]
+    return found
+
+
+def _replace(space: dict[str, Any], name: str, function: Callable[..., Any]) -> None:
+    holder, _, short = name.rpartition(".")
+    if not holder:
+        space[name] = function
+    elif isinstance(inspect.getattr_static(space[holder], short), staticmethod | classmethod):
+        setattr(space[holder], short, staticmethod(function))
+    else:
+        setattr(space[holder], short, function)

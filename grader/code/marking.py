@@ -11,7 +11,7 @@ from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection
 from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
 from backprop_kit.grader.code.sandbox.runner import Run
-from backprop_kit.grader.code.scenarios.carrying import Carrying
+from backprop_kit.grader.code.scenarios.carrying import Carrying, carrying_for
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
 
@@ -28,7 +28,7 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
     done: list[FunctionVerdict] = []
     # What a function uses includes all that its helpers use, so this puts helpers first.
     order = sorted(found.values(), key=lambda f: (len(uses[f.task.name]), len(f.task.helpers)))
-    if carrying := Carrying(found, run) if tasks[0].scenario else None:
+    if carrying := carrying_for(found, run):
         carrying.blame_changed_arguments()
         order = carrying.in_order()
     for function in order:

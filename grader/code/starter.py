@@ -34,7 +34,7 @@ class Starter:
     """Imports, docstrings, the skeletons of public functions and classes, and what is marked given.
 
     `pieces` has each skeleton under its name, and the rest under "". `withheld` has the statements
-    that are left out, under the name of their class or "".
+    that are left out, under the name of their class or "". `stubs` has the functions to write.
     """
 
     def __init__(self, solution: str, graded: Collection[str], fill: Filling = _unwritten) -> None:
@@ -42,6 +42,7 @@ class Starter:
         self._graded, self._fill = graded, fill
         self.pieces: list[tuple[str, str]] = []
         self.withheld: dict[str, list[ast.stmt]] = defaultdict(list)
+        self.stubs: dict[str, ast.FunctionDef] = {}
         last: ast.stmt | None = None
         for node, name, text in self._kept(ast.parse(solution), "", False):
             if last and not isinstance(last, _BLOCKS) and not isinstance(node, _BLOCKS):
@@ -111,6 +112,7 @@ class Starter:
         return textwrap.indent(ast.unparse(node), indent)
 
     def _function(self, node: ast.FunctionDef, name: str, indent: str) -> str:
+        self.stubs[name] = node
         lines = [textwrap.indent(_heading(node), indent)]
         if ast.get_docstring(node):
             lines.append(f"{indent}{INDENT}{ast.get_source_segment(self._solution, node.body[0])}")

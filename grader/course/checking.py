@@ -11,8 +11,9 @@ from backprop_kit.grader.course.collecting.work import mark_file
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import read_toml
-from backprop_kit.grader.text.translation import Inline, Language, Locale
+from backprop_kit.grader.text.translation import Inline, Language, Locale, say
 
+HANDOUT_SUFFIXES = (".html", ".py", ".ipynb")
 _ASSIGNMENT_KEYS = {"problems", "functions"}
 
 
@@ -30,12 +31,12 @@ def check_work(
     others: Mapping[str, bytes] | None = None,
     lines: bool = True,
 ) -> Checked:
-    """`target` is an exercise file, or an assignment's name or path.
+    """`target` is an exercise file, an assignment's name or path, or a code handout.
 
     Code may import `others`, which by default are the files beside it. With `lines`, its
     faulty lines are searched for.
     """
-    if Path(target).is_file():
+    if Path(target).is_file() and Path(target).suffix.lower() not in HANDOUT_SUFFIXES:
         table = read_toml(Path(target))
         kind = str(table.get("kind", "")).lower()
         if kind != "code" and (kind or not _ASSIGNMENT_KEYS & table.keys()):
@@ -58,8 +59,10 @@ def _check_assignment(
     lines: bool,
 ) -> Checked:
     from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.issuing.handed_out import handed_out
 
-    assignment = load_assignment(target, language)
+    handout = handed_out(target, file.parent, language)
+    assignment = handout or load_assignment(target, language)
     answers_only = assignment.hand and file.suffix.lower() not in (".py", ".ipynb")
     if answers_only or not assignment.code:
         if assignment.varies or not (exercise := assignment.variant("", "")):
@@ -77,5 +80,8 @@ def _check_assignment(
     # Of several code problems, a file is checked for those that it attempts.
     tried = [r for r in reports if any(mark.verdict != "blank" for mark in r.marks)] or reports
     marks, notes = [m for r in tried for m in r.marks], [n for r in tried for n in r.notes]
+    if handout and any(problem.program.files for problem in handout.code):
+        said = say("This was checked on the handout's examples. It is graded on other inputs.")
+        notes.append(assignment.locale.text(said))
     title = assignment.title if assignment.hand or reports[1:] else assignment.code[0].title
     return Checked(Report.of(marks, dict.fromkeys(notes)), title, assignment.locale)

@@ -14,12 +14,18 @@ from backprop_kit.grader.code.assignment import (
     CodeAssignment,
     load_code_assignment,
 )
+from backprop_kit.grader.code.starter import how_it_is_marked
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.saving import file_name
 from backprop_kit.grader.text.translation import Locale
 
 if TYPE_CHECKING:
     from backprop_kit.grader.code.checker import Check
+
+
+def tests_file(name: str) -> str:
+    """The name of the file in a handout by which students check their work."""
+    return f"test_{file_name(name).replace('-', '_').replace('.', '_')}.py"
 
 
 class PortableCode(Struct, frozen=True):
@@ -54,17 +60,21 @@ class PortableCode(Struct, frozen=True):
 
         stem = file_name(self.name)
         module = stem.replace("-", "_")
+        public = self.public()
         with self.opened() as code:
+            blocks = [*code.handout()]
+            if public and not (code.folder / "handout.py").is_file():
+                blocks += how_it_is_marked(tests_file(self.name))
             texts = {
-                f"{stem}.html": text_page(code.heading(), code.handout(), locale),
+                f"{stem}.html": text_page(code.heading(), blocks, locale),
                 f"{module}.py": code.starter(),
                 f"{module}.ipynb": code.starter_notebook(locale),
             }
-        if public := self.public():
+        if public:
             values = {"program": public, "module": module, "language": locale.language}
             share = points and self.public_points(points)
             tests = fill("hooks/tests.py.j2", points=share, **values)
-            texts[f"test_{module.replace('.', '_')}.py"] = tests
+            texts[tests_file(self.name)] = tests
         return texts
 
     def public(self) -> "PortableCode | None":

@@ -1,20 +1,30 @@
 """What students may have of an instructor's own code assignment: examples, without the solution."""
 
+import ast
 import base64
+import dataclasses
 import pickle
 import zlib
+from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import tomli_w
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from backprop_kit.grader.code.assignment import SETTINGS, CodeAssignment
+from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.expectations import Expectations, Task
 from backprop_kit.grader.code.messages import flatten
-from backprop_kit.grader.code.probes import Probe
+from backprop_kit.grader.code.probes import Judge, Probe
+from backprop_kit.grader.code.random_starts import RandomStart
+from backprop_kit.grader.code.scenarios.replay import Nudged
+from backprop_kit.grader.code.scenarios.scenario import Scenario
+from backprop_kit.grader.code.scenarios.script import ScenarioScript, scenario_alone
+from backprop_kit.grader.files.decoding import read_text
 
-SOLUTION = """from backprop_kit.grader.course.public_examples import Recording
+SOLUTION = """from backprop_kit.grader.course.public_examples import Recording, judges
 
 recording = Recording({packed!r})
 """
@@ -24,11 +34,19 @@ def {name}({optional}):
     return recording.result({name!r}, [{arguments}])
 """
 PROBES = """{head}
-JUDGES = dict.fromkeys({judged!r}, lambda calls: None)
+JUDGES = judges({judges!r})
 
 
 def probes(rng):
     return recording.probes
+"""
+SCENARIO = """{scenario}
+
+
+from backprop_kit.grader.course.public_examples import Recording, judges
+
+RECORDING = Recording({packed!r})
+JUDGES = judges({judges!r})
 """
 
 
@@ -36,8 +54,18 @@ class Recording:
     """Calls and their results, which stand in for the probes and the solution."""
 
     def __init__(self, packed: str) -> None:
-        self._calls = pickle.loads(zlib.decompress(base64.b64decode(packed)))
-        self.probes = {name: [probe for probe, _ in calls] for name, calls in self._calls.items()}
+        self._calls = _unpacked(packed)
+
+    @property
+    def probes(self) -> dict[str, list[Probe]]:
+        return {name: [probe for probe, _ in calls] for name, calls in self._calls.items()}
+
+    def scenario(self, script: ScenarioScript) -> Scenario:
+        """The recorded draw, with a script that this computer's Python has compiled."""
+        kept: Scenario = self._calls
+        drawn = kept.script
+        compiled = script._replace(seed=drawn.seed, is_chancy=drawn.is_chancy, yields=drawn.yields)
+        return dataclasses.replace(kept, script=compiled)
 
     def result(self, name: str, args: list[Any]) -> Any:
         return next(
@@ -47,27 +75,111 @@ class Recording:
         )
 
 
+def judges(packed: str) -> dict[str, Judge]:
+    return {name: judge or (lambda calls: None) for name, judge in _unpacked(packed).items()}
+
+
 def recorded(code: CodeAssignment) -> dict[str, str]:
     """The files of an assignment that checks the examples alone; none if there is no example."""
     expectations = Expectations(code, "")
+    if "scenario" in expectations.probing:
+        return _recorded_scenario(expectations)
     calls = {
         name: _calls(task, expectations.tasks[name]) for name, task in expectations.examples.items()
     }
     calls = {name: found for name, found in calls.items() if found}
     if not calls:
         return {}
-    packed = base64.b64encode(zlib.compress(pickle.dumps(calls))).decode()
-    head = SOLUTION.format(packed=packed)
-    stubs = [_stub(expectations.tasks[name]) for name in calls]
-    functions = tuple(function for function in code.settings.functions if function.name in calls)
-    settings = replace(code.settings, functions=functions, mistakes=())
+    head = SOLUTION.format(packed=_packed(calls))
     return {
-        SETTINGS: tomli_w.dumps(to_builtins(settings)),
-        "solution.py": head + "".join(stubs),
-        "probes.py": PROBES.format(
-            head=head, judged=[n for n in calls if expectations.tasks[n].judge]
-        ),
+        SETTINGS: _settings(code, calls),
+        "solution.py": head + "".join(_stub(expectations.tasks[name]) for name in calls),
+        "probes.py": PROBES.format(head=head, judges=_public_judges(calls, expectations)),
     }
+
+
+def _settings(code: CodeAssignment, names: Collection[str]) -> str:
+    functions = tuple(function for function in code.settings.functions if function.name in names)
+    return tomli_w.dumps(to_builtins(replace(code.settings, functions=functions, mistakes=())))
+
+
+def _packed(value: object) -> str:
+    return base64.b64encode(zlib.compress(pickle.dumps(value))).decode()
+
+
+def _unpacked(packed: str) -> Any:
+    return pickle.loads(zlib.decompress(base64.b64decode(packed)))
+
+
+def _public_judges(names: Collection[str], expectations: Expectations) -> str:
+    """An instructor's own judge stays private, and only the shapes are checked in its place."""
+    own = {name: expectations.examples[name].judge for name in names}
+    return _packed({n: j if isinstance(j, RandomStart) else None for n, j in own.items() if j})
+
+
+def _recorded_scenario(expectations: Expectations) -> dict[str, str]:
+    """The scenario itself, with the results of one draw. The starter stands for the solution."""
+    code, shown = expectations.assignment, next(iter(expectations.examples.values())).scenario
+    graded = next(iter(expectations.tasks.values())).scenario
+    assert shown and graded
+    moved = {name: _moved_by(name, shown, expectations) for name in code.functions}
+    judged = {name for name in code.functions if expectations.examples[name].judge}
+    constant = list(map(_yielded, graded.values, graded.probes))
+    # What is the same under two seeds is graded, and what follows a free choice can't be recorded.
+    kept = [
+        n
+        for n, (_, name) in enumerate(shown.script.yields)
+        if name in judged
+        or not (
+            any(n in moved[other] for other in judged)
+            or _yielded(shown.values[n], shown.probes[n]) in constant
+        )
+    ]
+    if not (names := {shown.script.yields[n][1] for n in kept}):
+        return {}
+    yields = tuple(shown.script.yields[n] for n in kept)
+    scenario = Scenario(
+        shown.script._replace(code=b"", steps=(), words=frozenset(), yields=yields),
+        [_plain(shown.values[n]) for n in kept],
+        [Probe(_plain(shown.probes[n].args)) for n in kept],
+        [_plain(shown.attributes[n]) for n in kept],
+        {name: sorted(names.intersection(shown.helpers.get(name, ()))) for name in sorted(names)},
+        0,
+        {n: [o for o in moved if moved[o] & {*shown.positions(n)}] for n in sorted(names)},
+    )
+    source = ast.unparse(scenario_alone(read_text(code.folder / "probes.py")))
+    packed, judged_by = _packed(scenario), _public_judges(sorted(names), expectations)
+    return {
+        SETTINGS: _settings(code, names),
+        "solution.py": code.starter(),
+        "probes.py": SCENARIO.format(scenario=source, packed=packed, judges=judged_by),
+    }
+
+
+def _yielded(value: object, probe: Probe) -> object:
+    return flatten([value, _plain(probe.args)])
+
+
+def _moved_by(name: str, scenario: Scenario, expectations: Expectations) -> set[int]:
+    """The yields that change when this function gives other numbers."""
+    with np.errstate(all="ignore"):
+        outcomes = scenario.outcomes(Nudged(scenario.script, expectations.solution_with({}), name))
+    return {
+        n
+        for n, outcome in enumerate(outcomes)
+        if not isinstance(outcome, Expected)
+        or Expected(scenario.values[n], scenario.probes[n]).differences(outcome)
+    }
+
+
+def _plain(value: Any) -> Any:
+    """A value without the solution's own classes."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_plain, value))
+    is_data = isinstance(value, np.ndarray | np.generic) and value.dtype.kind != "O"
+    return value if is_data or isinstance(value, str | int | float | None) else ...
 
 
 def _stub(task: Task) -> str:

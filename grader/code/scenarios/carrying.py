@@ -174,6 +174,30 @@ class Carrying:
         return bool(unlike) and self._departs(function, self._replay(unknown, kept, unlike)[1])
 
 
+class RecordedCarrying(Carrying):
+    """In the students' copy nothing can be followed through, but causes can still be named."""
+
+    def blame_changed_arguments(self) -> None:
+        pass
+
+    def _influenced(self, function: FunctionVerdict, name: str) -> bool:
+        return name in (self.scenario.rests_on or {})[function.task.name]
+
+    @cached_property
+    def _followed(self) -> dict[str, Replay]:
+        return {}
+
+    def is_undecided(self, function: FunctionVerdict) -> bool:
+        return False
+
+
+def carrying_for(found: Mapping[str, FunctionVerdict], run: Run) -> Carrying | None:
+    """None if the assignment has no scenario."""
+    if not (scenario := next(iter(found.values())).task.scenario):
+        return None
+    return RecordedCarrying(found, run) if scenario.is_recorded else Carrying(found, run)
+
+
 def _argument(task: ScenarioTask, path: Path) -> int:
     """The argument that a path leads into, not counting self; -1 if it is none."""
     positions = range(len(task.arguments))

@@ -96,7 +96,7 @@ class Replay(Play):
             source = self.pairing.get((name, path), path)
             array = twin.after.get(source) if source else None
             if (name, path) in self.nudged:
-                array = after[path] * 0.9 + 0.01
+                array = _nudge(after[path])
             if array is not None and not _same(array, after[path]):
                 fitted = fit(array, after[path])
                 in_place = path in before and not _is_attribute(name, path)
@@ -132,6 +132,28 @@ class Replay(Play):
         if not results or results[0].failure:
             raise RuntimeError(f"the student's {name} gave no result")
         return like(results[0].value, function(*args))
+
+
+class Nudged(Play):
+    """The solution, with all that one function makes altered a little."""
+
+    def __init__(self, script: ScenarioScript, solution: Mapping[str, Any], name: str) -> None:
+        super().__init__(script, solution)
+        self.name = name
+
+    def call(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        if name != self.name:
+            return function(*args)
+        before = arrays_in([args])
+        left = [args, function(*args)]
+        for path, array in _changed(before, arrays_in(left)).items():
+            if array.ndim or not _is_attribute(name, path):  # a count must stay whole
+                left = put(left, path, _nudge(array), path in before)
+        return left[1]
+
+
+def _nudge(array: Array) -> Array:
+    return array * 0.9 + 0.01
 
 
 def is_flat(array: Array) -> bool:

@@ -5,10 +5,11 @@ import random
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _TURNS = threading.RLock()
 
 
 @contextmanager
-def _borrowing_chance() -> Iterator[None]:
+def borrowing_chance() -> Iterator[None]:
     """A play seeds the global generators, which belong to the program that uses the kit."""
     with _TURNS:
         numpys, pythons = np.random.get_state(), random.getstate()
@@ -51,47 +52,63 @@ class _Recorder(Play):
         return function(*args)
 
 
+@dataclass
 class Scenario:
     """One draw of a scenario. Its lists have an entry for each yield, in their order."""
 
-    def __init__(self, assignment: CodeAssignment, script: ScenarioScript, solution: Space) -> None:
-        self.values: list[Any] = []
-        self.probes: list[Probe] = []  # with the arguments of the last call of that name
-        self.attributes: list[dict[str, Any]] = []  # of its object, that the scenario knows of
-        play, yields, start = _Recorder(script, solution), [], time.thread_time()
-        with _borrowing_chance():
+    script: ScenarioScript
+    values: list[Any]
+    probes: list[Probe]  # with the arguments of the last call of that name
+    attributes: list[dict[str, Any]]  # of that call's object, those that the scenario knows of
+    helpers: Mapping[str, Collection[str]]  # the graded functions that each one calls
+    seconds: float
+    # The students' copy has no solution to play. It knows which functions each one rests on.
+    rests_on: Mapping[str, Collection[str]] | None = None
+
+    def __post_init__(self) -> None:
+        self._stand_in: Space | None = None
+        self._rest: Generator[Yielded, None, None] | None = None
+        self._so_far: list[Expected | BaseException] = []
+
+    @classmethod
+    def of(cls, assignment: CodeAssignment, script: ScenarioScript, solution: Space) -> Self:
+        values, probes, attributes, yields = [], [], [], []
+        play, start = _Recorder(script, solution), time.thread_time()
+        with borrowing_chance():
             for place, name, value, _ in play.yields():
                 yields.append((place, name))
                 arguments = dict(play.latest.get(name, {}))
                 held = getattr(arguments.pop("self", None), "__dict__", {})
-                self.attributes.append({key: held[key] for key in held if key in script.words})
-                self.probes.append(Probe(tuple(arguments.values())))
-                self.values.append(deepcopy(value))
-        self.seconds = time.thread_time() - start
+                attributes.append({key: held[key] for key in held if key in script.words})
+                probes.append(Probe(tuple(arguments.values())))
+                values.append(deepcopy(value))
         for _, setback in play.setbacks:
             raise assignment.fault(setback.error, "probes.py") from setback.error
-        self.script, self.helpers = script._replace(yields=tuple(yields)), play.helpers
-        self._stand_in: Space | None = None
-        self._rest = play.results()
-        self._so_far: list[Expected | BaseException] = []
         _check_names(assignment, [name for _, name in yields])
+        script, seconds = script._replace(yields=tuple(yields)), time.thread_time() - start
+        return cls(script, values, probes, attributes, play.helpers, seconds)
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.rests_on is not None
 
     def positions(self, name: str) -> list[int]:
         return [n for n, (_, yielded) in enumerate(self.script.yields) if yielded == name]
 
     def outcomes(self, play: Play) -> list[Expected | BaseException]:
         """What a play gives at each yield."""
-        with _borrowing_chance():
+        with borrowing_chance():
             return list(map(_outcome, play.results(), self.probes))
 
     def solve(self, position: int, space: Space) -> Expected:
         """What a stand-in for the solution gives at a yield. Its play waits there for the next."""
-        if self._stand_in is not space:
-            self._rest.close()
+        if self._stand_in is not space or not self._rest:
+            if self._rest:
+                self._rest.close()
             self._stand_in, self._so_far = space, []
             self._rest = Play(self.script, space).results()
         if probes := self.probes[len(self._so_far) : position + 1]:
-            with _borrowing_chance():
+            with borrowing_chance():
                 self._so_far += [_outcome(next(self._rest), probe) for probe in probes]
         if isinstance(outcome := self._so_far[position], BaseException):
             raise outcome

@@ -33,11 +33,16 @@ class ScenarioScript(NamedTuple):
     yields: tuple[tuple[Place, str], ...] = ()  # as they come when the solution is played
 
 
-def prepare(source: str, filename: str, graded: Collection[str]) -> ScenarioScript:
-    """Keep only what `scenario` needs of a file, and guard each of its statements."""
+def scenario_alone(source: str) -> ast.Module:
+    """Only what `scenario` needs of a file."""
     statements = [statement(node, 0, False) for node in ast.parse(source).body]
     _, needed = needs([StudentProgram(statements, (), ())], ["scenario", "*"])
-    module = ast.Module([s.node for s in statements if s in needed], [])
+    return ast.Module([s.node for s in statements if s in needed], [])
+
+
+def prepare(source: str, filename: str, graded: Collection[str]) -> ScenarioScript:
+    """The script of a file's scenario, with each of its statements guarded."""
+    module = scenario_alone(source)
     words, parts = set(), {"scenario"}
     for node in ast.walk(module):
         match node:

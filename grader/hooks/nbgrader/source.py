@@ -121,18 +121,13 @@ class _Regions:
 
     def __init__(self, code: CodeAssignment) -> None:
         self._lines = code.solution.split("\n")
-        hosts: dict[str, int] = {}  # the functions that students write, with their lines
-
-        def note(name: str, node: ast.FunctionDef, _: str) -> str:
-            hosts[name] = node.lineno
-            return ""
-
+        starter = Starter(code.solution, code.functions)
         self.beside: dict[str, list[str]] = defaultdict(list)  # under "", what no function can hold
-        for owner, nodes in Starter(code.solution, code.functions, note).withheld.items():
-            own = [name for name in hosts if name.rpartition(".")[0] == owner]
+        for owner, nodes in starter.withheld.items():
+            own = [name for name in starter.stubs if name.rpartition(".")[0] == owner]
             for node in filter(_may_be_needed, nodes):
                 # A function may be called from anywhere, but a value may need what stands above it.
-                above = [name for name in own if hosts[name] < node.lineno]
+                above = [name for name in own if starter.stubs[name].lineno < node.lineno]
                 host = above[-1:] if above and not isinstance(node, ast.FunctionDef) else own[:1]
                 if host or not owner:
                     text = textwrap.indent(ast.unparse(node), INDENT if owner else "")
