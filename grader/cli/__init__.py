@@ -9,8 +9,8 @@ import click
 
 from backprop_kit.grader.core.errors import KitError
 
-COMMANDS = ["demo", "list", "generate", "solve", "check", "issue", "grade", "export"]
-COMMANDS += ["practice", "verify"]
+COMMANDS = ["demo", "list", "generate", "solve", "check", "new", "issue", "grade"]
+COMMANDS += ["export", "practice", "verify"]
 
 
 class Refusal(click.ClickException):

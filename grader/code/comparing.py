@@ -48,6 +48,11 @@ class Result:
         return self._arranged[key]
 
 
+def can_be_compared(result: Result) -> bool:
+    odd = any(isinstance(token, str) and token.startswith("<") for token in result.outline)
+    return not odd and result.outline != ["None"] and bool(np.isfinite(result.flat).all())
+
+
 def hold_no_work(calls: Iterable[tuple[Result, Probe]], in_all_calls: bool = False) -> bool:
     """Whether these results are nothing but constants and copies of what was passed in.
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.assignment import CodeAssignment, Function
-from backprop_kit.grader.code.comparing import Expected, Result
+from backprop_kit.grader.code.comparing import Expected, Result, can_be_compared
 from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import flatten, is_key
@@ -133,8 +133,7 @@ class Task:
             raise assignment.fault(error, "probes.py") from error
         self._seconds = time.thread_time() - start
         for result in results:
-            odd = [t for t in result.outline if isinstance(t, str) and t.startswith("<")]
-            if odd or result.outline == ["None"] or not np.isfinite(result.flat).all():
+            if not can_be_compared(result):
                 raise KitError(
                     f"{assignment.folder / 'solution.py'}: {self.name} returns what can't be "
                     "compared; return finite numbers, arrays and texts, alone or in lists, "

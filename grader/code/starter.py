@@ -77,7 +77,7 @@ class Starter:
             short = getattr(node, "name", "")
             name = f"{owner}.{short}" if owner else short
             graded = any(name in (other, other.partition(".")[0]) for other in self._graded)
-            given = all_given or self._is_marked(node)
+            given = all_given or is_given(node, self._lines)
             public = graded or not short.startswith("_") or short.endswith("__")
             if given and not graded:
                 yield node, "", self._whole(node, indent)
@@ -94,19 +94,8 @@ class Starter:
             else:
                 self.withheld[owner].append(node)
 
-    def _start(self, node: ast.stmt) -> int:
-        """The index of a statement's first line, or of the comments that stand just above it."""
-        start = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
-        margin = self._lines[node.lineno - 1][: node.col_offset]
-        while start and self._lines[start - 1].startswith(margin + "#"):
-            start -= 1
-        return start
-
-    def _is_marked(self, node: ast.stmt) -> bool:
-        return bool(_GIVEN.search("\n".join(self._lines[self._start(node) : node.lineno])))
-
     def _whole(self, node: ast.stmt, indent: str) -> str:
-        text = _GIVEN.sub("", "\n".join(self._lines[self._start(node) : node.end_lineno]))
+        text = _GIVEN.sub("", "\n".join(self._lines[_start(node, self._lines) : node.end_lineno]))
         if self._lines[node.lineno - 1][: node.col_offset] == indent:
             return text
         return textwrap.indent(ast.unparse(node), indent)
@@ -124,6 +113,24 @@ class Starter:
             body += (_gap(last, member) if last else "\n") + text
             last = member
         return _heading(node) + (body or f"\n{INDENT}pass")
+
+
+def _start(node: ast.stmt, lines: Sequence[str]) -> int:
+    """The index of a statement's first line, or of the comments that stand just above it."""
+    start = min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))) - 1
+    margin = lines[node.lineno - 1][: node.col_offset]
+    while start and lines[start - 1].startswith(margin + "#"):
+        start -= 1
+    return start
+
+
+def is_given(node: ast.stmt, lines: Sequence[str]) -> bool:
+    """Whether the comment `# given` ends its first line, or stands above it."""
+    return bool(_GIVEN.search("\n".join(lines[_start(node, lines) : node.lineno])))
+
+
+def is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
 
 
 def _heading(node: ast.FunctionDef | ast.ClassDef) -> str:

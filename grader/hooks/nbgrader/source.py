@@ -5,10 +5,10 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.starter import INDENT, Starter
+from backprop_kit.grader.code.starter import INDENT, Starter, is_main_block
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.notebooks import CellJson, new_cell, notebook_text
@@ -125,7 +125,7 @@ class _Regions:
         self.beside: dict[str, list[str]] = defaultdict(list)  # under "", what no function can hold
         for owner, nodes in starter.withheld.items():
             own = [name for name in starter.stubs if name.rpartition(".")[0] == owner]
-            for node in filter(_may_be_needed, nodes):
+            for node in filterfalse(is_main_block, nodes):
                 # A function may be called from anywhere, but a value may need what stands above it.
                 above = [name for name in own if starter.stubs[name].lineno < node.lineno]
                 host = above[-1:] if above and not isinstance(node, ast.FunctionDef) else own[:1]
@@ -144,10 +144,6 @@ class _Regions:
 
     def _margin(self, node: ast.stmt) -> str:
         return self._lines[node.lineno - 1][: node.col_offset]
-
-
-def _may_be_needed(node: ast.stmt) -> bool:
-    return not (isinstance(node, ast.If) and "__name__" in ast.unparse(node.test))
 
 
 def _room(locale: Locale) -> str:
