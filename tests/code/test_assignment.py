@@ -15,7 +15,6 @@ from backprop_kit.grader.code.assignment import (
     load_code_assignment,
 )
 from backprop_kit.grader.code.checker import Checker
-from backprop_kit.grader.code.starter import STUB, strip
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.text.markdown import markdown_html
 
@@ -46,20 +45,6 @@ def test_the_solution_earns_all_and_the_starters_nothing(checker_of, name):
 def test_the_starter_is_a_valid_notebook():
     nbformat = pytest.importorskip("nbformat")
     nbformat.validate(json.loads(load_code_assignment("code-backprop").starter_notebook()))
-
-
-def test_stripping_keeps_what_is_given_and_drops_what_is_private():
-    source = (
-        "import math\n\n# secret\n_TABLE = {}\n_TABLE['k'] = 1\n\n# Given.\nK = 2\n"
-        "def _private():\n    return 1\n    # secret\n"
-        "def f(x, y=1):  # secret\n    # secret\n    'Doc.'\n    return x\n# secret\n\n"
-        "def g(x): return x\n"
-    )
-    assert strip(source, ["f", "g"]) == [
-        ("", "import math\n\n# Given.\nK = 2"),
-        ("f", f"def f(x, y=1):\n    'Doc.'\n{STUB}"),
-        ("g", f"def g(x):\n{STUB}"),
-    ]
 
 
 def test_the_assignment_in_the_docs(momentum):

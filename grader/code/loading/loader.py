@@ -154,7 +154,7 @@ class Loader:
         if short:
             function = methods.get(short)
         written = self._is_written(function) and not methods.is_stub(function)
-        if not written and (faults := self._faults(top)):
+        if not written and (faults := self._faults(name) or self._faults(top)):
             return Defined("broken", failure=faults[-1])
         if not callable(function):
             return Defined("missing")

@@ -25,6 +25,7 @@ _TOKEN = re.compile(
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|\n(?P<fresh>(?=(?:def|class|import|from) ))"
     r"|\n(?P<line>(?=[^\s#])(?!(?:else|elif|except|finally)\b))"
 )
+_METHOD = re.compile(r"(?m)^(?:[ \t]+@.*\n)*([ \t]+)def +(\w+)")
 _DEFINED = re.compile(r"(?m)^(?:def|class|type) +(\w+)|\A(\w+) *=")
 
 
@@ -48,7 +49,7 @@ def split(cells: Mapping[int, str], graded: Sequence[str]) -> tuple[list[Stateme
     statements: list[Statement] = []
     broken: list[Broken] = []
     for cell, source in cells.items():
-        for node, guarded in _unguarded(_parse(source, cell, broken)):
+        for node, guarded in _unguarded(_parse(source, cell, broken, graded)):
             try:
                 statements.append(statement(node, cell, guarded))
             except SyntaxError as error:
@@ -89,7 +90,7 @@ def _compile(source: str | ast.Module, cell: int) -> CodeType:
     return code
 
 
-def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
+def _parse(source: str, cell: int, broken: list[Broken], graded: Sequence[str]) -> list[ast.stmt]:
     try:
         return ast.parse(source).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -97,17 +98,36 @@ def _parse(source: str, cell: int, broken: list[Broken]) -> list[ast.stmt]:
             return []
     nodes, above = [], 0
     for piece in _pieces(textwrap.dedent(source.replace("\xa0", " "))):
-        try:
-            nodes += ast.increment_lineno(_parse_with_magics(piece), above).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            names = tuple(a or b for a, b in _DEFINED.findall(piece))
-            line = min(getattr(error, "lineno", None) or 1, piece.rstrip().count("\n") + 1)
-            text = re.sub(r" \(detected .*| on line \d+", "", getattr(error, "msg", str(error)))
-            version = version_needed(_MAGIC.sub(r"\1pass", piece))
-            newer = Shortfall("syntax", version) if version else None
-            broken.append((names, Failure(type(error).__name__, text, cell, above + line, newer)))
-        above += piece.count("\n")
+        length, left = piece.count("\n"), piece
+        while left:
+            try:
+                nodes += ast.increment_lineno(_parse_with_magics(left), above).body
+                break
+            except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+                line = min(getattr(error, "lineno", None) or 1, left.rstrip().count("\n") + 1)
+                text = re.sub(r" \(detected .*| on line \d+", "", getattr(error, "msg", str(error)))
+                version = version_needed(_MAGIC.sub(r"\1pass", left))
+                newer = Shortfall("syntax", version) if version else None
+                failure = Failure(type(error).__name__, text, cell, above + line, newer)
+                names, left = _cut_out(left, line, graded)
+                broken.append((names, failure))
+        above += length
     return nodes
+
+
+def _cut_out(piece: str, line: int, graded: Sequence[str]) -> tuple[tuple[str, ...], str]:
+    """The names that an error on this line spoils, and what is left: the rest of a graded class."""
+    names = tuple(a or b for a, b in _DEFINED.findall(piece))
+    first = _METHOD.search(piece)
+    if not first or not re.search(r"(?m)^class ", piece) or not {*names[:1]} & {*graded}:
+        return names, ""
+    methods = [found for found in _METHOD.finditer(piece) if found[1] == first[1]]
+    ends = [*(found.start() for found in methods[1:]), len(piece)]
+    for found, end in reversed(list(zip(methods, ends, strict=True))):
+        if piece.count("\n", 0, found.start()) < line <= piece.count("\n", 0, end - 1) + 1:
+            blank = f"{found[1]}pass" + "\n" * piece.count("\n", found.start(), end)
+            return (f"{names[0]}.{found[2]}",), piece[: found.start()] + blank + piece[end:]
+    return names, ""
 
 
 def _parse_with_magics(source: str) -> ast.Module:
@@ -224,7 +244,10 @@ def _base(node: ast.AST) -> str:
 
 
 def is_stub(node: ast.stmt) -> bool:
-    """Whether this is a function whose body does nothing yet."""
+    """Whether this is a function whose body does nothing yet, or a class of only such."""
+    if isinstance(node, ast.ClassDef):
+        members = [member for member in node.body if not _is_filler(member)]
+        return bool(members) and all(map(is_stub, members))
     return isinstance(node, ast.FunctionDef) and all(map(_is_filler, node.body))
 
 

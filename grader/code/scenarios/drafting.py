@@ -73,6 +73,8 @@ class _Drafter:
             for sizes in SIZES
         ]
         self._fixed = {"code": SimpleNamespace(**solution), "numbers": numbers}
+        self._arguments = {a.arg for node in functions.values() for a in node.args.args}
+        self._has_sets = any(map(guesses.MANY_PATTERNS.fullmatch, self._arguments))
         self._weights: dict[str, list[str]] = {}  # the attributes that are set, for each object
 
     def add(self, name: str) -> bool:
@@ -83,12 +85,19 @@ class _Drafter:
         if short == "__init__":
             return True
         owner = _variable(holder) if holder else "code"
-        for setup, call in self._calls(f"{owner}.{short}", self.functions[name]):
+        working = self._working(name, f"{owner}.{short}")
+        # One pattern in the wrong form may run by broadcasting, but then gives more numbers.
+        is_single = any(argument.arg == "x" for argument in self.functions[name].args.args)
+        found = list(islice(working, 4 if is_single and self._has_sets else 1))
+        return bool(found) and self._keep(name, *min(found, key=lambda pair: _size(pair[1])))
+
+    def _working(self, name: str, callee: str) -> Iterator[tuple[list[str], object]]:
+        """Lines that call and mark a function, with the result."""
+        for setup, call in self._calls(callee, self.functions[name]):
             if after := self._run([*setup, f"result = {call}"]):
                 before = self._run(setup) or after
                 if marking := self._marking(name, call, before[0], after[0]):
-                    return self._keep(name, [*setup, *marking], after[0]["result"])
-        return False
+                    yield [*setup, *marking], after[0]["result"]
 
     def _construct(self, holder: str) -> bool:
         owner, name = _variable(holder), f"{holder}.__init__"
@@ -126,6 +135,13 @@ class _Drafter:
         known = [name] if name in self.states[0] else []
         if _CACHE.fullmatch(name):
             return known or ["cache"]
+        if self._has_sets and name in guesses.ONE_PATTERN:
+            known += guesses.ONE_PATTERN[name]
+            if name != "w":
+                in_a_column = any("n_in, 1" in line for line in self.lines)
+                return sorted(known, key=lambda guess: in_a_column and ", 1)" not in guess)
+        if name == "layers" and self._weights:
+            return [f"[{', '.join(self._weights)}]"]
         keys = {
             str(node.slice.value): None
             for function in self.functions.values()
@@ -140,7 +156,8 @@ class _Drafter:
         every = (
             [*known, *made, *named] if keys else [*known, *named, *guesses.last_guesses(), *made]
         )
-        return list(dict.fromkeys(every))
+        as_columns = any("n_in, patterns" in line for line in self.lines)
+        return sorted(dict.fromkeys(every), key=lambda guess: as_columns and "(patterns, " in guess)
 
     def _marking(
         self, name: str, call: str, before: Mapping[str, Any], after: Mapping[str, Any]
@@ -176,8 +193,7 @@ class _Drafter:
             item.id if isinstance(item, ast.Name) else f"item{n}"
             for n, item in enumerate(returned[-1].elts, 1)
         ]
-        taken = (a.arg for function in self.functions.values() for a in function.args.args)
-        if any(map(_CACHE.fullmatch, taken)) and (
+        if any(map(_CACHE.fullmatch, self._arguments)) and (
             "forward" in name or _CACHE.fullmatch(labels[-1])
         ):
             labels[-1] = "cache"
@@ -232,6 +248,10 @@ def _bounded() -> Iterator[None]:
         yield
     finally:
         sys.settrace(earlier)
+
+
+def _size(value: object) -> int:
+    return sum(array.size for array in arrays_in(value).values())
 
 
 def _variable(holder: str) -> str:

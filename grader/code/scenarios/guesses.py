@@ -1,5 +1,6 @@
 """Guess what to pass to a function, from the names of its arguments."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -13,6 +14,7 @@ _SETTINGS = {
     r"l2|lam(bda|bd|b)?_?|lmbda|reg\w*|(weight_)?decay|scale|std|sigma": "0.2",
     r"h|eps\w*|tol\w*": "0.001",
     r"(n_|num_|max_)?(epochs?|steps|iter\w*)|t|(mini_)?batch_size|seed|k": "2",
+    r"f|act(ivation)?": '"sigmoid"',
     r"rng|generator|random_state": "rng",
     r"(layer_)?(sizes|dims)|layers_dims": "[n_in, n_hidden, n_out]",
     r"n_?(in|x|inputs?|features)|(in|input)_?(size|dim|features)|fan_in|n": "n_in",
@@ -53,9 +55,19 @@ _DATA = {
         f"[({x}, {y}) for _ in range(patterns)]" for x, y in _PAIRS
     ],
     r"layers|net(work)?": [
-        f"[({w[0]}, {b[0]}), ({w[1]}, {b[1]})]" for w in _MATRICES for b in reversed(_BIASES)
+        f"[({w[0]}, {b[0]}{f}), ({w[1]}, {b[1]}{f})]"
+        for f in ("", ', "sigmoid"')
+        for w in _MATRICES
+        for b in reversed(_BIASES)
     ],
 }
+# What small letters mean in a solution that has other names for a set of patterns.
+ONE_PATTERN = {
+    "x": _INPUTS[2:],
+    "w": [_WEIGHTS[2], *_WEIGHTS[:2]],
+    **{name: ["rng.integers(2)", *_SHARES[2:]] for name in "ydt"},
+}
+MANY_PATTERNS = re.compile(r"X|\w*(data|batch|samples|examples|patterns)")
 
 
 def setting(name: str) -> str | None:
@@ -98,6 +110,7 @@ def redrawn(value: Any, sizes: Mapping[int, str]) -> str | None:
     if not all(inner):
         return None
     if isinstance(value, dict):
-        return f"{{{', '.join(f'{k!r}: {v}' for k, v in zip(value, inner, strict=True))}}}"
+        entries = (f"{json.dumps(k)}: {v}" for k, v in zip(value, inner, strict=True))
+        return f"{{{', '.join(entries)}}}"
     items = ", ".join(filter(None, inner))
     return f"[{items}]" if isinstance(value, list) else f"({items},)"
