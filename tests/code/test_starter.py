@@ -99,9 +99,9 @@ def test_a_starter_that_could_not_run_is_not_issued(kit, old, new, name):
             "own/solution.py": SOLUTION.replace(old, new),
             "own/probes.py": "def probes(rng): return {'f': [(rng.uniform(),)]}",
             "own/assignment.toml": 'kind = "code"\ntitle = "A"\nfunctions = [{name = "f"}]',
-            "roster.csv": "id\nann\n",
+            "roster.csv": "student\nann\n",
         }
     )
-    result = kit("issue", "own", "roster.csv", "--out", "issued")
+    result = kit("issue", "own", "--roster", "roster.csv", "--out", "issued")
     assert result.exit_code == 2
     assert f"needs {name}" in result.output

@@ -1,5 +1,6 @@
 """Find which of a scenario's wrong results only follow from another function's."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
@@ -10,7 +11,8 @@ from backprop_kit.grader.code.messages import Path, flatten
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.scenarios import replay
 from backprop_kit.grader.code.scenarios.replay import Pairing, Replay, StudentCalls
-from backprop_kit.grader.code.scenarios.tracing import arrays_in
+from backprop_kit.grader.code.scenarios.script import Place
+from backprop_kit.grader.code.scenarios.tracing import Arrays, arrays_in
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
 Outcomes = list[Expected | BaseException]
@@ -52,28 +54,34 @@ class Carrying:
 
     def blame_changed_arguments(self) -> None:
         """A function may change what it is given, unless that is what spoils another's results."""
-        spoilt = [f for f in self.found.values() if f.wrong]
-        for name, positions in self._changing().items() if spoilt else ():
-            outcomes = self._replay([name])[1]
+        spoilt = [function for function in self.found.values() if function.wrong]
+        for name, paths in self._changed_arguments().items() if spoilt else ():
+            compared = self._replay([name])[0].compared
+            made = {path for _, own, twin in compared for path in (*own, *twin.made)}
+            others = {(name, path): None for path in made - paths}
+            outcomes = self._replay([name], others)[1]
             if any(self._departs(function, outcomes) for function in spoilt):
-                self.found[name].verdict, self.found[name].changed = "wrong", sorted(positions)
+                function = self.found[name]
+                function.changed = sorted({_argument(self.tasks[name], path) for path in paths})
+                function.verdict = "wrong" if function.verdict == "correct" else function.verdict
                 self.diverting.add(name)
 
-    def _changing(self) -> dict[str, set[int]]:
-        """The arguments that otherwise right functions change, although the solution doesn't."""
+    def _changed_arguments(self) -> dict[str, set[Path]]:
+        """The arrays in its arguments that each function changes, although the solution doesn't."""
         suspects = {
             name
             for (name, _), calls in self.theirs.at.items()
-            if name in self.found and name not in self.diverting
+            if name in self.found
             for call in calls
             if not call.nested and any(_argument(self.tasks[name], p) >= 0 for p in call.made)
         }
-        changing: dict[str, set[int]] = {}
+        changed: dict[str, set[Path]] = defaultdict(set)
+        allowed: dict[str, set[Path]] = defaultdict(set)
         for name, made, twin in self._replay(suspects)[0].compared if suspects else ():
-            paths = (twin.made.keys() & twin.before.keys()) - made.keys()
-            if positions := {_argument(self.tasks[name], path) for path in paths} - {-1}:
-                changing.setdefault(name, set()).update(positions)
-        return changing
+            paths = twin.made.keys() & twin.before.keys()
+            changed[name].update(path for path in paths if _argument(self.tasks[name], path) >= 0)
+            allowed[name].update(made)
+        return {n: paths - allowed[n] for n, paths in changed.items() if paths - allowed[n]}
 
     def in_order(self) -> list[FunctionVerdict]:
         """Causes before their effects: by who calls whom, and then by the first wrong yield."""
@@ -82,7 +90,7 @@ class Carrying:
             task = self.tasks[function.task.name]
             called = self.diverting.intersection(self.run.loaded.functions[task.name].uses)
             first = task.positions[function.wrong[0]] if function.wrong else -1
-            return task.name in self._followed, len(called), first
+            return task.name in self._followed and not function.changed, len(called), first
 
         return sorted(self.found.values(), key=rank)
 
@@ -96,7 +104,7 @@ class Carrying:
 
     def _influenced(self, function: FunctionVerdict, name: str) -> bool:
         if name not in self._influences:
-            unsettled = [key for key, paths in self._options.items() if paths[1:]]
+            unsettled = [key for key, paths in self._options.items() if not paths[-1]]
             self._influences[name] = self._replay([name], nudged=unsettled)[1]
         return self._departs(function, self._influences[name])
 
@@ -136,7 +144,7 @@ class Carrying:
         if any(name in self.run.loaded.functions[task.name].uses for name in unsound):
             return False
         untried = {n for n in function.wrong if function.results[n].failure}
-        if unsound and self._was_given_constants(task):
+        if self._was_skipped(task) or (unsound and self._was_given_constants(task)):
             untried = set(function.wrong)
         tried = [n for n in range(len(task.probes)) if n not in untried]
         shapes = [(task.expected[n].outline, flatten(p.args)[0]) for n, p in enumerate(task.probes)]
@@ -145,10 +153,19 @@ class Carrying:
         calls = [(function.results[n], task.probes[n]) for n in tried]
         return not hold_no_work(calls, in_all_calls=True)
 
+    @cached_property
+    def _usually_given(self) -> dict[tuple[str, Place], Arrays]:
+        return self._replay(())[0].given
+
+    def _was_skipped(self, task: ScenarioTask) -> bool:
+        """Whether the scenario left out a call of it, for lack of an argument."""
+        skipped = self._usually_given.keys() - self._followed[task.name].given.keys()
+        return any(name == task.name for name, _ in skipped)
+
     def _was_given_constants(self, task: ScenarioTask) -> bool:
         """Whether an array that it reads had equal entries, only because of the other functions."""
         code = getattr(task.expectations.function(task.name), "__code__", None)
-        read, usual = mentions(code) if code else set(), self._replay(())[0].given
+        read, usual = mentions(code) if code else set(), self._usually_given
         return any(
             replay.is_flat(array) and path in usual[key] and not replay.is_flat(usual[key][path])
             for key, given in self._followed[task.name].given.items()
@@ -168,7 +185,7 @@ class Carrying:
         unlike = [
             (name, path)
             for (name, path), paths in self._options.items()
-            if name in unknown and paths[1:] and paths[0] != path
+            if name in unknown and not paths[-1] and paths[0] != path
         ]
         kept = dict.fromkeys(self._options)
         return bool(unlike) and self._departs(function, self._replay(unknown, kept, unlike)[1])

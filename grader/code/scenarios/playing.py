@@ -79,6 +79,12 @@ class Play:
             self.setbacks.append((self.place, setback))
         self.place = outer
 
+    def draw_afresh(self) -> None:
+        """Start another random stream, within a statement."""
+        outer, self.place = self.place, self._next(-2)
+        self._reseed()
+        self.place = outer
+
     def _next(self, number: int) -> Place:
         self._begun[here := (*self.place, number)] += 1
         return (*here, self._begun[here])

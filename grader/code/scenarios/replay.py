@@ -166,7 +166,8 @@ def options(
     """For each array that the solution makes, the student's that it may be, likeliest first.
 
     A cache may be of any design, so arrays are paired by shape and nearness. `shown` holds what the
-    solution and the student yielded, and those stand only for each other.
+    solution and the student yielded, and those stand only for each other. A list ends with None
+    unless the very same array was found.
     """
     ours, theirs = ({array.tobytes() for array in arrays.values()} for arrays in shown)
     distances: dict[tuple[str, Path], dict[Path, float]] = {}
@@ -183,11 +184,14 @@ def options(
                 near = {p: d for p, d in near.items() if twin.after[p].tobytes() in theirs}
             so_far = distances.get((name, path), dict.fromkeys(near, 0.0))
             distances[name, path] = {p: so_far[p] + near[p] for p in so_far if p in near}
+    misshapen = {(name, p) for name, made, twin in compared for p in made if p in twin.after}
     ranked: dict[tuple[str, Path], list[Path | None]] = {}
     for (name, path), near in distances.items():
         order = sorted(near, key=lambda p: (near[p] > 1e-6, p != path, near[p]))
         settled = order and near[order[0]] <= 1e-6
-        ranked[name, path] = [order[0]] if settled else [*(order or [path]), None]
+        if not order and (name, path) in misshapen:
+            order = [path]
+        ranked[name, path] = [order[0]] if settled else [*order, None]
     return ranked
 
 

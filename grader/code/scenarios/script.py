@@ -54,8 +54,28 @@ def prepare(source: str, filename: str, graded: Collection[str]) -> ScenarioScri
     for node in list(ast.walk(module)):
         if isinstance(node, ast.FunctionDef) and node.name in parts:
             node.body = [_guarded(inner, node.name, steps) for inner in node.body]
+        elif isinstance(node, ast.FunctionDef):
+            node.body = _drawing_afresh(node.body)
     code = compile(ast.fix_missing_locations(module), filename, "exec")
     return ScenarioScript(marshal.dumps(code), tuple(steps), frozenset(words), tuple(graded))
+
+
+def _drawing_afresh(body: list[ast.stmt]) -> list[ast.stmt]:
+    """A helper may lend the generator to the code, which draws as much from it as it likes."""
+    new: list[ast.stmt] = []
+    for node in body:
+        if isinstance(node, ast.For | ast.While | ast.If):
+            node.body, node.orelse = _drawing_afresh(node.body), _drawing_afresh(node.orelse)
+        new.append(node)
+        if any(isinstance(inner, ast.Call) for inner in ast.walk(node)):
+            new.append(_placed(ast.parse(f"{PLAY}.draw_afresh()").body[0], node))
+    return new
+
+
+def _placed(new: ast.stmt, old: ast.stmt) -> ast.stmt:
+    for part in ast.walk(new):
+        ast.copy_location(part, old)
+    return new
 
 
 def _guarded(node: ast.stmt, function: str, steps: list[StepVariables]) -> ast.stmt:
@@ -77,9 +97,6 @@ def _guarded(node: ast.stmt, function: str, steps: list[StepVariables]) -> ast.s
         )
     )
     [guard] = ast.parse(f"with {PLAY}.step({len(steps) - 1}) as __go__:\n if __go__: pass").body
-    for part in ast.walk(guard):
-        ast.copy_location(part, node)
-        if isinstance(part, ast.If):
-            test = part
+    test = next(part for part in ast.walk(_placed(guard, node)) if isinstance(part, ast.If))
     test.body = [node]
     return guard

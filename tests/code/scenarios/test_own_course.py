@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from classroom import put, table
+from classroom import grade, issue, put
 from code_corpus import edited
 from nbgrader_course import Course, text
 
@@ -48,7 +48,7 @@ WRONG = edited(RIGHT, (".T @ grad", ".T @ grad / 2"))
 
 @pytest.fixture
 def made(kit):
-    put({"layer.py": SOLUTION, "roster.csv": "id\nann\nbob\n"})
+    put({"layer.py": SOLUTION})
     said = kit("new", "layer.py").output
     assert "Graded: Layer.__init__, Layer.forward, Layer.backward, Layer.step." in said
     return Path("layer")
@@ -91,7 +91,7 @@ def test_a_function_whose_arguments_cannot_be_guessed_is_left_to_the_instructor(
 
 
 def test_students_check_against_the_handout_and_are_graded(kit, made):
-    assert kit("issue", made, "roster.csv", "--out", "issued").exit_code == 0
+    issue(kit, "student\nann\nbob", made)
     made.rename("private")
     handouts = Path("issued/handouts")
     assert "secret" not in readable(handouts)
@@ -108,8 +108,7 @@ def test_students_check_against_the_handout_and_are_graded(kit, made):
     run = subprocess.run([sys.executable, "-m", "pytest"], cwd=handouts, capture_output=True)
     assert b"4 passed" in run.stdout
 
-    assert kit("grade", "issued", "in", "--out", "results").exit_code == 0
-    assert [float(row["score"]) for row in table("results/grades.csv").values()] == [4, 3]
+    assert [float(row["score"]) for row in grade(kit).values()] == [4, 3]
 
 
 def test_a_class_goes_through_nbgrader(made, tmp_path):
