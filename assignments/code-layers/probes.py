@@ -41,7 +41,7 @@ def scenario(code, rng):
         loss = code.train_step([first, code.ReLU(), last], X, labels, 0.3, 0.2)
         yield "train_step", {"loss": loss, "W2": last.W, "b2": last.b, "W1": first.W, "b1": first.b}
 
-    yield "softmax", code.softmax(numbers(rng, 2, 3) + np.array([[1000], [-1000]]))
+    yield "softmax", code.softmax(numbers(rng, 2, 3) + np.array([[1000, 1000, 0], [0, 999, 999]]))
 
     # A spread shows only in large layers.
     for n_in, n_out in [(200, 30), (25, 120)]:

@@ -192,7 +192,19 @@ def options(
         if not order and (name, path) in misshapen:
             order = [path]
         ranked[name, path] = [order[0]] if settled else [*order, None]
+    for name, made, twin in compared:
+        paired = {other for (owner, _), paths in ranked.items() if owner == name for other in paths}
+        unpaired = (twin.made[path] for path in twin.made.keys() - paired)
+        if any(not _is_taken_from(array, twin.before) for array in unpaired):
+            # Where the solution keeps its input, the student may keep something made from it.
+            for path in made.keys() - twin.made.keys():
+                if ranked[name, path][-1] and made[path].tobytes() not in ours:
+                    ranked[name, path].append(None)
     return ranked
+
+
+def _is_taken_from(array: Array, given: Arrays) -> bool:
+    return not array.ndim or any(np.isin(array, other).all() for other in given.values())
 
 
 def pairings(ranked: Mapping[tuple[str, Path], Sequence[Path | None]]) -> Iterator[Pairing]:

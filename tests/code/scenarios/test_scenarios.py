@@ -1,6 +1,7 @@
 """Marks from a scenario: what is lost, what is carried, and what the child is told."""
 
 import pickle
+import re
 from contextlib import ExitStack
 
 import numpy as np
@@ -121,6 +122,12 @@ def test_a_cache_that_cannot_be_followed_goes_to_a_person(mark):
     )
     assert report["forward"].verdict == "wrong"
     assert "may be right" in report["backward"].doubt
+
+
+def test_so_does_a_faulty_mask_where_the_solution_keeps_the_input(layers):
+    report = layers(("X > 0", "X > 0.9"))
+    assert report["ReLU.forward"].verdict == "wrong"
+    assert "may be right" in report["ReLU.backward"].doubt
 
 
 def test_nothing_is_earned_by_doing_nothing_with_zeros(mark):
@@ -314,3 +321,12 @@ def test_results_may_rest_on_a_random_start_only_if_that_is_graded(tmp_path):
         assert lost(checker.check("a.py", edited(other, ("@ x", "@ x + 1")).encode())) == {
             "Unit.output"
         }
+
+
+def test_the_scenario_in_the_docs(tmp_path):
+    page = (CORPUS.parents[1] / "docs/code-assignments.md").read_text("utf-8")
+    scenario = re.search(r"(?s)def scenario.*?(?=```)", page)[0]
+    solution = load_code_assignment("code-layers").solution
+    own = assignment(tmp_path, solution, scenario, "Dense.forward Dense.backward")
+    with Checker(own, trusted=True) as checker:
+        assert checker.check("a.py", LOOPS.encode()).full
