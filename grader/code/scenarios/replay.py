@@ -52,7 +52,7 @@ class StudentCalls:
 
 
 class Replay(Play):
-    """`nudged` arrays are altered a little, to see what depends on them."""
+    """`nudged` arrays are altered, to see what depends on them."""
 
     def __init__(
         self,
@@ -135,7 +135,7 @@ class Replay(Play):
 
 
 class Nudged(Play):
-    """The solution, with all that one function makes altered a little."""
+    """The solution, with all that one function makes altered."""
 
     def __init__(self, script: ScenarioScript, solution: Mapping[str, Any], name: str) -> None:
         super().__init__(script, solution)
@@ -153,7 +153,8 @@ class Nudged(Play):
 
 
 def _nudge(array: Array) -> Array:
-    return array * 0.9 + 0.01
+    """Signs change, and a probability stays one."""
+    return 0.8 - 0.7 * array
 
 
 def is_flat(array: Array) -> bool:
