@@ -3,7 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from backprop_kit.grader.code.comparing import Result, hold_no_work, like
-from backprop_kit.grader.code.diagnosis.naming import has_overflown, name_mistakes
+from backprop_kit.grader.code.diagnosis.naming import (
+    has_overflown,
+    name_endless_loop,
+    name_mistakes,
+    varies,
+)
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.following import FollowThrough
@@ -43,6 +48,8 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
                 name_mistakes(function, diagnosers[name], found, run)
                 if function.readings:  # a mistake of its own gives these very numbers
                     function.undecided = False
+            elif function.stop and function.stop.cause == "time" and not function.faulty_helpers:
+                name_endless_loop(function, diagnosers[name], run)
         done.append(function)
     for function in done:
         if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
@@ -139,7 +146,7 @@ def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
         ways.append(FollowThrough(task, every, run, integers=True))
     if any(way.gives(function.results, probes) for way in ways):
         return True
-    if any(helper.wrong_codes is None and _varies(helper, run) for helper in helpers):
+    if any(helper.wrong_codes is None and varies(helper, run) for helper in helpers):
         # A helper that shuffles, or keeps something, repeats itself only from a fresh start.
         run.end()
         results = run.results(task.batch)
@@ -149,9 +156,3 @@ def _follows(function: FunctionVerdict, probes: list[int], run: Run) -> bool:
     if function.objection and (solved := FollowThrough(task, every, run).results()):
         function.undecided = _judge(task, solved) == function.objection
     return False
-
-
-def _varies(function: FunctionVerdict, run: Run) -> bool:
-    """Whether the same calls give other results the second time."""
-    again = run.results(function.task.batch) or ()
-    return [result.outcome for result in again] != [result.outcome for result in function.results]

@@ -124,6 +124,23 @@ HINTS = {id: mistake.hint for id, mistake in MISTAKES.items()} | {
         "You measured the error before the epoch had finished changing the weights. Measure it "
         "afterwards, over all the patterns."
     ),
+    "nudge-not-undone": say(
+        "You did not put a weight back after moving it, so the next ones are measured on another "
+        "network. Keep its old value, and restore it before you go on."
+    ),
+    "nudge-aliased": say(
+        "Your step down starts from the weight that you had moved up, so it only undoes that. "
+        "Keep a copy of the old value: a second name for the same array changes with it."
+    ),
+    "wrong-function-differenced": say(
+        "You measured how the outputs change. The gradient says how the loss changes, so work out "
+        "the loss at each of the two weights."
+    ),
+    "patterns-mixed-up": say(
+        "Your code shuffles the patterns. Here they keep their order, each with its own target. "
+        "Shuffling X and D separately parts them, and random.shuffle repeats and loses rows of an "
+        "array."
+    ),
     "one-sided-difference": say(
         "You moved each weight in one direction only. Move it both ways and compare the two "
         "losses, which is far more exact."

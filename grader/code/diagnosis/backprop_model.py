@@ -33,8 +33,20 @@ def recall(wrong: WrongCodes, layers: Layers, X: Any) -> list[WorkedLayer]:
 
 
 def forward(wrong: WrongCodes, layers: Layers, X: Any) -> Any:
+    if has(wrong, "bias as column"):
+        return _with_column_biases(layers, X)
     net = recall(wrong, layers, X)
     return [layer.u for layer in net], [layer.a for layer in net]
+
+
+def _with_column_biases(layers: Layers, X: Any) -> Any:
+    """Each flat pattern meets a column of biases, and goes on through the network as a square."""
+    us, activations, a = [], [], X[..., None]
+    for W, b, f in layers:
+        sums = W @ a
+        us.append((sums if activations else sums.swapaxes(1, 2)) + b[:, None])
+        activations.append(a := activation((), f, us[-1]))
+    return us, activations
 
 
 def loss(wrong: WrongCodes, Y: Any, D: Any) -> Any:

@@ -168,7 +168,7 @@ class WorkedLayer:
 
     def gradient(self) -> tuple[Any, Any]:
         """Of the weights and of the biases: the mean over the patterns."""
-        weights, biases = self.products("grad", delta=self.delta)
+        weights, biases = self.products("grad", delta=self.at("delta for gradient", self.delta))
         dW = self.at("dW", self.at("rows", weights).sum(axis=0) / len(weights))
         db = self.at("db", self.at("bias rows", self.at("rows", biases)).sum(axis=0) / len(biases))
         return self.at("gradient", dW), self.at("gradient", db)

@@ -1,14 +1,16 @@
 """Name the mistakes that explain a function's wrong results."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Result, as_array, leaves
+from backprop_kit.grader.code.comparing import Expected, Result, as_array, leaves
 from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import ENDLESS, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
@@ -57,6 +59,8 @@ def _shown_by_other_calls(function: FunctionVerdict, wrong: list[int], run: Run)
         return "stale-value"
     if not function.changed and _is_right_in_floats(task, wrong, run):
         return "integer-dtype"
+    if _is_right_on_equal_patterns(task, wrong[0], run) and varies(function, run):
+        return "patterns-mixed-up"
     return "fixed-shape" if is_fixed_shape(task, function.results, wrong) else ""
 
 
@@ -106,6 +110,44 @@ def _is_right_in_floats(task: Task, wrong: list[int], run: Run) -> bool:
     results = run.results(task.calls([_in_floats(args) for args in calls]))
     pairs = zip(wrong, results or (), strict=False)
     return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
+
+
+def _is_right_on_equal_patterns(task: Task, n: int, run: Run) -> bool:
+    """Whether a call goes right once every pattern, and every target, is like the first."""
+    args = list(task.probes[n].args)
+    tables = [m for m, given in enumerate(args) if isinstance(given, np.ndarray) and given.ndim]
+    lengths = Counter(len(args[m]) for m in tables)
+    for m in tables:
+        if lengths[len(args[m])] > 1:
+            args[m] = args[m][[0] * len(args[m])]
+    if len(lengths) == len(tables) or not (results := run.results(task.calls([args]))):
+        return False
+    try:
+        right = Expected(task.expectations.function(task.name)(*deepcopy(args)), task.probes[n])
+    except Exception:  # the solution need not take such arguments
+        return False
+    return not right.differences(results[0])
+
+
+def varies(function: FunctionVerdict, run: Run) -> bool:
+    """Whether the same calls give other results the second time."""
+    again = run.results(function.task.batch) or ()
+    return [result.outcome for result in again] != [result.outcome for result in function.results]
+
+
+def name_endless_loop(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -> None:
+    """After a timeout: whether it is right on just those probes on which a stop rule ends it."""
+    task = function.task
+    if "model" not in task.expectations.probing:
+        return
+    for code in task.expectations.models.wrong_codes_of(task):
+        if code.point == ENDLESS and task.name in code.homes:
+            ending = [n for n in diagnoser.ordinary if diagnoser.predict(frozenset([code]), n)]
+            results = run.results(task.batch._replace(calls=[task.batch.calls[n] for n in ending]))
+            if results and not any(
+                task.expected[n].differences(r) for n, r in zip(ending, results, strict=True)
+            ):
+                function.readings = [(code.mistake,)]
 
 
 def _is_integer(value: object) -> bool:

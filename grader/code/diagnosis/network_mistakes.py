@@ -13,6 +13,7 @@ import numpy as np
 from backprop_kit.grader.code.diagnosis.layers import WorkedLayer, from_paper, lone_layer, sites
 from backprop_kit.grader.code.diagnosis.wrong_code import Homes, WrongCode, anywhere, written_in
 from backprop_kit.grader.core.site import Site
+from backprop_kit.grader.mistakes.wrong_rules import rewrites_of
 
 XOR_PATTERNS = 4
 ACTIVATIONS = ("sigmoid", "tanh", "linear")
@@ -37,6 +38,8 @@ def _first(site: Site) -> bool:
 _EXAMPLES = [site for f in ACTIVATIONS for site in sites((f, f))]
 _BY_ACTIVATION = [anywhere, *map(_having, ACTIVATIONS), _having("sigmoid", "tanh")]
 _BY_LAYER = [anywhere, _output, _hidden]
+_DOTTED = [_having("sigmoid"), _hidden, lambda site: _hidden(site) and site.f == "sigmoid"]
+_GRADIENTS = [(sign, mean) for sign in (1, -1) for mean in (True, False)]
 
 
 def negated(value: Any, _: WorkedLayer) -> Any:
@@ -89,6 +92,18 @@ def _slope_of(f: str) -> Callable[[Any, WorkedLayer], Any]:
     return lambda _, layer: _slope(f, layer.u)
 
 
+def _over_neurons(value: Any, _: WorkedLayer) -> Any:
+    return value.sum(axis=1, keepdims=True) + 0 * value
+
+
+def _through_gradient(sign: int, mean: bool) -> Callable[[Any, WorkedLayer], Any]:
+    def sent_back(_: Any, layer: WorkedLayer) -> Any:
+        delta = layer.after.delta
+        return sign * delta @ delta.T @ layer.a / (len(delta) if mean else 1)
+
+    return sent_back
+
+
 def _inputs(layer: WorkedLayer) -> int:
     return layer.x.shape[1] if layer.before is layer else _inputs(layer.before)
 
@@ -102,6 +117,7 @@ def _on_paper(within: Callable[..., Homes]) -> list[WrongCode]:
     sent_back = list(from_paper("back", within("deltas"), _EXAMPLES, _BY_LAYER))
     updated = [code for code in sent_back if code.mistake == "updated-weights"]
     changes = from_paper("dw", within("train_step"), _EXAMPLES)
+    of_gradients = {mistake.id for mistake, _ in rewrites_of("grad")}
     return [
         *from_paper("u", within("forward"), _EXAMPLES),
         *from_paper("a", within("activation", "forward"), _EXAMPLES, _BY_ACTIVATION),
@@ -114,7 +130,8 @@ def _on_paper(within: Callable[..., Homes]) -> list[WrongCode]:
         *(code for code in sent_back if code not in updated),
         *from_paper("delta", within("deltas"), _EXAMPLES, _BY_LAYER),
         *from_paper("grad", within("gradients"), _EXAMPLES),
-        *(code for code in changes if code.mistake in ("sign-flipped", "rate-omitted")),
+        # A wrong product is the gradient's mistake, but a sign can be lost in either.
+        *(c for c in changes if c.mistake == "sign-flipped" or c.mistake not in of_gradients),
         *from_paper("new_w", within("train_step"), _EXAMPLES),
     ]
 
@@ -125,6 +142,7 @@ _IN_FORWARD = [
     ("elementwise-for-matrix", "net input", lambda _, l: l.x * l.W.T + l.b),
     ("elementwise-for-matrix", "net input", lambda _, l: l.x * l.W + l.b),
     ("broadcast", "net input", lambda u, l: u - l.b + l.b[:, None]),
+    ("broadcast", "bias as column"),
 ]
 _IN_SLOPE = [
     ("wrong-slope", "slopes", _slope_of("sigmoid")),
@@ -156,7 +174,12 @@ _IN_DELTAS = [
     ("raw-error-sent-back", "sent back", lambda _, l: l.after.back @ l.after.W, _hidden),
     ("elementwise-for-matrix", "sent back", lambda _, l: l.after.delta * l.after.W, _hidden),
     ("elementwise-for-matrix", "sent back", lambda _, l: l.after.delta * l.after.W.T, _hidden),
+    *(("gradient-sent-back", "sent back", _through_gradient(*way), _hidden) for way in _GRADIENTS),
+    ("output-delta-for-hidden", "sent back", lambda _, l: l.last.delta @ l.after.W, _hidden),
+    ("output-delta-for-hidden", "deltas", lambda _, l: l.last.delta, _hidden),
     # Multiplying by the slope
+    *(("dot-for-elementwise", "slopes", _over_neurons, where) for where in _DOTTED),
+    ("dot-for-elementwise", "deltas", _over_neurons, _hidden),
     *(("elementwise-for-matrix", "deltas", lambda _, l: l.back @ l.slope, w) for w in _BY_LAYER),
     *(("elementwise-for-matrix", "deltas", lambda _, l: l.slope @ l.back, w) for w in _BY_LAYER),
     # Scale and order
@@ -183,6 +206,8 @@ _IN_GRADIENTS = [
     ("mean-twice", "db", _per_pattern),
     ("integer-dtype", "db", truncated),
     # Both
+    ("slope-omitted", "delta for gradient", lambda _, l: l.back, _output),
+    ("output-delta-for-hidden", "delta for gradient", lambda _, l: l.last.delta, _hidden),
     ("sum-not-mean", "gradient", _summed),
     *(("mean-twice", "gradient", _per_pattern, where) for where in (*_BY_LAYER, _first)),
     ("mean-twice", "gradient", lambda g, l: g / len(l.x) ** (l.last.site.l - l.site.l)),

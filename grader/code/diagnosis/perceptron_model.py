@@ -10,6 +10,7 @@ from backprop_kit.grader.code.diagnosis.layers import WorkedLayer, from_paper, s
 from backprop_kit.grader.code.diagnosis.network_mistakes import in_loss, negated, truncated
 from backprop_kit.grader.code.diagnosis.training_model import IN_EPOCHS, run_epochs
 from backprop_kit.grader.code.diagnosis.wrong_code import (
+    ENDLESS,
     Model,
     WrongCode,
     WrongCodes,
@@ -98,6 +99,11 @@ _IN_STEP = [
 ]
 
 
+def _wrong_at_a_tie(e: Any, layer: WorkedLayer) -> Any:
+    """The rule for −1/+1 takes a net input of 0 as a mistake, whatever the target is."""
+    return np.where(layer.u == 0, 2 * (e + layer.a) - 1, e)
+
+
 def _in_rule(site: Site, recall: str, step: str, train: str) -> list[WrongCode]:
     """The wrong code of one learning rule, given the names of its three functions."""
     return [
@@ -117,8 +123,11 @@ def model() -> Model:
     functions: list[Callable[..., Any]] = [predict, perceptron_step, train_perceptron, learn_gate]
     wrong_codes = [
         *_in_rule(PERCEPTRON, "predict", "perceptron_step", "train_perceptron"),
+        WrongCode("stop-rule", ("train_perceptron",), ENDLESS),
         # The rule for −1/+1, w += rate·d·x after a mistake, does nothing for a target of 0.
         WrongCode("label-coding", ("perceptron_step",), "errors", lambda e, _: np.maximum(e, 0)),
+        WrongCode("tie-rule", ("perceptron_step",), "errors", lambda e, layer: e * (layer.u != 0)),
+        WrongCode("tie-rule", ("perceptron_step",), "errors", _wrong_at_a_tie),
         *_in_rule(ADALINE, "adaline_step", "adaline_step", "train_adaline"),
         *(code for code in in_loss("train_adaline") if code.mistake not in _OF_MANY_OUTPUTS),
     ]

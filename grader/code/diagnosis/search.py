@@ -6,7 +6,7 @@ from itertools import combinations, count, islice
 
 from backprop_kit.grader.code.comparing import EVERYWHERE, Expected, Result, hold_no_work
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode, WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import ENDLESS, WrongCode, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 
 # How many pairs are tried for one function: of those that act apart, and of the rest.
@@ -157,7 +157,7 @@ class Diagnoser:
         codes = [
             code
             for code in self.task.expectations.models.wrong_codes_of(self.task)
-            if homes.intersection(code.homes) and code not in base
+            if homes.intersection(code.homes) and code not in base and code.point != ENDLESS
         ]
         return [
             (

@@ -10,6 +10,7 @@ from backprop_kit.grader.code.diagnosis import backprop_model
 from backprop_kit.grader.code.diagnosis.backprop_model import Layers, forward, loss
 from backprop_kit.grader.code.diagnosis.network_mistakes import in_loss, in_network
 from backprop_kit.grader.code.diagnosis.wrong_code import (
+    ENDLESS,
     Model,
     WrongCode,
     WrongCodes,
@@ -42,6 +43,8 @@ def run_epochs(
         curve.append(error)
         if _changed(wrong, "stop", operator.lt)(error, target):
             return weights, _changed(wrong, "curve at the stop", curve)
+    if has(wrong, ENDLESS):
+        raise TimeoutError("it may never end")
     return weights, curve
 
 
@@ -107,14 +110,19 @@ def numerical_gradients(wrong: WrongCodes, layers: Layers, X: Any, D: Any, h: fl
     layers = [(W.astype(float), b.astype(float), f) for W, b, f in layers]
     up, down = _changed(wrong, "nudges", (h, -h))
 
+    def measure() -> Any:
+        if has(wrong, "measure"):
+            return _changed(wrong, "measure", _outputs(wrong, layers, X))
+        return mean_square_error(wrong, layers, X, D) / 2
+
     def gradient(array: Any) -> Any:
         result = np.zeros(array.shape)
         for at in np.ndindex(array.shape):
             kept, losses = array[at], []
-            for nudge in (up, down):
+            for nudge in (up, _changed(wrong, "second nudge", down)):
                 array[at] = kept + nudge
-                losses.append(mean_square_error(wrong, layers, X, D) / 2)
-            array[at] = kept
+                losses.append(measure())
+            array[at] = kept + _changed(wrong, "left over", [0, up, down])[0]
             result[at] = (losses[0] - losses[1]) / (up - down)
         return _changed(wrong, "quotient", result)
 
@@ -134,6 +142,12 @@ _IN_APPROXIMATE = [
 _IN_NUMERICAL_GRADIENTS = [
     ("one-sided-difference", "nudges", lambda nudges: (nudges[0], 0)),
     ("one-sided-difference", "nudges", lambda nudges: (0, nudges[1])),
+    ("nudge-not-undone", "left over", lambda nudges: nudges[1:]),
+    ("nudge-not-undone", "left over", lambda nudges: nudges[2:]),
+    ("nudge-aliased", "second nudge", lambda _: 0),  # it starts from where the first one ended
+    ("wrong-function-differenced", "measure", np.sum),
+    ("wrong-function-differenced", "measure", np.mean),
+    ("wrong-function-differenced", "measure", lambda outputs: outputs.sum() / len(outputs)),
     ("factor-two", "quotient", lambda g: 2 * g),
     ("factor-two", "quotient", lambda g: g / 2),
     ("sign-flipped", "quotient", lambda g: -g),
@@ -148,6 +162,7 @@ def model() -> Model:
         *in_loss("mean_square_error"),
         *written_in(("train_epoch",), _IN_TRAIN_EPOCH),
         *written_in(("train",), IN_EPOCHS),
+        WrongCode("stop-rule", ("train",), ENDLESS),
         WrongCode("stale-value", ("learn_xor", "approximate"), "untrained"),
         WrongCode("label-coding", ("learn_xor",), "targets", lambda D: 2 * D - 1),
         *written_in(("approximate",), _IN_APPROXIMATE),

@@ -10,6 +10,8 @@ from backprop_kit.grader.code.probes import Probe
 
 Homes = tuple[str, ...]  # graded functions
 
+ENDLESS = "no limit"  # the point of a loop that ends only when its stop rule holds
+
 
 def anywhere(_: object) -> bool:
     return True

@@ -13,7 +13,11 @@ from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.recognition.operations import Quantity, Recorder, Value
 from backprop_kit.grader.code.diagnosis.recognition.reading import read_network
-from backprop_kit.grader.code.diagnosis.recognition.tracing import Spot, TracedSolution, Watcher
+from backprop_kit.grader.code.diagnosis.recognition.tracing import (
+    SourcePlace,
+    TracedSolution,
+    Watcher,
+)
 from backprop_kit.grader.code.diagnosis.recognition.wrong_values import Row, rows_of
 from backprop_kit.grader.code.diagnosis.wrong_code import Probed, WrongCode, WrongCodes
 from backprop_kit.grader.mistakes.in_code import IN_COLUMNS
@@ -88,7 +92,7 @@ class WrongRun(Watcher):
         self._turns: Counter[Hashable] = Counter()
 
     def operate(
-        self, place: Spot, kind: str, function: Callable[..., Any], operands: Sequence[Any]
+        self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
     ) -> Any:
         if kind == "copy" or not self.functions:
             return function(*operands)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.recognition.tracing import NUMERIC, Spot, Watcher
+from backprop_kit.grader.code.diagnosis.recognition.tracing import NUMERIC, SourcePlace, Watcher
 
 MOST_RECORDED = 1000  # operations of one call; a long training only repeats its first ones
 LARGEST = 10_000  # entries of an array that is looked into
@@ -136,7 +136,7 @@ class Recorder(Watcher):
         self._first = self.count
 
     def operate(
-        self, place: Spot, kind: str, function: Callable[..., Any], operands: Sequence[Any]
+        self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
     ) -> Any:
         result = function(*operands)
         if not self.functions:
@@ -149,7 +149,7 @@ class Recorder(Watcher):
             self._record(place, kind, operands, result)
         return result
 
-    def _record(self, place: Spot, kind: str, operands: Sequence[Any], result: Any) -> None:
+    def _record(self, place: SourcePlace, kind: str, operands: Sequence[Any], result: Any) -> None:
         turn, running = self._turns[place.number], frozenset(self.functions)
         self._turns[place.number] += 1
         operation = Operation(

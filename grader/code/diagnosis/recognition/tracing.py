@@ -44,7 +44,7 @@ _HOOKS = "_traced"
 NUMERIC = (np.ndarray, np.generic, float, int)
 
 
-class Spot(NamedTuple):
+class SourcePlace(NamedTuple):
     """Where an operation is written in the solution."""
 
     number: int
@@ -72,7 +72,7 @@ class Watcher:
         self.call = like, self._calls[like]
 
     def operate(
-        self, place: Spot, kind: str, function: Callable[..., Any], operands: Sequence[Any]
+        self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
     ) -> Any:
         return function(*operands)
 
@@ -122,7 +122,7 @@ class _Hooks:
             return function
         place, owner = self._places[n], getattr(function, "__self__", None)
         if is_method := isinstance(owner, np.ndarray | np.generic):
-            name, place = function.__name__, Spot(place.number, (False, *place.literal))
+            name, place = function.__name__, SourcePlace(place.number, (False, *place.literal))
 
             def function(array: Any, *rest: Any, **named: Any) -> Any:
                 return getattr(array, name)(*rest, **named)
@@ -172,13 +172,13 @@ def _is_literal(node: ast.expr) -> bool:
 
 class _Rewriter(ast.NodeTransformer):
     def __init__(self) -> None:
-        self.places: list[Spot] = []
+        self.places: list[SourcePlace] = []
         self.operators: dict[int, Callable[..., Any]] = {}
         self._classes: list[str] = []
 
     def _place(self, operands: Sequence[ast.expr], op: ast.AST | None = None) -> int:
         n = len(self.places)
-        self.places.append(Spot(n, tuple(map(_is_literal, operands))))
+        self.places.append(SourcePlace(n, tuple(map(_is_literal, operands))))
         if op:
             self.operators[n] = _OPERATORS[type(op)]
         return n
