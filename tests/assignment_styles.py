@@ -379,7 +379,159 @@ def scenario(code, rng):
     ],
 )
 
+GATES = Style(
+    "predict step train",
+    """
+def predict(w, b, x):
+    total = b
+    for i in range(len(w)):
+        total += w[i] * x[i]
+    return 1 if total >= 0 else 0
+
+def step(w, b, x, d, rate):
+    e = d - predict(w, b, x)
+    return [w[i] + rate * e * x[i] for i in range(len(w))], b + rate * e
+
+def train(data, rate, epochs):
+    w, b = [0] * len(data[0][0]), 0
+    for _ in range(epochs):
+        for x, d in data:
+            w, b = step(w, b, x, d, rate)
+    return w, b
+""",
+    """
+def scenario(code, rng):
+    X = [[0, 0, 1], [0, 1, 0], [1, 0, 1], [1, 1, 1], [2, -1, 0]]
+    for _ in range(4):
+        w, b = rng.integers(-3, 4, 3).tolist(), int(rng.integers(-2, 3))
+        yield "predict", [code.predict(w, b, x) for x in X]
+        for d in (0, 1):
+            yield "step", code.step(w, b, X[3 + d], d, 0.25)
+    yield "predict", code.predict([1, -1], 0, [1, 1])
+    yield "train", code.train(list(zip(X, [0, 1, 0, 1, 1])), 0.25, 3)
+""",
+    [
+        ("tie-rule", ">= 0", "> 0"),
+        ("label-coding", "else 0", "else -1"),
+        ("bias-omitted", "total = b", "total = 0"),
+        ("bias-sign", "total = b", "total = -b"),
+        ("sign-flipped", "d - predict(w, b, x)", "predict(w, b, x) - d"),
+        ("rate-omitted", "rate * e * x", "e * x"),
+        ("rate-omitted", "rate * e", "e"),
+        ("bias-not-updated", "b + rate * e", "b"),
+        ("weight-replaced", "w[i] + rate", "rate"),
+        ("wrong-input", "e * x[i]", "e * w[i]"),
+        ("bias-per-feature", "b + rate * e", "b + 3 * rate * e"),
+        ("sign-flipped", "b + rate", "b - rate"),
+        ("", "range(epochs)", "range(1)"),
+        ("", "total +=", "total ="),
+        ("", "e * x[i]", "e"),
+    ],
+)
+
+PIECES = Style(
+    "linear_backward relu_backward cost model_backward adam sgd_epoch",
+    """
+import numpy as np
+
+def linear_backward(dZ, A_prev, W):
+    m = A_prev.shape[1]
+    dW = np.dot(dZ, A_prev.T) / m
+    db = np.sum(dZ, axis=1, keepdims=True) / m
+    return np.dot(W.T, dZ), dW, db
+
+def relu_backward(dA, Z):
+    return dA * (Z > 0)
+
+def cost(AL, Y, Ws, lambd):
+    m = Y.shape[1]
+    ce = -(1 / m) * np.sum(Y * np.log(AL))
+    return ce + lambd / (2 * m) * sum(np.sum(np.square(W)) for W in Ws)
+
+def model_backward(layers, X, T):
+    acts = [X]
+    for W, b in layers:
+        acts.append(np.tanh(acts[-1] @ W.T + b))
+    delta = (acts[-1] - T) * (1 - acts[-1] ** 2) / len(X)
+    grads = []
+    for (W, b), a in zip(layers[::-1], acts[-2::-1]):
+        grads.append((np.einsum("pi,pj->ij", delta, a), delta.sum(0)))
+        delta = (delta @ W) * (1 - a * a)
+    return grads[::-1]
+
+def adam(w, g, m, v, t, lr, b1, b2):
+    m = b1 * m + (1 - b1) * g
+    v = b2 * v + (1 - b2) * g * g
+    return w - lr * (m / (1 - b1**t)) / (np.sqrt(v / (1 - b2**t)) + 1e-8), m, v
+
+def sgd_epoch(layers, vel, X, T, size, lr, mu):
+    for s in range(0, len(X), size):
+        grads = model_backward(layers, X[s : s + size], T[s : s + size])
+        for ps, vs, gs in zip(layers, vel, grads):
+            for p, v, g in zip(ps, vs, gs):
+                v *= mu
+                v -= lr * g
+                p += v
+""",
+    """
+import numpy as np
+
+def scenario(code, rng):
+    r = lambda *s: rng.normal(size=s)
+    for n, k, m in [(3, 4, 6), (5, 2, 4), (3, 3, 8)]:
+        yield "linear_backward", code.linear_backward(r(k, m), r(n, m), r(k, n))
+        yield "relu_backward", code.relu_backward(r(k, m), r(k, m))
+        yield (
+            "cost",
+            code.cost(
+                rng.uniform(0.1, 0.9, (k, m)),
+                np.eye(k)[rng.integers(k, size=m)].T,
+                [r(k, n), r(n, 2)],
+                0.7,
+            ),
+        )
+        layers = [[r(4, n), r(4)], [r(k, 4), r(k)], [r(k, k), r(k)]]
+        yield "model_backward", code.model_backward(layers, r(m, n), r(m, k))
+        yield "adam", code.adam(r(k, n), r(k, n), r(k, n), r(k, n) ** 2, 3, 0.1, 0.9, 0.99)
+        vel = [[np.zeros_like(p) for p in l] for l in layers]
+        code.sgd_epoch(layers, vel, r(m, n), r(m, k), 2, 0.2, 0.8)
+        yield "sgd_epoch", layers
+""",
+    [
+        ("sum-not-mean", "A_prev.T) / m", "A_prev.T)"),
+        ("wrong-count", "A_prev.shape[1]", "A_prev.shape[0]"),
+        ("bias-collapsed", "dZ, axis=1, keepdims=True", "dZ"),
+        ("gradient-sent-back", "W.T, dZ", "dW.T, dZ"),
+        ("transposed", "W.T, dZ", "W, dZ"),
+        ("mean-twice", "np.dot(W.T, dZ)", "np.dot(W.T, dZ) / m"),
+        ("mean-twice", "np.sum(dZ,", "np.mean(dZ,"),
+        ("slope-omitted", "dA * (Z > 0)", "dA"),
+        ("decay-omitted", "ce + lambd", "ce + 0 * lambd"),
+        ("factor-two", "(2 * m)", "m"),
+        ("sign-flipped", "-(1 / m)", "(1 / m)"),
+        ("sum-not-mean", "-(1 / m)", "-1"),
+        ("mean-over-outputs", "(1 / m) * np.sum", "np.mean"),
+        ("wrong-slope", "(1 - a * a)", "a * (1 - a)"),
+        ("slope-omitted", " * (1 - a * a)", ""),
+        ("activation-twice", "(1 - a * a)", "(1 - np.tanh(a)**2)"),
+        ("mean-twice", "delta.sum(0)", "delta.mean(0)"),
+        ("sum-not-mean", " / len(X)\n", "\n"),
+        ("momentum-omitted", "b1 * m + (1 - b1) * g", "(1 - b1) * g"),
+        ("sign-flipped", "w - lr", "w + lr"),
+        ("rate-omitted", "w - lr *", "w - "),
+        ("", "(1 - b1**t)", "1"),
+        ("momentum-omitted", "v *= mu", "v *= 0"),
+        ("sign-flipped", "v -= lr", "v += lr"),
+        ("sign-flipped", "p += v", "p -= v"),
+        ("rate-omitted", "lr * g\n", "g\n"),
+        ("", "v *= mu", "v *= 1"),
+        ("", "range(0, len(X), size)", "range(0, len(X) - size, size)"),
+    ],
+)
+
 STYLES = {
+    "gates": GATES,
+    "pieces": PIECES,
     "folded": FOLDED,
     "lists": LISTS,
     "perceptron": PERCEPTRON,

@@ -71,6 +71,10 @@ class Measurement:
         if self.parts and all(map(self._is_argument, {part.path for part in self.parts})):
             return "mutates-input"
         if sum(part.right.size for part in self.parts) >= FEWEST:
+            if all(
+                np.array_equal(p.theirs, np.trunc(p.right)) and p.theirs.any() for p in self.parts
+            ):
+                return "integer-dtype"
             for factor, id in _NAMED_FACTORS.items():
                 if all(abs(part.factor - factor) < TOLERANCE for part in self.parts):
                     return id

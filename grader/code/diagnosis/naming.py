@@ -1,5 +1,6 @@
 """Name the mistakes that explain a function's wrong results."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
@@ -15,9 +16,10 @@ from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
+_CAST_TO_INTEGERS = re.compile(r"Cannot cast ufunc .* from dtype\('float\d+'\) to dtype\('int")
 LARGE = 30  # a net input at which a sigmoid is 1 to within rounding
 # Each of these says no more than any other mistake that gives the same numbers.
-_VAGUE = {"sign-flipped", "wrong-count", "activation-skipped"}
+_VAGUE = {"sign-flipped", "wrong-count", "activation-skipped", "broadcast"}
 
 
 def name_mistakes(
@@ -53,6 +55,9 @@ def _shown_by_other_calls(function: FunctionVerdict, wrong: list[int], run: Run)
     task = function.task
     if _overflows_alone(task, function.results, wrong):
         return "overflow"
+    failures = (function.results[n].failure for n in wrong)
+    if all(failure and _CAST_TO_INTEGERS.search(failure.text) for failure in failures):
+        return "integer-dtype"
     if task.scenario:
         return ""
     if _is_right_at_first(task, wrong[-1], run):

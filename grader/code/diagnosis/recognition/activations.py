@@ -121,7 +121,10 @@ def find_thresholds(
         labels = set(result.array.flat) <= {-1, 0, 1}
         if _is_test(operation):
             sides = {"left": first, "right": first.partner}
-            yield Quantity("mask" if rectifies else "test", result, sides)
+            if not rectifies:
+                yield Quantity("test", result, sides)
+            if rectifies or (first.array.ndim and not first.source):
+                yield Quantity("mask", result)
         elif not labels or operation.kind not in ("choose", "branch") or rectifies:
             continue
         elif before and _is_test(before):
@@ -136,4 +139,9 @@ def find_thresholds(
 
 
 def _is_test(operation: Operation) -> bool:
-    return operation.kind == "compare" and all(v.sort != "count" for v in operation.operands)
+    """A whole number may be a loop's counter, unless it is a sum that is held against 0."""
+    if operation.kind != "compare":
+        return False
+    left, right = operation.operands
+    against_zero = left.comes_from("add", "sum", "mul") and not right.array.any()
+    return against_zero or "count" not in (left.sort, right.sort)

@@ -4,7 +4,13 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Quantity, Value
+from backprop_kit.grader.code.diagnosis.recognition.activations import SMOOTH
+from backprop_kit.grader.code.diagnosis.recognition.operations import (
+    Operation,
+    Quantity,
+    Value,
+    key_of,
+)
 
 # How far a neuron's work has come: a sum of weighted inputs, that with its bias, or an error.
 Stage = Literal["sum", "net input", "backward"]
@@ -16,7 +22,8 @@ class ForwardPass:
 
     x: Value
     W: Value
-    output: Value  # its activation, or else its net input
+    columns: bool  # whether `x` has a pattern in each column
+    output: Value | None = None  # its activation, or else its net input
 
 
 @dataclass
@@ -26,6 +33,7 @@ class CallSoFar:
     layer: ForwardPass | None = None  # the latest
     activation: Value | None = None
     inputs: int | None = None  # of the latest neuron
+    moved: int = 0  # weights, since the last bias
     patterns: int | None = None
     output_delta: Value | None = None
     output_slope: dict[str, Any] | None = None
@@ -38,6 +46,9 @@ class SeenNetwork:
         self.activations = activations
         self.activation_of = {q.parts["u"].key: q.value for q in activations.values()}
         self.net_input_of = {q.value.key: q.parts["u"] for q in activations.values()}
+        # A slope may be kept from the forward pass, or worked out by a function that was given.
+        smooth = (q for q in activations.values() if q.f in SMOOTH)
+        self.with_slope = {key_of(SMOOTH[q.f].slope(q.value.array)): q for q in smooth}
         self.quantities: list[Quantity] = []
         self.with_weights: dict[Hashable, ForwardPass] = {}
         self.with_input: dict[Hashable, ForwardPass] = {}
@@ -65,8 +76,8 @@ class SeenNetwork:
     @property
     def has_columns(self) -> bool:
         """Whether each pattern is a column."""
-        inputs = (layer.x for layer in self.with_input.values())
-        return any(x.position and x.array.ndim == 2 for x in inputs)
+        seen = (layer for layer in self.with_input.values() if layer.output)
+        return any(layer.columns and layer.x.array.ndim == 2 for layer in seen)
 
     @property
     def takes_means(self) -> bool:

@@ -10,8 +10,17 @@ import numpy as np
 
 from backprop_kit.grader.code.diagnosis.recognition.tracing import NUMERIC, SourcePlace, Watcher
 
-MOST_RECORDED = 1000  # operations of one call; a long training only repeats its first ones
+# How many operations are recorded. A long training only repeats its first ones.
+MOST_OF_A_CALL = 1000
+MOST_OF_A_FUNCTION = 2500
 LARGEST = 10_000  # entries of an array that is looked into
+
+
+class _Whole(int):
+    """Python shares its small integers, so that they could not be followed by their id."""
+
+
+_OWN_OBJECTS: dict[type, Callable[[Any], Any]] = {int: _Whole, float: lambda number: number + 0.0}
 
 
 @dataclass(eq=False)
@@ -33,7 +42,12 @@ class Value:
     def is_kept(self) -> bool:
         """Whether it may be a parameter: it was given, and has at most been added to since."""
         unworked = not self.source or self.comes_from("add", "sub")
-        return unworked and self.sort in ("data", "setting")
+        return unworked and self.sort != "literal"
+
+    @property
+    def is_round(self) -> bool:
+        """Whether it is a lone number with so few digits that others equal it by chance."""
+        return not self.array.ndim and round(float(self.array), 3) == round(float(self.array), 9)
 
     @property
     def is_vector(self) -> bool:
@@ -120,13 +134,14 @@ class Recorder(Watcher):
         self.operations: list[Operation] = []
         self.count = 0  # of all operations, recorded or not
         self.constants: list[Any] = []  # of the solution, among which there may be settings
-        self.begin_afresh({})
+        self._recorded: Counter[str] = Counter()
+        self._forget({})
 
     def begin(self, names: Mapping[str, Any]) -> None:
         super().begin(names)
-        self.begin_afresh(names)
+        self._forget(names)
 
-    def begin_afresh(self, names: Mapping[str, Any]) -> None:
+    def _forget(self, names: Mapping[str, Any]) -> None:
         given = [*_contents(dict(names)), *self.constants]
         self._settings = {id(value): value for value in given if isinstance(value, float)}
         self._sizes = tuple(n for v in given if isinstance(v, np.ndarray) for n in v.shape)
@@ -144,8 +159,15 @@ class Recorder(Watcher):
         if kind == "copy":
             self._made(result, self._source(operands[0]) if operands else None)
             return result
+        if type(result) in _OWN_OBJECTS:
+            result = _OWN_OBJECTS[type(result)](result)
         self.count += 1
-        if self.count - self._first <= MOST_RECORDED:
+        outermost = self.functions[0]
+        if (
+            self.count - self._first <= MOST_OF_A_CALL
+            and self._recorded[outermost] < MOST_OF_A_FUNCTION
+        ):
+            self._recorded[outermost] += 1
             self._record(place, kind, operands, result)
         return result
 
@@ -164,7 +186,7 @@ class Recorder(Watcher):
                     value.sort = "setting"
                 else:
                     value.source = self._source(operand)
-                    value.sort = "count" if type(operand) is int else "data"
+                    value.sort = "count" if type(operand) in (int, _Whole) else "data"
         binary = kind in ("add", "sub", "mul", "div", "matmul", "compare")
         if (array := _numbers(result)) is None or len(operation.operands) < (2 if binary else 1):
             return
@@ -173,8 +195,8 @@ class Recorder(Watcher):
             if value.source:
                 value.source.users.append(value)
         self.operations.append(operation)
-        if kind != "branch" or not operation.operands[0].source or type(result) is int:
-            self._made(result, operation)
+        passed_on = operation.operands[0].source if kind == "branch" else None
+        self._made(result, passed_on or operation)
 
     def _source(self, value: Any) -> Operation | None:
         return self._sources.get(id(_owner(value)), (None, None))[1]

@@ -1,5 +1,7 @@
 """Tell a network's three matrix products apart: forward, back, and the gradient of the weights."""
 
+from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,25 @@ def constant_edge(x: Any) -> tuple[int, int] | None:
         if x.shape[axis] > 1 and abs(edge.flat[0]) == 1 and not np.ptp(edge):
             return axis, end
     return None
+
+
+def find_unseen_layers(net: SeenNetwork, call: Sequence[Operation]) -> None:
+    """A backward pass with no forward one: its delta is in two products and in the bias's sum."""
+    for total in (op for op in call if op.kind in ("sum", "mean") and op.result.array.ndim):
+        delta = total.operands[0]
+        patterns = delta.array.size // total.result.array.size
+        products = (op for op in call if op.kind == "matmul")
+        others = [v.partner for op in products for v in op.operands[:2] if v.key == delta.key]
+        if delta.source or any(v.key in net.weights or v.key in net.with_input for v in others):
+            continue
+        for x, W in permutations(others, 2):
+            if _paired_length(x.operation) == patterns != _paired_length(W.operation):
+                layer = ForwardPass(x, W, len(x.array) != patterns)
+                net.with_weights[W.key] = net.with_input[x.key] = layer
+
+
+def _paired_length(product: Operation) -> int:
+    return int(np.atleast_1d(product.operands[0].array).shape[-1])
 
 
 def look_at_product(net: SeenNetwork, op: Operation) -> None:
@@ -71,10 +92,14 @@ def _input_of(net: SeenNetwork, op: Operation) -> Value:
 def _forward(net: SeenNetwork, op: Operation) -> None:
     x = _input_of(net, op)
     W, call = x.partner, net.call
-    call.layer = net.with_weights[W.key] = net.with_input[x.key] = ForwardPass(x, W, op.result)
-    call.inputs, call.output_delta, call.output_slope = op.operands[0].array.shape[-1], None, None
+    call.layer = net.with_weights[W.key] = net.with_input[x.key] = ForwardPass(
+        x, W, bool(x.position)
+    )
+    call.inputs, call.output_delta, call.output_slope = _paired_length(op), None, None
     net.reach(op.result)
     net.weights.add(W.key)
+    if not op.result.array.ndim:  # of two vectors, either may be the weights
+        net.weights.add(x.key)
     net.stages[op] = "sum"
     net.add("forward", op.result, W=W, x=x, side=W.position, edge=constant_edge(x.array))
 
@@ -84,19 +109,19 @@ def _back(net: SeenNetwork, W: Value) -> None:
     call.output_delta = call.output_delta or delta
     near = [delta, *delta.source.operands] if delta.source else []
     back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, x=layer.x)
-    back.parts["columns"], back.parts["output_delta"] = bool(layer.x.position), call.output_delta
+    back.parts["columns"], back.parts["output_delta"] = layer.columns, call.output_delta
     back.parts["slope"] = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
     call.backs.append(back)
 
 
 def _gradient(net: SeenNetwork, op: Operation) -> None:
-    left, call = op.operands[0].array, net.call
+    call = net.call
     x = max(op.operands[:2], key=lambda v: (v.key in net.with_input, not net.is_backward(v)))
     delta = x.partner
     net.deltas.add(delta.key)
     call.output_delta = call.output_delta or delta
     outer = op.result.array.size == x.array.size * delta.array.size
-    call.patterns = 1 if outer else left.shape[-1]
+    call.patterns = 1 if outer else _paired_length(op)
     gradient = net.add("gradient", op.result, x=x, delta=delta, side=x.position, P=call.patterns)
     gradient.parts["output_delta"] = call.output_delta
     if layer := net.with_input.get(x.key):

@@ -12,7 +12,11 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Value,
     key_of,
 )
-from backprop_kit.grader.code.diagnosis.recognition.products import constant_edge, look_at_product
+from backprop_kit.grader.code.diagnosis.recognition.products import (
+    constant_edge,
+    find_unseen_layers,
+    look_at_product,
+)
 
 
 def read_network(operations: Sequence[Operation]) -> SeenNetwork:
@@ -20,8 +24,11 @@ def read_network(operations: Sequence[Operation]) -> SeenNetwork:
     net.quantities += activations.find_thresholds(operations, net.activations)
     for _, of_one_call in groupby(operations, lambda operation: operation.call):
         net.call = CallSoFar()
-        for operation in of_one_call:
+        call, first = list(of_one_call), len(net.quantities)
+        find_unseen_layers(net, call)
+        for operation in call:
             _look_at(net, operation)
+        _count_patterns(net.quantities[first:])
     net.quantities += updates.find_decay(operations, net.weights | net.biases)
     _find_hidden_layers(net)
     return net
@@ -45,7 +52,8 @@ def _look_at(net: SeenNetwork, op: Operation) -> None:
     elif op.kind in ("mul", "div"):
         _scaling(net, op)
     if net.stages.get(op) in ("sum", "net input"):
-        for value in (value for value in op.operands if value.key in net.call.first):
+        known = (v for v in op.operands if v.comes_from("add", "sub") or not v.is_round)
+        for value in (value for value in known if value.key in net.call.first):
             moved = net.add("parameter", value, first=net.call.first[value.key])
             moved.bias = op.kind in ("add", "sub")
 
@@ -64,7 +72,11 @@ def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
     summing = "sum" in stages and "backward" not in stages
     other = right if stages[0] == "sum" else left
     plain = not any(value.sort == "literal" or updates.is_scaled(value) for value in op.operands)
-    if summing and op.kind == "add" and (other.source in net.stages or not other.array.any()):
+    if op.kind == "add" and right.source in net.paths:
+        net.add("paths", op.result, terms=[right])
+    elif (
+        summing and op.kind == "add" and (other.source in net.stages or other.comes_from("branch"))
+    ):
         net.stages[op] = "net input" if "net input" in stages else "sum"
     elif summing and _is_bias(net, other):
         net.stages[op] = "net input"
@@ -77,7 +89,7 @@ def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
     elif op.kind == "sub" and plain and left.array.shape == right.array.shape:
         net.stages[op] = "backward"
         net.outputs |= {left.key, right.key}
-        net.add("e", op.result)
+        net.add("e", op.result, left=left, right=right)
         for value, stage in zip(op.operands, stages, strict=True):
             if stage in ("sum", "net input"):
                 net.add("linear output", value)
@@ -85,7 +97,8 @@ def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
 
 def _is_bias(net: SeenNetwork, value: Value) -> bool:
     op = value.operation
-    if not value.is_kept or not value.is_vector or value.key in net.weights:
+    is_weight = value.key in net.weights and not value.is_round
+    if is_weight or not value.is_kept or not value.is_vector:
         return False
     if op.kind == "add":
         return True
@@ -96,15 +109,22 @@ def _is_bias(net: SeenNetwork, value: Value) -> bool:
     return value.position == 1 and (tested or spread or activated or not op.users)
 
 
+def _is_moved_bias(net: SeenNetwork, old: Value) -> bool:
+    """A vector or a lone number is one, unless it or its change was seen to multiply an input."""
+    if old.is_round:
+        return sum(v.sort != "setting" for v in updates.multiplied(old.partner)) < 2
+    return old.key in net.biases or (old.key not in net.weights and old.is_vector)
+
+
 def _update(net: SeenNetwork, old: Value) -> None:
     new, call = old.operation.result, net.call
     net.stages.pop(old.operation, None)
-    # A vector or a lone number is a bias, unless it was seen to multiply an input.
-    bias = old.key in net.biases or (old.key not in net.weights and old.is_vector)
+    bias = _is_moved_bias(net, old)
     (net.biases if bias else net.weights).update((old.key, new.key))
     call.first[new.key] = call.first.get(old.key, old.array)
     layer = net.with_weights.get(old.key)
-    parts = {"P": call.patterns, "a": call.activation, "inputs": call.inputs}
+    parts = {"P": call.patterns, "a": call.activation, "inputs": call.moved or call.inputs}
+    call.moved = 0 if bias else call.moved + old.array.size
     parts["folded"] = bool(layer and constant_edge(layer.x.array))
     for quantity in updates.describe_update(old, net.weights | net.biases, parts):
         quantity.bias = bias
@@ -144,11 +164,14 @@ def _scaling(net: SeenNetwork, op: Operation) -> None:
         net.add("half", op.result)
     if op.kind != "mul" or left.array.shape != right.array.shape:
         return
+    for value in op.operands:
+        if not value.source and (activation := net.with_slope.get(value.key)):
+            _slope(net, Quantity("slope", value, {"a": activation.value}, activation.f))
     if op in net.stages and left.array.ndim:
         net.add("elementwise", op.result, left=left, right=right)
     elif op in net.stages:  # one path back, in a loop over the next layer
         for w in (v for v in op.operands if v.key in net.weights and not v.source):
-            if not updates.is_scaled(w.partner):
+            if not updates.is_scaled(op.result):
                 net.paths.add(op)
                 net.add("path", op.result, w=w, delta=w.partner)
     elif _may_be_weighted_input(op):
@@ -164,6 +187,14 @@ def _may_be_weighted_input(op: Operation) -> bool:
 def _mean(net: SeenNetwork, op: Operation, count: int, shape: tuple[int, ...]) -> None:
     net.call.patterns = count
     net.add("mean", op.result, count=count, shape=shape, sizes=op.sizes)
+
+
+def _count_patterns(of_one_call: Sequence[Quantity]) -> None:
+    """Tell each total by what its call divides, if it takes a mean."""
+    count = next((q.parts["count"] for q in of_one_call if q.role == "mean"), None)
+    for quantity in of_one_call:
+        if quantity.role == "total":
+            quantity.parts["P"] = count
 
 
 def _find_hidden_layers(net: SeenNetwork) -> None:

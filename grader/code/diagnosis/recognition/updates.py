@@ -3,8 +3,6 @@
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Quantity, Value
 
 _LINEAR = ("add", "sub", "mul", "div", "neg")
@@ -43,7 +41,13 @@ def _is_part_of_a_change(operation: Operation, depth: int = 4) -> bool:
         later = use.operation
         if later.kind in ("add", "sub") and use.position == 1 and use.partner.is_kept:
             return True
-        if depth and later.kind in _LINEAR and _is_part_of_a_change(later, depth - 1):
+        weights_an_input = later.kind == "mul" and use.partner.sort in ("data", "count")
+        if (
+            depth
+            and later.kind in _LINEAR
+            and not weights_an_input
+            and _is_part_of_a_change(later, depth - 1)
+        ):
             return True
     return False
 
@@ -51,7 +55,7 @@ def _is_part_of_a_change(operation: Operation, depth: int = 4) -> bool:
 def moved_at(operation: Operation, parameters: Collection[Hashable]) -> Value | None:
     """The parameter to which this sum or difference adds a change."""
     for old in operation.operands[: 2 if operation.kind == "add" else 1]:
-        if old.is_kept and old.key in parameters and old.array.any():
+        if old.is_kept and old.key in parameters and old.array.any() and not old.is_round:
             return old
     old, change = operation.operands
     kept = old.is_kept or ((whole := _scaled(old)) and whole.is_kept and _shrinking(old))
@@ -75,7 +79,7 @@ def _is_decay(term: Value, weights: Collection[Hashable]) -> bool:
     if not _settings(term) or not (whole := _scaled(term)):
         return False
     if whole.is_kept and whole.key in weights:
-        return bool(np.any(whole.array % 1))  # a whole number is among them by chance
+        return not whole.is_round
     behind = whole.source.behind(4) if whole.source and not whole.array.ndim else []
     return any(_is_squared(v) and not v.source and v.array.size > 1 for v in behind)
 
@@ -128,11 +132,11 @@ def _continues(operation: Operation, earlier: Operation) -> bool:
     )
 
 
-def _multiplied(change: Value) -> list[Value]:
+def multiplied(change: Value) -> list[Value]:
     """The factors of a change, as far as they are written in one product with its rate."""
     if not (change.source and change.comes_from("mul") and is_scaled(change)):
         return [change]
-    return [factor for operand in change.source.operands for factor in _multiplied(operand)]
+    return [factor for operand in change.source.operands for factor in multiplied(operand)]
 
 
 def describe_update(
@@ -146,7 +150,7 @@ def describe_update(
         yield Quantity("momentum", change)
         return
     parts |= {"w": old, "rate": next(iter(_settings(change)), None)}
-    factors = _multiplied(change)
+    factors = multiplied(change)
     inputs = [v for v in factors if v.sort == "data" and v.array.shape == old.array.shape]
     if inputs:
         parts["others"] = [v for v in factors if v is not inputs[-1]]

@@ -125,10 +125,17 @@ def _moved_by(q: Any, other: Any) -> Any:
     return q.w + step
 
 
-def _outputs(q: Any) -> int:
+def _mean_over(axes: slice, q: Any) -> Any:
+    return q.value if q.P else q.value / np.prod(q.lengths[axes])
+
+
+def _outputs(shape: tuple[int, ...], patterns: int) -> int:
     """How many numbers each pattern has, in the array of which a mean is taken."""
-    assert q.count in q.shape
-    return int(np.prod(q.shape)) // int(q.count)
+    return int(np.prod(shape)) // (patterns if int(patterns) in shape else 1)
+
+
+def _is_one_output(q: Any) -> bool:
+    return np.squeeze(q.value).ndim == 1
 
 
 def _times(ids: str, *factors: float) -> list[Row]:
@@ -176,9 +183,15 @@ _ROWS: dict[str, list[Row]] = {
     ],
     "e": [
         (
+            "broadcast",
+            lambda q: (
+                np.reshape(q.left, (-1, 1)) - np.ravel(q.right) if _is_one_output(q) else q.value
+            ),
+        ),
+        (
             "label-coding",
             lambda q: np.maximum(q.value, 0) if set(np.ravel(q.value)) <= {-1, 0, 1} else q.value,
-        )
+        ),
     ],
     "mask": _each("slope-omitted", lambda all, q: np.full_like(q.value, all), True, False),
     "slope": [
@@ -240,16 +253,17 @@ _ROWS: dict[str, list[Row]] = {
     ],
     "total": [
         *_SCALED,
-        *_each("mean-twice", lambda axis, q: q.value / q.lengths[axis], 0, -1),
-        ("mean-twice", lambda q: q.value / np.prod(q.lengths)),
+        ("mean-twice", lambda q: q.value / q.P),
+        ("mean-over-outputs", lambda q: q.value / _outputs(q.lengths, q.P)),
+        *_each("mean-not-sum", _mean_over, slice(1), slice(-1, None), slice(None)),
     ],
     "half": _times("factor-two", 2, 0.5),
     "mean": [
         *_SCALED,
         ("sum-not-mean", lambda q: q.value * q.count),
         ("mean-twice", lambda q: q.value / q.count),
-        ("mean-over-outputs", lambda q: q.value / _outputs(q)),
-        ("wrong-count", lambda q: q.value * q.count / _outputs(q)),
+        ("mean-over-outputs", lambda q: q.value / _outputs(q.shape, q.count)),
+        ("wrong-count", lambda q: q.value * q.count / _outputs(q.shape, q.count)),
         *_each("wrong-count", lambda n, q: q.value * q.count / q.sizes[n], *range(-4, 2)),
         *_each("wrong-count", lambda axis, q: q.value * q.count / q.shape[axis], 0, -1),
     ],
@@ -261,6 +275,7 @@ _ROWS: dict[str, list[Row]] = {
         ("wrong-input", lambda q: q.value if q.bias else _moved_by(q, q.w)),
         ("wrong-input", lambda q: q.value if q.bias else _moved_by(q, q.a)),
         ("weight-replaced", lambda q: q.w - q.value),
+        ("bias-collapsed", lambda q: q.w + np.sum(q.value - q.w) if q.bias else q.value),
         *(
             ("bias-not-updated", partial(_unmoved_edge, axis, end))
             for axis in (0, -1)
