@@ -41,10 +41,11 @@ def forward(wrong: WrongCodes, layers: Layers, X: Any) -> Any:
 
 def _with_column_biases(layers: Layers, X: Any) -> Any:
     """Each flat pattern meets a column of biases, and goes on through the network as a square."""
-    us, activations, a = [], [], X[..., None]
+    us: list[Any] = []
+    activations, a = [], X[..., None]
     for W, b, f in layers:
         sums = W @ a
-        us.append((sums if activations else sums.swapaxes(1, 2)) + b[:, None])
+        us.append((sums if us else sums.swapaxes(1, 2)) + b[:, None])
         activations.append(a := activation((), f, us[-1]))
     return us, activations
 

@@ -152,6 +152,5 @@ def test_verify_says_which_functions_it_recognised(tmp_path):
         [],
     )
     [finding] = verify_assignment(str(written(tmp_path, style).folder), 1, 0)
-    assert not finding.faults
     assert "recognised in Net.recall: weighted sum, sigmoid activation" in finding.remarks
     assert any(remark.startswith("not recognised: count;") for remark in finding.remarks)

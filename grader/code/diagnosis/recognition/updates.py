@@ -151,7 +151,9 @@ def describe_update(
         return
     parts |= {"w": old, "rate": next(iter(_settings(change)), None)}
     factors = multiplied(change)
-    inputs = [v for v in factors if v.sort == "data" and v.array.shape == old.array.shape]
+    inputs = [
+        v for v in factors if v.sort in ("data", "count") and v.array.shape == old.array.shape
+    ]
     if inputs:
         parts["others"] = [v for v in factors if v is not inputs[-1]]
         parts["sign"] = -1 if old.operation.kind == "sub" else 1

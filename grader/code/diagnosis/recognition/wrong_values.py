@@ -135,7 +135,7 @@ def _outputs(shape: tuple[int, ...], patterns: int) -> int:
 
 
 def _is_one_output(q: Any) -> bool:
-    return np.squeeze(q.value).ndim == 1
+    return bool(np.squeeze(q.value).ndim == 1)
 
 
 def _times(ids: str, *factors: float) -> list[Row]:
