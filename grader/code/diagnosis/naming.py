@@ -17,6 +17,7 @@ from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
 _CAST_TO_INTEGERS = re.compile(r"Cannot cast ufunc .* from dtype\('float\d+'\) to dtype\('int")
+MOST_RIVALS = 2
 LARGE = 30  # a net input at which a sigmoid is 1 to within rounding
 # Each of these says no more than any other mistake that gives the same numbers.
 _VAGUE = {"sign-flipped", "wrong-count", "activation-skipped", "broadcast"}
@@ -36,7 +37,7 @@ def name_mistakes(
         if not explanations and not any(helper.wrong for helper in function.faulty_helpers):
             clashing = diagnoser.clashing(results)
             explanations = clashing if len(_readings(clashing)) == 1 else []
-        if explanations:
+        if explanations and not _say_too_little(explanations):
             function.wrong_codes = base + explanations[0]
             function.readings = _readings(explanations)
             function.hints |= models.hints
@@ -56,7 +57,9 @@ def _shown_by_other_calls(function: FunctionVerdict, wrong: list[int], run: Run)
     if _overflows_alone(task, function.results, wrong):
         return "overflow"
     failures = (function.results[n].failure for n in wrong)
-    if all(failure and _CAST_TO_INTEGERS.search(failure.text) for failure in failures):
+    if not function.changed and all(
+        failure and _CAST_TO_INTEGERS.search(failure.text) for failure in failures
+    ):
         return "integer-dtype"
     if task.scenario:
         return ""
@@ -86,6 +89,11 @@ def has_overflown(result: Result) -> bool:
     if result.failure:
         return result.failure.kind in ("OverflowError", "FloatingPointError", "ZeroDivisionError")
     return not np.isfinite(result.flat).all()
+
+
+def _say_too_little(explanations: list[WrongCodes]) -> bool:
+    """Whether the numbers fit so many mistakes that they do so by chance, as whole numbers may."""
+    return explanations[0][0].origin == "recognised" and len(_readings(explanations)) > MOST_RIVALS
 
 
 def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:

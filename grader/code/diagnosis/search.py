@@ -52,7 +52,7 @@ class Diagnoser:
         return [
             (code,)
             for code in known
-            if code.origin == "recognised"
+            if self.task.name in code.homes
             and all(agrees(frozenset([code]), n) for n in (*clashes, *self.ordinary))
         ]
 
