@@ -63,7 +63,7 @@ class Bench:
         try:
             if not yielded.setback:
                 return CallResult(*flatten(yielded.value))
-            error, blamed = yielded.setback
+            error, blamed, _ = yielded.setback
         except BaseException as raised:
             error, blamed = raised, ""
         return CallResult(failure=failure(error, self.loader.failed), blamed=blamed)

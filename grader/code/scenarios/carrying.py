@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 from backprop_kit.grader.code.comparing import Expected, hold_no_work
 from backprop_kit.grader.code.expectations import ScenarioTask
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import Path, flatten
 from backprop_kit.grader.code.sandbox.runner import Run
-from backprop_kit.grader.code.scenarios import replay
+from backprop_kit.grader.code.scenarios.pairing import Options, is_flat, options, pairings
 from backprop_kit.grader.code.scenarios.replay import Pairing, Replay, StudentCalls
 from backprop_kit.grader.code.scenarios.script import Place
 from backprop_kit.grader.code.scenarios.tracing import Arrays, arrays_in
@@ -40,17 +40,25 @@ class Carrying:
         pairing: Pairing | None = None,
         nudged: Collection[tuple[str, Path]] = (),
     ) -> tuple[Replay, Outcomes]:
+        play = self._prepared(replaced, pairing, nudged)
+        return play, self.scenario.outcomes(play)
+
+    def _prepared(
+        self,
+        replaced: Collection[str],
+        pairing: Pairing | None = None,
+        nudged: Collection[tuple[str, Path]] = (),
+    ) -> Replay:
         states = {name: self.run.loaded.functions[name].state for name in replaced}
         absent = [name for name in replaced if states[name] != "written" or self.found[name].stop]
         solution = self._any.expectations.solution_with(dict.fromkeys(absent, _absent))
-        play = Replay(self.scenario.script, solution, self.theirs, replaced, pairing, nudged)
-        return play, self.scenario.outcomes(play)
+        return Replay(self.scenario.script, solution, self.theirs, replaced, pairing, nudged)
 
     @cached_property
-    def _options(self) -> dict[tuple[str, Path], list[Path | None]]:
+    def _options(self) -> Options:
         yielded = [result.value for function in self.found.values() for result in function.results]
-        shown = [arrays_in(self.scenario.values), arrays_in(yielded)]
-        return replay.options(self._replay(self.diverting)[0].compared, shown)
+        shown = arrays_in(self.scenario.values), arrays_in(yielded)
+        return options(self._replay(self.diverting)[0].compared, *shown)
 
     def blame_changed_arguments(self) -> None:
         """A function may change what it is given, unless that is what spoils another's results."""
@@ -121,15 +129,20 @@ class Carrying:
         for name, function in self.found.items():
             if function.wrong and (others := self.diverting - {name}):
                 theirs = {key: paths for key, paths in self._options.items() if key[0] != name}
-                for pairing in replay.pairings(theirs):
-                    play, outcomes = self._replay(others, pairing)
-                    if all(self._agrees(function, n, outcomes) for n in function.wrong):
+                for pairing in pairings(theirs):
+                    play = self._prepared(others, pairing)
+                    if self.scenario.all_hold(play, partial(self._agrees, function)):
                         followed[name] = play
                         break
         return followed
 
-    def _agrees(self, function: FunctionVerdict, n: int, outcomes: Outcomes) -> bool:
-        result, outcome = function.results[n], outcomes[self.tasks[function.task.name].positions[n]]
+    def _agrees(
+        self, function: FunctionVerdict, position: int, outcome: Expected | BaseException
+    ) -> bool:
+        positions = self.tasks[function.task.name].positions
+        if position not in positions or positions.index(position) not in function.wrong:
+            return True
+        result = function.results[positions.index(position)]
         if result.failure:  # it never ran, or the solution can't work with what it was given either
             never_ran = result.outcome.blamed in self.diverting - {function.task.name}
             return never_ran or not isinstance(outcome, Expected)
@@ -140,7 +153,11 @@ class Carrying:
         task = self.tasks[function.task.name]
         if task.name not in self._followed:
             return False
-        unsound = [helper.task.name for helper in function.faulty_helpers if not helper.is_sound]
+        unsound = [
+            helper.task.name
+            for helper in function.faulty_helpers
+            if not helper.is_sound or self._does_nothing(helper.task.name)
+        ]
         if any(name in self.run.loaded.functions[task.name].uses for name in unsound):
             return False
         untried = {n for n in function.wrong if function.results[n].failure}
@@ -152,6 +169,12 @@ class Carrying:
             return False
         calls = [(function.results[n], task.probes[n]) for n in tried]
         return not hold_no_work(calls, in_all_calls=True)
+
+    def _does_nothing(self, name: str) -> bool:
+        """Whether its calls all leave the same numbers behind, or none."""
+        calls = [call for key, found in self.theirs.at.items() if key[0] == name for call in found]
+        made = {(path, array.tobytes()) for call in calls for path, array in call.made.items()}
+        return len(calls) > 1 and len(made) == len({path for path, _ in made})
 
     @cached_property
     def _usually_given(self) -> dict[tuple[str, Place], Arrays]:
@@ -167,7 +190,7 @@ class Carrying:
         code = getattr(task.expectations.function(task.name), "__code__", None)
         read, usual = mentions(code) if code else set(), self._usually_given
         return any(
-            replay.is_flat(array) and path in usual[key] and not replay.is_flat(usual[key][path])
+            is_flat(array) and path in usual[key] and not is_flat(usual[key][path])
             for key, given in self._followed[task.name].given.items()
             if key[0] == task.name and key in usual
             for path, array in given.items()

@@ -21,6 +21,7 @@ class Setback(NamedTuple):
 
     error: BaseException
     blamed: str = ""
+    is_from_call: bool = False  # that function raised it, in this very statement
 
 
 class Yielded(NamedTuple):
@@ -46,6 +47,7 @@ class Play:
         self._begun: Counter[Place] = Counter()
         self._spoilt: dict[str, Setback] = {}
         self._last_called = ""
+        self._last_raised: BaseException | None = None
 
     def begin(self, step: int) -> None:
         """Called before each statement, which fails if this raises."""
@@ -73,9 +75,9 @@ class Play:
         except GeneratorExit:
             raise
         except BaseException as error:
-            setback = Setback(error, self._last_called)
+            setback = Setback(error, self._last_called, error is self._last_raised)
         if setback:
-            self._spoilt |= dict.fromkeys(binds, setback)
+            self._spoilt |= dict.fromkeys(binds, setback._replace(is_from_call=False))
             self.setbacks.append((self.place, setback))
         self.place = outer
 
@@ -121,7 +123,8 @@ class Play:
         setback = Setback(RuntimeError("the results so far led the scenario another way"))
         for found in _then_none(self.yields()):
             for failed, setback in self.setbacks[seen:]:
-                raised.setdefault(setback.blamed, setback)
+                if setback.is_from_call:
+                    raised.setdefault(setback.blamed, setback)
                 while done < len(wanted) and wanted[done][0][: len(failed)] == failed:
                     yield Yielded(*wanted[done], None, raised.pop(wanted[done][1], setback))
                     done += 1
@@ -166,6 +169,9 @@ class Play:
                 bound = inspect.signature(function, follow_wrapped=False).bind(*args, **named)
                 bound.apply_defaults()
                 return self.call(name, functools.partial(function, **bound.kwargs), bound.args)
+            except BaseException as error:
+                self._last_raised = error
+                raise
             finally:
                 self.callers.pop()
 

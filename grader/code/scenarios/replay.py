@@ -2,8 +2,7 @@
 
 import contextlib
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import combinations, islice, product
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +14,8 @@ from backprop_kit.grader.code.sandbox.bench import Batch
 from backprop_kit.grader.code.sandbox.runner import Run, pack
 from backprop_kit.grader.code.scenarios.playing import Play
 from backprop_kit.grader.code.scenarios.script import Place, ScenarioScript
-from backprop_kit.grader.code.scenarios.tracing import Arrays, arrays_in, put
+from backprop_kit.grader.code.scenarios.tracing import Arrays, arrays_in, put, same
 
-MOST_PAIRINGS = 24
 MOST_WORK = 60_000  # calls and comparisons in one replay
 REMOTE_WORK = 20  # of a call in the student's process
 
@@ -35,6 +33,9 @@ class StudentCall(NamedTuple):
     @property
     def made(self) -> Arrays:
         return _changed(self.before, self.after)
+
+
+Compared = tuple[str, Arrays, StudentCall]  # a function, what the solution's made, and its twin
 
 
 class StudentCalls:
@@ -66,7 +67,7 @@ class Replay(Play):
         super().__init__(script, solution)
         self.theirs, self.replaced = theirs, replaced
         self.pairing, self.nudged = pairing or {}, nudged
-        self.compared: list[tuple[str, Arrays, StudentCall]] = []  # with what the solution made
+        self.compared: list[Compared] = []
         self.given: dict[tuple[str, Place], Arrays] = {}  # to the scenario's own calls
         self._waiting: dict[tuple[str, Place], deque[StudentCall]] = {}
         self._allowance = MOST_WORK
@@ -97,7 +98,7 @@ class Replay(Play):
             array = twin.after.get(source) if source else None
             if (name, path) in self.nudged:
                 array = _nudge(after[path])
-            if array is not None and not _same(array, after[path]):
+            if array is not None and not same(array, after[path]):
                 fitted = fit(array, after[path])
                 in_place = path in before and not _is_attribute(name, path)
                 left = put(left, path, array if fitted is None else fitted, in_place)
@@ -115,7 +116,7 @@ class Replay(Play):
             call = calls[0]
             calls.rotate(-1)
             self._spend(1)
-            alike = (_same(before[path], call.before.get(path, before[path])) for path in known)
+            alike = (same(before[path], call.before.get(path, before[path])) for path in known)
             if call.nested == nested and (not nested or all(alike)):
                 return call
         return None
@@ -157,85 +158,12 @@ def _nudge(array: Array) -> Array:
     return 0.8 - 0.7 * array
 
 
-def is_flat(array: Array) -> bool:
-    return array.size > 1 and bool((array == array.flat[0]).all())
-
-
-def options(
-    compared: Sequence[tuple[str, Arrays, StudentCall]], shown: Sequence[Arrays]
-) -> dict[tuple[str, Path], list[Path | None]]:
-    """For each array that the solution makes, the student's that it may be, likeliest first.
-
-    A cache may be of any design, so arrays are paired by shape and nearness. `shown` holds what the
-    solution and the student yielded, and those stand only for each other. A list ends with None
-    unless the very same array was found.
-    """
-    ours, theirs = ({array.tobytes() for array in arrays.values()} for arrays in shown)
-    distances: dict[tuple[str, Path], dict[Path, float]] = {}
-    for name, made, twin in compared:
-        for path, array in made.items():
-            fresh = (name, path) not in distances
-            near = {
-                other: _distance(array, found)
-                for other, found in twin.after.items()
-                if fit(found, array) is not None
-                and (other == path or _same(array, found) or not is_flat(found))
-            }
-            if fresh and array.tobytes() in ours:
-                near = {p: d for p, d in near.items() if twin.after[p].tobytes() in theirs}
-            so_far = distances.get((name, path), dict.fromkeys(near, 0.0))
-            distances[name, path] = {p: so_far[p] + near[p] for p in so_far if p in near}
-    misshapen = {(name, p) for name, made, twin in compared for p in made if p in twin.after}
-    ranked: dict[tuple[str, Path], list[Path | None]] = {}
-    for (name, path), near in distances.items():
-        order = sorted(near, key=lambda p: (near[p] > 1e-6, p != path, near[p]))
-        settled = order and near[order[0]] <= 1e-6
-        if not order and (name, path) in misshapen:
-            order = [path]
-        ranked[name, path] = [order[0]] if settled else [*order, None]
-    for name, made, twin in compared:
-        paired = {other for (owner, _), paths in ranked.items() if owner == name for other in paths}
-        unpaired = (twin.made[path] for path in twin.made.keys() - paired)
-        if any(not _is_taken_from(array, twin.before) for array in unpaired):
-            # Where the solution keeps its input, the student may keep something made from it.
-            for path in made.keys() - twin.made.keys():
-                if ranked[name, path][-1] and made[path].tobytes() not in ours:
-                    ranked[name, path].append(None)
-    return ranked
-
-
-def _is_taken_from(array: Array, given: Arrays) -> bool:
-    return not array.ndim or any(np.isin(array, other).all() for other in given.values())
-
-
-def pairings(ranked: Mapping[tuple[str, Path], Sequence[Path | None]]) -> Iterator[Pairing]:
-    """The likeliest pairing, then those that differ from it in one array, and in two."""
-    best = {key: paths[0] for key, paths in ranked.items()}
-    open_ = [key for key, paths in ranked.items() if paths[1:]]
-    every = (
-        best | dict(zip(keys, chosen, strict=True))
-        for count in range(3)
-        for keys in combinations(open_, count)
-        for chosen in product(*(ranked[key][1:] for key in keys))
-    )
-    return islice(every, MOST_PAIRINGS)
-
-
-def _distance(array: Array, other: Array) -> float:
-    gap = np.abs(array.ravel() - other.ravel()).sum() / (np.abs(array).sum() + 1e-12)
-    return float(gap) if np.isfinite(gap) else np.inf
-
-
 def _is_attribute(name: str, path: Path) -> bool:
     return "." in name and path[:2] == (0, 0) and any(isinstance(key, str) for key in path[2:3])
 
 
-def _same(one: Array, other: Array) -> bool:
-    return one.size == other.size and _distance(one, other) < 1e-9
-
-
 def _changed(before: Arrays, after: Arrays) -> Arrays:
-    return {p: array for p, array in after.items() if not (p in before and _same(before[p], array))}
+    return {p: array for p, array in after.items() if not (p in before and same(before[p], array))}
 
 
 def _arrays(found: Sequence[Numbers]) -> Arrays:

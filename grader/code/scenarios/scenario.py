@@ -6,9 +6,10 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
@@ -99,6 +100,11 @@ class Scenario:
         """What a play gives at each yield."""
         with borrowing_chance():
             return list(map(_outcome, play.results(), self.probes))
+
+    def all_hold(self, play: Play, test: Callable[[int, Expected | BaseException], bool]) -> bool:
+        """Whether each yield passes a test. The play ends at the first that doesn't."""
+        with borrowing_chance(), closing(play.results()) as results:
+            return all(starmap(test, enumerate(map(_outcome, results, self.probes))))
 
     def solve(self, position: int, space: Space) -> Expected:
         """What a stand-in for the solution gives at a yield. Its play waits there for the next."""

@@ -1,6 +1,6 @@
 """The arrays that a call is given and leaves, whatever lists, dicts and objects hold them."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -10,26 +10,26 @@ from backprop_kit.grader.code.messages import DEEPEST, MOST_NUMBERS, Path
 from backprop_kit.grader.code.probes import Array
 
 Arrays = dict[Path, Array]
+_SCALARS = (int, float, np.integer, np.floating)
 
 
 def arrays_in(value: object) -> Arrays:
     """Copies of all the numbers in a value. Lists of plain numbers count as arrays."""
-    return dict(_arrays(value, (), frozenset()))
+    found: Arrays = {}
+    _collect(value, (), (), found)
+    return found
 
 
-def _arrays(value: Any, path: Path, above: frozenset[int]) -> Iterator[tuple[Path, Array]]:
+def _collect(value: Any, path: Path, above: tuple[int, ...], found: Arrays) -> None:
     if _is_numbers(value):
-        try:
-            array = np.array(value, float)
-        except (ValueError, OverflowError):  # ragged
-            pass
-        else:
-            if array.size <= MOST_NUMBERS:
-                yield path, array
+        with suppress(ValueError, OverflowError):  # ragged
+            if (array := np.array(value, float)).size <= MOST_NUMBERS:
+                found[path] = array
             return
     if len(path) < DEEPEST and id(value) not in above:
+        above = (*above, id(value))
         for key, item in _contents(value).items():
-            yield from _arrays(item, (*path, key), above | {id(value)})
+            _collect(item, (*path, key), above, found)
 
 
 def _is_numbers(value: object, depth: int = 3) -> bool:
@@ -37,7 +37,7 @@ def _is_numbers(value: object, depth: int = 3) -> bool:
         return value.dtype.kind in "fiub" and (depth == 3 or not value.ndim)
     if isinstance(value, list):
         return bool(value and depth) and all(_is_numbers(item, depth - 1) for item in value)
-    return isinstance(value, int | float | np.integer | np.floating)
+    return isinstance(value, _SCALARS)
 
 
 def _contents(value: Any) -> dict[int | str, Any]:
@@ -70,3 +70,14 @@ def put(value: Any, path: Path, array: Array, in_place: bool) -> Any:
         holder: Any = value if isinstance(value, list) else vars(value)
         holder[key] = item
     return value
+
+
+def distance(array: Array, other: Array) -> float:
+    gap = np.abs(array.ravel() - other.ravel()).sum() / (np.abs(array).sum() + 1e-12)
+    return float(gap) if np.isfinite(gap) else np.inf
+
+
+def same(one: Array, other: Array) -> bool:
+    if one.size != other.size:
+        return False
+    return one.tobytes() == other.tobytes() or distance(one, other) < 1e-9
