@@ -183,8 +183,7 @@ class ScenarioTask(Task):
         return self.scenario.values[self.positions[n]]
 
     def given(self, n: int) -> dict[str, Any]:
-        held = self.scenario.attributes[self.positions[n]]
-        return {f"self.{name}": value for name, value in held.items()} | super().given(n)
+        return self.scenario.attributes[self.positions[n]] | super().given(n)
 
     @cached_property
     def helpers(self) -> set[str]:

@@ -52,7 +52,7 @@ def draft(solution: Mapping[str, Any], functions: Mapping[str, ast.FunctionDef])
         waiting = list(functions)
         for _ in range(2):  # one may need what a later one returns
             waiting = [name for name in waiting if not drafter.add(name)]
-    lines = drafter.lines + [f'# yield "{name}", …' for name in waiting]
+    lines = (drafter.lines or ["pass"]) + [f'# yield "{name}", …' for name in waiting]
     body = "".join(f"        {line}\n" if line else "\n" for line in lines)
     head = HEAD.format(names=", ".join(NAMES), sizes=SIZES)
     return Draft(head + body, [name for name in functions if name in drafter.graded], waiting)

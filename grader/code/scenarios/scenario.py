@@ -16,6 +16,7 @@ import numpy as np
 
 from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.comparing import Expected
+from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.probes import Probe
 from backprop_kit.grader.code.scenarios.playing import Play, Yielded
 from backprop_kit.grader.code.scenarios.script import ScenarioScript
@@ -44,13 +45,30 @@ class _Recorder(Play):
         super().__init__(script, space)
         self.helpers: dict[str, set[str]] = defaultdict(set)
         self.latest: dict[str, dict[str, Any]] = {}  # the arguments of the scenario's own calls
+        self.context: dict[str, dict[str, Any]] = {}  # what else each of them worked on
+        self._previous: dict[int, tuple[str, dict[str, Any]]] = {}  # each object's last call
 
     def call(self, name: str, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         for caller in self.callers[:-1]:
             self.helpers[caller].add(name)
         if not self.callers[1:]:
             self.latest[name] = deepcopy(inspect.signature(function).bind(*args).arguments)
+            if self.latest[name].pop("self", None) is not None:
+                self.context[name] = self._context(name, function, args[0])
+                self._previous[id(args[0])] = name, self.latest[name]
         return function(*args)
+
+    def _context(self, name: str, method: Callable[..., Any], owner: object) -> dict[str, Any]:
+        """The attributes that the scenario knows of, and the input that a cache was made from."""
+        held, words = getattr(owner, "__dict__", {}), self.script.words
+        context = {f"self.{key}": deepcopy(held[key]) for key in held if key in words}
+        read = mentions(method.__code__) if inspect.isfunction(method) else set()
+        earlier, arguments = self._previous.get(id(owner), (name, {}))
+        if earlier != name and read & held.keys() - words:
+            for key, value in arguments.items():
+                if isinstance(value, np.ndarray):
+                    context[f"{key} ({earlier})"] = value
+        return context
 
 
 @dataclass
@@ -60,7 +78,7 @@ class Scenario:
     script: ScenarioScript
     values: list[Any]
     probes: list[Probe]  # with the arguments of the last call of that name
-    attributes: list[dict[str, Any]]  # of that call's object, those that the scenario knows of
+    attributes: list[dict[str, Any]]  # what else that call worked on, if it is a method's
     helpers: Mapping[str, Collection[str]]  # the graded functions that each one calls
     seconds: float
     # The students' copy has no solution to play. It knows which functions each one rests on.
@@ -78,10 +96,8 @@ class Scenario:
         with borrowing_chance():
             for place, name, value, _ in play.yields():
                 yields.append((place, name))
-                arguments = dict(play.latest.get(name, {}))
-                held = getattr(arguments.pop("self", None), "__dict__", {})
-                attributes.append({key: held[key] for key in held if key in script.words})
-                probes.append(Probe(tuple(arguments.values())))
+                attributes.append(play.context.get(name, {}))
+                probes.append(Probe(tuple(play.latest.get(name, {}).values())))
                 values.append(deepcopy(value))
         for _, setback in play.setbacks:
             raise assignment.fault(setback.error, "probes.py") from setback.error

@@ -219,6 +219,16 @@ def test_methods_are_followed_into_the_function_that_calls_them(layers, edit, ex
     assert "train_step" in lost(layers(edit, ("layer.step(rate, l2)", "layer.step(rate, 0)")))
 
 
+def test_the_example_for_a_method_has_all_that_it_works_on(layers):
+    detail = layers(("self.db += g", "self.db = g"))["Dense.backward"].detail
+    assert re.findall(r"(?m)^  (.*?) = ", detail) == [
+        "self.W",
+        "self.b",
+        "X (Dense.forward)",
+        "grad",
+    ]
+
+
 def test_a_broken_or_unwritten_method_spoils_no_other(layers):
     report = layers(("self.W *= 1 - rate * l2", "self.W *= (1 - rate * l2"))
     assert lost(report) == {"Dense.step", "train_step"}
