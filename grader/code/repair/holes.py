@@ -26,7 +26,7 @@ from backprop_kit.grader.code.repair.wording import Wording
 
 HOLE = "__hole__"
 PER_TEXT, PER_VALUE, PER_SCOPE = 12, 7, 250
-_SAMPLED = (1, 2, 4, 9)  # which of its telling values are looked at
+_SAMPLED = (1, 2, 3, 6, 13)  # which of its telling values are looked at, beside the first other
 _ONCE_ONLY: Any = (zip, enumerate, reversed, map, GeneratorType, type(reversed([])))
 
 Space = dict[str, Any]
@@ -62,7 +62,8 @@ class Hole:
         self._codes = compile_with([(place, f"{HOLE}()")])
         self._original = compiled(f"({place.source})")
         self.in_vain: set[Hashable] = set()  # the prints of what has failed on the first example
-        self.is_reached = True
+        self.is_fractional = False  # as far as is known
+        self.passes = 0  # how often it was reached when it was last looked at
         self._keeps_its_shape = is_operand(place) and not trials.misshapen
         trials.meter.spent += place.routine.work_of_compiling
 
@@ -82,17 +83,17 @@ class Hole:
 
     def nudged(self, look: Callable[[], Seen]) -> Seen | None:
         """What is seen while its value is a little off; None if that is no fraction."""
-        nudged = False
+        self.passes = 0
 
         def nudge(space: Space) -> Any:
-            nonlocal nudged
+            self.passes += 1
             value = eval(self._original, space)
-            nudged |= _is_fractional(value)
+            self.is_fractional |= _is_fractional(value)
             return value * 0.7 + 0.11 if _is_fractional(value) else value
 
         with self._filled_by(nudge):
             seen = look()
-        return seen if nudged else None
+        return seen if self.is_fractional else None
 
     def candidates(self, round: int) -> Iterator[tuple[float, str, Hashable]]:
         """This round's texts that can be worked out, each with a print of the values it takes.
@@ -115,13 +116,13 @@ class Hole:
             value = space[IT] = list(value) if isinstance(value, _ONCE_ONLY) else value
             tells = _is_fractional(value) and bool(np.any(value))
             telling += tells
-            if passes <= 2 or (tells and telling in _SAMPLED):
+            if passes <= 2 or (telling in _SAMPLED if tells else passes - telling == 1):
                 self._look(round, space, value, costs, prints)
             return value
 
         with self._filled_by(watch):
             self.trials.run_first()
-        self.is_reached = passes > 0
+        self.passes = passes
         unchanged = tuple(prints.pop(IT, ()))
         for text in sorted(prints, key=costs.__getitem__):
             seen = tuple(prints[text]) if telling or passes <= 2 else None

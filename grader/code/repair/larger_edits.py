@@ -18,6 +18,7 @@ from backprop_kit.grader.code.repair.small_edits import (
     text,
 )
 from backprop_kit.grader.code.repair.vocabulary import (
+    BUT,
     COPY,
     FLOATS,
     NP,
@@ -33,12 +34,21 @@ from backprop_kit.grader.code.repair.vocabulary import (
 
 _FUNCTIONS = (
     *(f"{NP}.{name}({{0}})" for name in ("exp", "log", "sqrt", "abs", "sign", "square")),
-    *(SIGMOID, TANH, f"{NP}.maximum({{0}}, 0)", "1 / {0}", "2 * {0} - 1", "({0} + 1) / 2"),
+    *(
+        SIGMOID,
+        TANH,
+        f"{NP}.maximum({{0}}, 0)",
+        "1 / {0}",
+        "({0} != 0) * 1",
+        "2 * {0} - 1",
+        "({0} + 1) / 2",
+    ),
     *(f"{NP}.where({{0}} >= 0, 1, {low})" for low in (0, -1)),
     *SLOPES,
 )
 _GUARDS = (f"{NP}.clip({IT}, -40, 40)", f"{NP}.clip({IT}, 1e-12, 1 - 1e-12)", f"{IT} + 1e-8")
 _RESHAPINGS = ("reshape(-1, 1)", "reshape(1, -1)", "ravel()", "sum()", "mean()")
+_CUTS = ("1:", ":-1", ":, 1:", ":, :-1")  # which leave out the biases
 _RANGES = ("{0}", "1, {0}", "{0} - 1, -1, -1", "{0} - 1, 0, -1", "{0} - 2, -1, -1")
 _ALONG = [f"axis={axis}{keep}" for axis in (0, -1) for keep in ("", ", keepdims=True")]
 
@@ -123,6 +133,14 @@ def _second(spot: Spot) -> Swaps:
     if spot.shape and (spot.misshapen or not spot.is_inner):
         yield from ((1.4, f"{IT}.{method}") for method in _RESHAPINGS)
         yield from ((1.4, f"{IT}.{f}({along})") for f in ("sum", "mean") for along in _ALONG)
+    if spot.shape and spot.misshapen:
+        yield from ((1.4, f"{IT}[{cut}]") for cut in _CUTS)
+    if spot.is_quantity and not spot.shape and isinstance(node, ast.Name | ast.Attribute):
+        yield from (
+            (1.4, f"{IT} ** {t.text}")
+            for t in scope.names
+            if is_whole(t.value) and not is_whole(spot.value)
+        )
     yield from _renamed(spot)
     yield from ((1.3, part) for part in _parts(node))
     if isinstance(node, ast.Constant) and isinstance(spot.place.owner, ast.Assign):
@@ -172,7 +190,21 @@ def _third(spot: Spot) -> Swaps:
         yield from ((2.3, f.format(term.text)) for term in own for f in (SIGMOID, TANH))
         for rest in _without_factors(node):
             yield from ((2.4, f"{rest} * {slope}") for slope in scope.slopes(own))
+        yield from (
+            (2.4, call)
+            for t in scope.names
+            if t.text in spot.place.source
+            for call in scope.calls(t.text)
+        )
     yield from spot.plus(2.4, _complements(spot))
+    if spot.shape:
+        labels = [
+            t.text
+            for t in scope.names
+            if np.asarray(t.value if shape_of(t.value) is not None else 0.0).dtype.kind == "i"
+        ]
+        yield from spot.plus(2.3, [f"{NP}.eye({IT}.shape[-1])[{label}]" for label in labels])
+        yield from ((2.4, f"{BUT}({IT}, {NP}.s_[{cut}])") for cut in _CUTS)
 
 
 def _fourth(spot: Spot) -> Swaps:
@@ -185,6 +217,9 @@ def _fourth(spot: Spot) -> Swaps:
     yield from spot.times(3.1, list(scope.slopes(entries)))
     yield from spot.plus(3.2, _scaled(scalars, _texts(entries)))
     yield from spot.plus(3.3, _scaled([*scalars, *scope.coefficients()], _weights(spot)))
+    if not spot.is_inner:
+        arrays = [term.text for term in scope.names if shape_of(term.value)]
+        yield from spot.plus(3.4, [call for array in arrays for call in scope.calls(array)])
     terms = scope.names + scope.entries
     matrices = [term.text for term in terms if len(shape_of(term.value) or ()) == 2]
     if spot.shape and not isinstance(spot.place.node, ast.BinOp):

@@ -41,7 +41,7 @@ class Place:
 
     @cached_property
     def source(self) -> str:
-        return ast.unparse(self.node)
+        return unparsed(self.node)
 
     @property
     def statement(self) -> "Place":
@@ -66,6 +66,14 @@ class Place:
 
     def spelt(self, text: str) -> str:
         return text.replace(IT, f"({self.source})")
+
+
+def unparsed(node: ast.AST) -> str:
+    """Text that means the same outside square brackets too."""
+    if isinstance(node, ast.Slice):
+        bounds = (ast.unparse(b) if b else "None" for b in (node.lower, node.upper, node.step))
+        return f"slice({', '.join(bounds)})"
+    return ast.unparse(node)
 
 
 def holds_itself(statement: str, value: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, product
 from types import ModuleType
 
 from backprop_kit.grader.code.repair import larger_edits, statement_edits
@@ -31,6 +31,7 @@ SECOND_OPINION = 160_000
 MOST_EDITS = 4  # that one repair is built up of
 
 Repair = list[Edit]  # each is made after those before it
+_INVERSES = {"+": "-", "-": "+", "*": "/", "/": "*"}
 _HOLDERS = (ast.stmt, ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp, ast.Call)
 
 
@@ -61,9 +62,9 @@ class Search:
         for routine in self.routines:
             if not routine.lines.isdisjoint(self.trials.lines):
                 self._plan(routine)
-        for level in (0.8, 1.8, 2.8, 3.8, 9):
+        for level in (0.75, 1.55, 2.2, 3.2, 9):
             self._add(level, self._build_on_gains)
-        self._add(1.95, self._try_twins)
+        self._add(2.25, self._try_twins)
         while self._jobs and self._has_time():
             self._level, _, job = heappop(self._jobs)
             if self._level > self._last_level:
@@ -94,29 +95,41 @@ class Search:
                 doubt += 0.5
             self._doubts[place] = doubt
             if isinstance(place.node, ast.stmt):
-                self._add(doubt + 0.05, partial(self._begin_statement, body, place))
+                self._add(0.4 * doubt + 0.01, partial(self._begin_statement, body, place))
             elif _is_editable(place):
-                self._add(doubt - 0.01, partial(self._begin_expression, wording, place))
+                self._add(0.4 * doubt, partial(self._begin_expression, wording, place))
 
     def _begin_expression(self, wording: Wording, place: Place) -> None:
         """Put it off if it bears on what is right, or does not bear on what is wrong."""
         hole = self._holes[place] = Hole(place, wording, self.trials)
         inherited = self._doubts[place.above] if place.above in self._holes else 0
         doubt, wrong = self._doubts[place], self.trials.survey.wrong
-        if isinstance(place.owner, _HOLDERS) and inherited < 2:
-            if bool(self.sound.use(place.routine)) and hole.nudged(
-                partial(self.sound.fail, place.routine)
-            ):
-                doubt += 2.5 if self.sound.are_named(place.routine) else 0.9
+        if inherited < 2:
+            is_shared = isinstance(place.owner, _HOLDERS) and bool(self.sound.use(place.routine))
+            if is_shared and hole.nudged(partial(self.sound.fail, place.routine)):
+                doubt += 3.5 if self.sound.are_named(place.routine) else 1.5
             elif (moved := hole.nudged(self.trials.moved)) is not None:
-                doubt += 1.5 * (not moved & wrong) + 0.8 * bool(moved & ~wrong)
-                doubt, inherited = doubt + (0.3 if wrong & ~moved else 0), 0
+                doubt += 3 if not moved & wrong else 0.5 if wrong & ~moved else 0
+                if moved & ~wrong:  # in a loop, only some of the passes may be at fault
+                    doubt += 0.8 if hole.passes > 1 else 2.2
         self._doubts[place] = max(doubt, inherited)
-        self._add(self._doubts[place], partial(self._edit_expression, hole, 0))
+        self._add(self._level_of(place, 0), partial(self._edit_expression, hole, 0))
 
     def _begin_statement(self, body: Body, place: Place) -> None:
-        self._doubts[place] += 1 if self.sound.are_named(place.routine) else 0
-        self._add(self._doubts[place] + 0.05, partial(self._edit_statement, body, place, 0))
+        """It is as doubtful as its value, but for the chance that it stands in the wrong place."""
+        value = next((p for p in body.places if p.above is place and p.field == "value"), place)
+        self._doubts[place] = max(self._doubts[place], 0.6 * self._doubts[value])
+        self._add(self._level_of(place, 0), partial(self._edit_statement, body, place, 0))
+
+    def _level_of(self, place: Place, round: int) -> float:
+        if not round:
+            return 0.4 * self._doubts[place] + 0.02
+        if isinstance(place.node, ast.stmt):
+            return self._doubts[place] + round + 0.3
+        # More is left out of a whole formula than out of a part of one.
+        is_whole = isinstance(place.owner, (*_HOLDERS[:-1], ast.comprehension))
+        is_leaf = isinstance(place.node, ast.Name | ast.Constant | ast.Attribute | ast.Subscript)
+        return self._doubts[place] + round + (-0.2 * round if is_whole else 0.4 if is_leaf else 0.1)
 
     def _edit_expression(self, hole: Hole, round: int) -> None:
         place = hole.place
@@ -131,8 +144,8 @@ class Search:
                     if not self._judge(edit):
                         hole.in_vain.add(seen)
             self._tried.append(edit)
-        if hole.is_reached and round + 1 < len(larger_edits.ROUNDS):
-            level = self._doubts[place] + round + 1
+        if hole.passes and round + 1 < len(larger_edits.ROUNDS):
+            level = self._level_of(place, round + 1)
             self._add(level, partial(self._edit_expression, hole, round + 1))
 
     def _edit_statement(self, body: Body, place: Place, round: int) -> None:
@@ -141,7 +154,7 @@ class Search:
                 self._try(edit)
                 self._tried.append(edit)
         if round + 1 < len(statement_edits.ROUNDS):
-            level = self._doubts[place] + round + 1.35
+            level = self._level_of(place, round + 1)
             self._add(level, partial(self._edit_statement, body, place, round + 1))
 
     def _try(self, edit: Edit) -> None:
@@ -155,7 +168,7 @@ class Search:
         return any(cost <= self._cost(edit) + 0.3 for cost in shown)
 
     def _cost(self, edit: Edit) -> float:
-        return edit.cost + self._doubts[edit.changes[0][0]] / 2
+        return edit.cost + self._doubts[edit.changes[0][0]] / 3
 
     def _judge(self, edit: Edit) -> bool:
         """Note what the edit in force achieves, and say if it passes the first example."""
@@ -178,17 +191,15 @@ class Search:
             self._add(self._level, self._build_on_gains)
 
     def _echo(self, edit: Edit) -> None:
-        """A factor or a term that mends one line may only make up for its lack in another."""
-        text = edit.changes[0][1]
-        if not (found := re.match(rf"{IT} ([-+*/]) ", text)):
-            return
-        inverse = text.replace(found[1], "+-/*"["-+*/".index(found[1])], 1)
-        for place, hole in self._holes.items():
-            for each in (text, inverse) if isinstance(place.owner, (*_HOLDERS, ast.BinOp)) else ():
-                echo = Edit.of(edit.cost, place, each)
-                if self._doubts[place] < 2 and not self._is_outdone(echo):
-                    with hole.filled(each):
-                        self._judge(echo)
+        """What is added to mend one line may only make up for its lack in another."""
+        texts = [text for _, text in edit.changes[:1] if IT in text and "\n" not in text]
+        if texts and (found := re.match(rf"{IT} ([-+*/]) ", texts[0])):
+            texts.append(texts[0].replace(found[1], _INVERSES[found[1]], 1))
+        for (place, hole), text in product(self._holes.items(), texts):
+            echo = Edit.of(edit.cost, place, text)
+            if hole.is_fractional and self._doubts[place] < 3 and not self._is_outdone(echo):
+                with hole.filled(text):
+                    self._judge(echo)
 
     def _build_on_gains(self) -> None:
         """Keep the edit that mends the most, and search for what is still wrong."""
@@ -220,7 +231,7 @@ class Search:
 
 def _is_editable(place: Place) -> bool:
     node = place.node
-    if isinstance(node, ast.Slice | ast.Starred | ast.Lambda | ast.JoinedStr):
+    if isinstance(node, ast.Starred | ast.Lambda | ast.JoinedStr):
         return False
     if isinstance(node, ast.Name | ast.Attribute):
         root = place.source.partition(".")[0]

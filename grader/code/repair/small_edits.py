@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.repair.routines import IT, Place
+from backprop_kit.grader.code.repair.routines import IT, Place, unparsed
 from backprop_kit.grader.code.repair.vocabulary import NP, Scope, is_whole, shape_of
 
 Swaps = Iterator[tuple[float, str]]
@@ -18,6 +18,7 @@ SIGNS |= {ast.Pow: "**", ast.FloorDiv: "//", ast.BitXor: "^", ast.Mod: "%"}
 _MEANT = {"+": "- *", "-": "+", "*": "/ + ** -", "/": "* //", "**": "*", "//": "/", "^": "**"}
 _PRODUCTS = ("dot", "matmul", "outer", "multiply", "inner")
 _REDUCTIONS = ("sum", "mean", "max", "min", "argmax", "argmin", "amax", "average", "norm", "std")
+_SLICES = ("slice(None)", "slice(1, None)", "slice(-1)", "slice(None, None, -1)", "0", "-1")
 _CONFUSED = [
     ("sum", "mean", "max"),
     ("max", "min", "maximum", "minimum", "argmax"),
@@ -79,11 +80,17 @@ def small_edits(place: Place, value: Any, scope: Scope) -> Swaps:
             yield from ((0.5, text(part)) for part in (body, orelse))
         case ast.Call():
             yield from _other_calls(node, scope)
+        case ast.Slice():
+            own = (unparsed(other) for other in scope.wording.nodes if isinstance(other, ast.Slice))
+            yield from ((0.35, cut) for cut in (*own, *_SLICES))
+            yield from ((0.4, f"{NP}.arange({size})") for size in scope.sizes(2))
         case ast.Subscript():
             yield from _other_entries(node)
         case ast.Tuple(items) | ast.List(items) if len(items) < 6:
             form = "({},)" if isinstance(node, ast.Tuple) else "[{}]"
             yield from ((0.4, form.format(", ".join(order))) for order in _swapped(items))
+    if place.field == "iter":
+        yield from ((0.5, t.text) for t in scope.names if isinstance(t.value, list | dict))
     if operands := _multiplied(node, scope):
         yield from _other_products(*operands)
     if is_whole(value):
@@ -190,6 +197,12 @@ def _other_calls(node: ast.Call, scope: Scope) -> Swaps:
     for function, count in scope.wording.functions.items():
         if count == len(arguments):
             yield 0.3, _call(node, arguments, function)
+    forgotten = [term.text for term in scope.names if term.forgotten][:4]
+    for pair, n in product(permutations(forgotten, 2), range(len(arguments) - 1)):
+        yield 0.5, _call(node, [*arguments[:n], *pair, *arguments[n + 2 :]])
+    if len(arguments) == 1 and isinstance(inner := node.args[0], ast.Call) and inner.args:
+        first, *rest = map(text, inner.args)
+        yield 0.5, _call(inner, [_call(node, [first]), *rest])
     if len(arguments) == 1 and isinstance(inner := node.args[0], ast.BinOp):
         sign = SIGNS.get(type(inner.op), "+")
         yield 0.4, f"{_call(node, [text(inner.left)])} {sign} {text(inner.right)}"
@@ -217,9 +230,7 @@ def _other_bounds(bounds: list[str]) -> Iterator[str]:
 def _other_entries(node: ast.Subscript) -> Swaps:
     whole = text(node.value)
     yield 0.45, whole
-    if isinstance(node.slice, ast.Slice):
-        yield from ((0.4, f"{whole}[{cut}]") for cut in ("1:", ":-1", "::-1"))
-    elif isinstance(node.slice, ast.Tuple):
+    if isinstance(node.slice, ast.Tuple):
         yield from ((0.3, f"{whole}[{', '.join(order)}]") for order in _swapped(node.slice.elts))
     elif isinstance(node.value, ast.Subscript):
         yield 0.3, f"{text(node.value.value)}[{text(node.slice)}][{text(node.value.slice)}]"

@@ -44,9 +44,14 @@ class Body:
         lines = (last.line, *(p.line for p in following))
         return Edit(cost, ((place, f"{IT}\n{statement}"),), lines)
 
+    def before(self, cost: float, place: Place, statement: str) -> Edit:
+        earlier = [p.line for p in self.statements if p.line < place.line][-1:]
+        return Edit(cost, ((place, f"{statement}\n{IT}"),), (place.line, *earlier))
 
-def _before(cost: float, place: Place, statement: str) -> Edit:
-    return Edit.of(cost, place, f"{statement}\n{IT}")
+    def are_linked(self, one: Place, other: Place) -> bool:
+        """Whether they have a variable in common, so that their order may matter."""
+        own, theirs = ({*re.findall(r"\w+", place.source)} for place in (one, other))
+        return not (own & theirs).isdisjoint(self.wording.variables)
 
 
 def _moved(cost: float, places: Sequence[Place], to: Place, form: str) -> Edit:
@@ -122,27 +127,48 @@ def _unpacked_otherwise(place: Place) -> Iterator[Edit]:
 
 def _second(body: Body, place: Place) -> Iterator[Edit]:
     """Another target, the statement's missing counterpart, or its place in the block."""
-    if parts := _assignment(place.node):
-        target, sign, value = parts
-        for name in body.targets:
-            if name != target and not holds_itself(name, value):
-                yield Edit.of(1.4, place, f"{name} {sign} {value}")
+    yield from _other_targets(body, place, likely=True)
+    yield from _scalings(body, place)
     if isinstance(place.node, (*_SIMPLE, ast.For)):
         for statement in dict.fromkeys(_counterparts(body, place)):
             yield body.after(1.1, place, statement)
             if place.above and isinstance(place.owner, _LOOPS):
                 yield body.after(1.2, place.above, statement)
-    yield from _written_back(body, place)
+    yield from _stores(body, place)
     block = body.block(place)
     if isinstance(place.node, (*_SIMPLE, ast.If)):
         for other in block:
-            if abs(block.index(other) - block.index(place)) > 1:
+            if abs(block.index(other) - block.index(place)) > 1 and body.are_linked(place, other):
                 form = _AFTER if block.index(other) > block.index(place) else _BEFORE
                 move = _moved(1.5, [place], other, form)
                 yield move._replace(lines=(place.line, other.line))
     if place is body.statements[0]:
         for name in body.wording.parameters:
-            yield _before(1.6, place, f"{name} = {FLOATS}({COPY}({name}))")
+            yield body.before(1.6, place, f"{name} = {FLOATS}({COPY}({name}))")
+
+
+def _other_targets(body: Body, place: Place, likely: bool) -> Iterator[Edit]:
+    if not (parts := _assignment(place.node)):
+        return
+    target, sign, value = parts
+    related = {*body.wording.counterparts(target), *re.findall(r"[\w.]+", value)}
+    for name in body.targets:
+        is_related = name in related or name in value or f"self.{target}" == name
+        if name != target and is_related == likely and not holds_itself(name, value):
+            yield Edit.of(1.4 if likely else 2.6, place, f"{name} {sign} {value}")
+
+
+def _scalings(body: Body, place: Place) -> Iterator[Edit]:
+    """What has been added up, or changed in place, has still to be shared out."""
+    parts = _assignment(place.node)
+    if not parts or (parts[1] == "=" and parts[0].isidentifier()):
+        return
+    name = parts[0].partition("[")[0]
+    assignments = filter(None, (_assignment(p.node) for p in body.statements))
+    counts = [target for target, _, value in assignments if re.search(r"len\(|shape", value)]
+    counts += [f"len({each})" for each in body.wording.parameters if each != "self"][:4]
+    for count in (each for each in counts if "," not in each):
+        yield body.after(1.3, place, f"{name} = {name} / {count}")
 
 
 def _counterparts(body: Body, place: Place) -> Iterator[str]:
@@ -152,14 +178,17 @@ def _counterparts(body: Body, place: Place) -> Iterator[str]:
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.MatMult):
             parts = (node.left, node.right)
             sources += [place.source.replace(ast.unparse(node), text(part)) for part in parts]
+    for source, bias in product(sources[1:], ("[0]", "[-1]")):  # a bias kept among the weights
+        if (moved := re.sub(r"\[[^][]+\](?= [-+]?=)", bias, source)) != source:
+            yield moved
     for renamed in (each for source in sources for each in body.wording.counterparts(source)):
         yield renamed
         yield re.sub(r"\[\w+\]", "", renamed)
         yield re.sub(r"(\[\w+\])\[\w+\]", r"\1", renamed)
 
 
-def _written_back(body: Body, place: Place) -> Iterator[Edit]:
-    """A value that was taken from somewhere, or worked out from it, is stored there again."""
+def _stores(body: Body, place: Place) -> Iterator[Edit]:
+    """A value is kept, put back or set back where the student forgot to."""
     if not (parts := _assignment(place.node)):
         return
     target, sign, value = parts
@@ -177,6 +206,15 @@ def _written_back(body: Body, place: Place) -> Iterator[Edit]:
     if sign in ("+=", "-=") and target.endswith("]"):
         for p, undone in product(later[1:], ("+=", "-=")):
             yield body.after(1.3, p, f"{target} {undone} {value}")
+    if sign == "=" and not target.isidentifier():  # it was to be set only the first time
+        yield Edit.of(
+            1.2, place, f"try: {target}\nexcept (LookupError, AttributeError): {place.source}"
+        )
+    loop = place.above
+    while loop and sign != "=":  # the total was never set back
+        if isinstance(loop.node, _LOOPS):
+            yield body.before(1.3, loop, f"{target} = 0")
+        loop = loop.above
     if isinstance(place.owner, _LOOPS):  # the next pass was to start from it
         read = dict.fromkeys(re.findall(r"\w+", " ".join(p.source for p in block)))
         for name in (name for name in read if name in body.wording.variables and name != target):
@@ -185,13 +223,14 @@ def _written_back(body: Body, place: Place) -> Iterator[Edit]:
 
 def _third(body: Body, place: Place) -> Iterator[Edit]:
     """The statement in another block, in its place or as well; or a stop."""
+    yield from _other_targets(body, place, likely=False)
     block = body.block(place)
     if isinstance(place.node, _SIMPLE):
         for other in body.statements:
             others = body.block(other)
             if other is others[0] and other not in block:
                 yield _moved(2.2, [place], other, _BEFORE)
-                yield _before(2.3, other, place.source)
+                yield body.before(2.3, other, place.source)
             if other is not place and not isinstance(other.node, ast.Return):
                 if other not in block:
                     yield _moved(2.4, [place], other, _AFTER)
@@ -235,7 +274,7 @@ def _fourth(body: Body, place: Place) -> Iterator[Edit]:
                 yield body.after(cost, place, statement)
     for target in body.targets if is_last or place is block[0] else ():
         for statement in (f"{target} = {target} * 0", f"{target} += 1"):
-            yield body.after(3.3, place, statement) if is_last else _before(3.3, place, statement)
+            yield body.after(3.3, place, statement) if is_last else body.before(3.3, place, statement)
 
 
 ROUNDS: list[Callable[[Body, Place], Iterator[Edit]]] = [_first, _second, _third, _fourth]

@@ -13,6 +13,8 @@ from functools import cached_property
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from backprop_kit.grader.code.comparing import Expected, Result
 from backprop_kit.grader.code.loading.statements import CELL
 from backprop_kit.grader.code.messages import CallResult
@@ -203,7 +205,9 @@ class Trials:
         right = self.case.expected[self.first]
         before, after = (each.arranged_as(right)[0] for each in (self.survey.result, result))
         shifted = CallResult(right.outline, (right.flat + 100 * (after - before)).tobytes())
-        return right.differences(Result(shifted))
+        moved = right.differences(Result(shifted))
+        is_discrete = bool(np.all(right.flat == right.flat.round()))  # a nudge may not show
+        return moved if moved or not is_discrete else None
 
     def first_wrong(self) -> int:
         return wrong_parts(self.case, self.first, self.run_first())

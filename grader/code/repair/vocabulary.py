@@ -12,7 +12,7 @@ import numpy as np
 
 from backprop_kit.grader.code.repair.wording import Wording
 
-NP, COPY, FLOATS = "__np__", "__copied__", "__floats__"
+NP, COPY, FLOATS, BUT = "__np__", "__copied__", "__floats__", "__zero_but__"
 SLOPES = ("{0} * (1 - {0})", "(1 - {0} ** 2)", "({0} > 0)", "(1 - {0})")
 SIGMOID = f"(1 / (1 + {NP}.exp(-{{0}})))"
 TANH = f"{NP}.tanh({{0}})"
@@ -29,7 +29,18 @@ def in_floats(value: Any) -> Any:
     return value.astype(float) if isinstance(value, np.ndarray) else value
 
 
-HELPERS = {NP: np, COPY: copy.deepcopy, FLOATS: in_floats}  # an edit finds these among the globals
+def zero_but(array: Any, part: Any) -> Any:
+    result = np.zeros_like(array)
+    result[part] = array[part]
+    return result
+
+
+HELPERS = {
+    NP: np,
+    COPY: copy.deepcopy,
+    FLOATS: in_floats,
+    BUT: zero_but,
+}  # an edit finds these among the globals
 
 
 @lru_cache(maxsize=1 << 15)
