@@ -78,7 +78,16 @@ def benchmark(size, folder):
         measure(label, size, folder, "grade", "issued", "traces.zip", "--out", "traces")
     hand_in(folder / "code.zip", size, "work.py", lambda n: f"# {n}\n{program(n, BUGS[n % 6])}")
     measure(
-        "grade code", size, folder, "grade", "code-backprop", "code.zip", *roster, "--out", "code"
+        "grade code",
+        size,
+        folder,
+        "grade",
+        "code-backprop",
+        "code.zip",
+        *roster,
+        "--out",
+        "code",
+        "--no-lines",
     )
 
 

@@ -1,4 +1,4 @@
-"""Time the checking of code-backprop, in a class and from a cold start.
+"""Time the checking of code-backprop, in a class and from a cold start, without lines.
 
 python benchmarks/code_checking.py
 """
@@ -48,7 +48,10 @@ def in_a_class(samples: list[code_corpus.Sample]) -> str:
 def cold(sample: code_corpus.Sample) -> float:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, sample.filename).write_bytes(sample.data)
-        words, exits = ("check", "code-backprop", sample.filename), [bool(sample.named)]
+        words, exits = (
+            ("check", "code-backprop", sample.filename, "--no-lines"),
+            [bool(sample.named)],
+        )
         return statistics.median(command(*words, cwd=folder, exits=exits).seconds for _ in range(7))
 
 
@@ -57,7 +60,7 @@ def graded(samples: list[code_corpus.Sample]) -> Cost:
         Path(folder, "in").mkdir()
         for n, sample in enumerate(samples):
             Path(folder, "in", f"s{n:03}{Path(sample.filename).suffix}").write_bytes(sample.data)
-        return command("grade", "code-backprop", "in", "--out", "out", cwd=folder)
+        return command("grade", "code-backprop", "in", "--out", "out", "--no-lines", cwd=folder)
 
 
 def with_plots(sample: code_corpus.Sample) -> code_corpus.Sample:

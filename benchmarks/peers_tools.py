@@ -79,7 +79,8 @@ def peers_notebook(tests):
 
 
 class Kit:
-    name = "backprop-kit grade"
+    name = "backprop-kit grade --no-lines"
+    options = ("--no-lines",)
 
     def grade(self, folder, works, limit=None):
         release = peers_notebook(tests=False)
@@ -91,7 +92,7 @@ class Kit:
         roster = folder / "roster.csv"
         write(roster, "\n".join(["student", *works]))
         words = BIN / "backprop-kit", "grade", NAME, "in", "--roster", roster, "--out", "out"
-        seconds, _ = timed(lambda: must(*words, cwd=folder))
+        seconds, _ = timed(lambda: must(*words, *self.options, cwd=folder))
         return seconds, column(folder / "out/grades.csv", "student", "score")
 
 
@@ -215,4 +216,4 @@ class FastPath(Preprocessor):
     """Its feedback is the kit's own pages."""
 
     name = "backprop-kit grade on the course"
-    steps = (("backprop-kit", "grade", NAME, ".", "--out", "results"),)
+    steps = (("backprop-kit", "grade", NAME, ".", "--out", "results", "--no-lines"),)

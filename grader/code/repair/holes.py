@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from backprop_kit.grader.code.repair.larger_edits import ROUNDS, Spot
+from backprop_kit.grader.code.repair.larger_edits import ROUNDS
 from backprop_kit.grader.code.repair.routines import (
     IT,
     Place,
@@ -20,6 +20,7 @@ from backprop_kit.grader.code.repair.routines import (
     installed,
 )
 from backprop_kit.grader.code.repair.small_edits import is_operand
+from backprop_kit.grader.code.repair.spot import Spot
 from backprop_kit.grader.code.repair.trials import OutOfSteps, Trials
 from backprop_kit.grader.code.repair.vocabulary import Scope, compiled, shape_of, spreads
 from backprop_kit.grader.code.repair.wording import Wording
@@ -107,6 +108,8 @@ class Hole:
 
         def watch(space: Space) -> Any:
             nonlocal passes, telling
+            if self.trials.meter.is_aside:  # a text that is being worked out has led back here
+                return eval(self._original, space)
             passes += 1
             try:
                 value = eval(self._original, space)

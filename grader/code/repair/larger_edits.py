@@ -4,19 +4,18 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.repair.routines import IT, Place
+from backprop_kit.grader.code.repair.routines import IT
 from backprop_kit.grader.code.repair.small_edits import (
     Swaps,
     called,
-    is_index,
     is_like,
     small_edits,
     text,
 )
+from backprop_kit.grader.code.repair.spot import Spot
 from backprop_kit.grader.code.repair.vocabulary import (
     BUT,
     COPY,
@@ -26,7 +25,6 @@ from backprop_kit.grader.code.repair.vocabulary import (
     SLOPES,
     TANH,
     Scope,
-    Shape,
     Term,
     is_whole,
     shape_of,
@@ -51,42 +49,6 @@ _RESHAPINGS = ("reshape(-1, 1)", "reshape(1, -1)", "ravel()", "sum()", "mean()")
 _CUTS = ("1:", ":-1", ":, 1:", ":, :-1")  # which leave out the biases
 _RANGES = ("{0}", "1, {0}", "{0} - 1, -1, -1", "{0} - 1, 0, -1", "{0} - 2, -1, -1")
 _ALONG = [f"axis={axis}{keep}" for axis in (0, -1) for keep in ("", ", keepdims=True")]
-
-
-class Spot:
-    """An expression, and its value at one moment. That is None if it raised."""
-
-    def __init__(self, place: Place, value: Any, scope: Scope, misshapen: bool) -> None:
-        self.place, self.value, self.scope = place, value, scope
-        self.misshapen = misshapen  # the function raises, or its result has another shape
-        self.shape: Shape = shape_of(value) or ()
-        self.is_quantity = shape_of(value) is not None and not (is_whole(value) and is_index(place))
-        # A factor or a term need not be tried on each part of a product or a sum.
-        is_count = is_whole(value) and bool(
-            re.fullmatch(r"len\(.*\)|.*\.shape\[.*\]", place.source)
-        )
-        self.takes_factors = self.is_quantity and not is_count and not _is_part(place, _PRODUCT)
-        self.takes_terms = self.is_quantity and not _is_part(place, (ast.Add, ast.Sub))
-        # Something is more often missing from a whole formula than from one name in it.
-        self.is_inner = isinstance(place.owner, ast.BinOp | ast.UnaryOp) and not self.takes_factors
-
-    def times(self, cost: float, factors: Sequence[str], signs: str = "*") -> Swaps:
-        if self.takes_factors:
-            yield from ((cost, f"{IT} {s} ({factor})") for factor in factors for s in signs)
-
-    def plus(self, cost: float, terms: Sequence[str]) -> Swaps:
-        if self.takes_terms:
-            yield from ((cost, f"{IT} {sign} {term}") for term in terms for sign in "+-")
-
-
-_PRODUCT = (ast.Mult, ast.Div, ast.USub)
-
-
-def _is_part(place: Place, operators: tuple[type, ...]) -> bool:
-    owner = place.owner
-    if isinstance(owner, ast.Attribute | ast.Subscript) and place.field == "value":
-        return not (place.above and place.above.field == "func")
-    return isinstance(owner, ast.BinOp | ast.UnaryOp) and isinstance(owner.op, operators)
 
 
 def _texts(terms: Sequence[Term]) -> list[str]:
@@ -121,6 +83,7 @@ def _second(spot: Spot) -> Swaps:
         yield from spot.times(1.2, forgotten)
         yield from spot.plus(1.2, _scaled(forgotten, _weights(spot)))
     if spot.takes_factors and not isinstance(node, ast.Name | ast.Constant):
+        yield from spot.times(1.25, list(scope.usual_slopes(spot.shape)))
         phrases = scope.alike(spot.shape, scope.phrases)
         yield from spot.times(1.3, [term.text for term in phrases if re.search(r"\w\(", term.text)])
     if spot.is_quantity:

@@ -20,6 +20,7 @@ from backprop_kit.grader.code.repair.routines import (
     installed,
     kept,
 )
+from backprop_kit.grader.code.repair.spot import surcharge
 from backprop_kit.grader.code.repair.statement_edits import Body
 from backprop_kit.grader.code.repair.trials import SoundFunctions, Trials
 from backprop_kit.grader.code.repair.twins import are_near, twins
@@ -49,7 +50,9 @@ class Search:
         self.trials, self.routines, self.sound = trials, routines, sound
         self.meter, self.until, self.earlier = trials.meter, until, earlier
         self.found: list[tuple[float, Repair]] = []
-        self._gains: list[tuple[int, float, int, Edit]] = []  # edits that mend a part
+        self._gains: list[
+            tuple[int, float, int, Edit]
+        ] = []  # edits that mend a part, the best first
         self._tried: list[Edit] = []
         self._jobs: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
@@ -64,6 +67,9 @@ class Search:
                 self._plan(routine)
         for level in (0.75, 1.55, 2.2, 3.2, 9):
             self._add(level, self._build_on_gains)
+        for edit in self.earlier[-1:]:  # the same slip may well have been made again
+            self._add(0.3, partial(self._echo, edit))
+            self._add(0.3, self._build_on_gains)
         self._add(2.25, self._try_twins)
         while self._jobs and self._has_time():
             self._level, _, job = heappop(self._jobs)
@@ -196,7 +202,9 @@ class Search:
         if texts and (found := re.match(rf"{IT} ([-+*/]) ", texts[0])):
             texts.append(texts[0].replace(found[1], _INVERSES[found[1]], 1))
         for (place, hole), text in product(self._holes.items(), texts):
-            echo = Edit.of(edit.cost, place, text)
+            echo = Edit.of(
+                edit.cost + surcharge(place) - surcharge(edit.changes[0][0]), place, text
+            )
             if hole.is_fractional and self._doubts[place] < 3 and not self._is_outdone(echo):
                 with hole.filled(text):
                     self._judge(echo)
@@ -206,9 +214,9 @@ class Search:
         if not self._gains or len(self.earlier) + 1 == MOST_EDITS:
             return
         (_, cost, _, edit), self._gains = self._gains[0], []
-        if self.found and self.found[0][0] < cost + 0.3:
+        if self.found and self.found[0][0] < min(0.6, cost + 0.3):
             return
-        share = 1 if self.earlier or self.found else 0.15 + 0.15 * min(self._level, 5)
+        share = 1 if self.earlier or self.found else 0.2 if self._level < 3 else 0.8
         until = self.meter.spent + share * (self.until - self.meter.spent)
         with kept(edit.changes):
             surveys = self.meter.survey(self.trials.case)

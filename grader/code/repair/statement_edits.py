@@ -74,7 +74,7 @@ def _assignment(node: ast.stmt) -> tuple[str, str, str] | None:
 
 
 def _first(body: Body, place: Place) -> Iterator[Edit]:
-    """Another kind of assignment, no statement, or one that is indented otherwise."""
+    """Another kind of assignment, no statement, its missing counterpart, or another indent."""
     node, block = place.node, body.block(place)
     if not isinstance(node, ast.Return):
         yield Edit.of(0.45, place, "pass")
@@ -99,6 +99,11 @@ def _first(body: Body, place: Place) -> Iterator[Edit]:
     if isinstance(node, ast.If):
         yield Edit.of(0.5, place, "\n".join(map(ast.unparse, node.body)))
     yield from _unpacked_otherwise(place)
+    if isinstance(node, (*_SIMPLE, ast.For)):
+        for statement in dict.fromkeys(_counterparts(body, place)):
+            yield body.after(0.8, place, statement)
+            if place.above and isinstance(place.owner, _LOOPS):
+                yield body.after(0.9, place.above, statement)
     n = block.index(place)
     if place.above and not isinstance(place.owner, ast.FunctionDef):
         yield _moved(0.3 if place is block[-1] else 0.6, block[n:], place.above, _AFTER)
@@ -126,14 +131,9 @@ def _unpacked_otherwise(place: Place) -> Iterator[Edit]:
 
 
 def _second(body: Body, place: Place) -> Iterator[Edit]:
-    """Another target, the statement's missing counterpart, or its place in the block."""
+    """Another target, a store or a division that is missing, or another place in the block."""
     yield from _other_targets(body, place, likely=True)
     yield from _scalings(body, place)
-    if isinstance(place.node, (*_SIMPLE, ast.For)):
-        for statement in dict.fromkeys(_counterparts(body, place)):
-            yield body.after(1.1, place, statement)
-            if place.above and isinstance(place.owner, _LOOPS):
-                yield body.after(1.2, place.above, statement)
     yield from _stores(body, place)
     block = body.block(place)
     if isinstance(place.node, (*_SIMPLE, ast.If)):
@@ -274,7 +274,9 @@ def _fourth(body: Body, place: Place) -> Iterator[Edit]:
                 yield body.after(cost, place, statement)
     for target in body.targets if is_last or place is block[0] else ():
         for statement in (f"{target} = {target} * 0", f"{target} += 1"):
-            yield body.after(3.3, place, statement) if is_last else body.before(3.3, place, statement)
+            yield (
+                body.after(3.3, place, statement) if is_last else body.before(3.3, place, statement)
+            )
 
 
 ROUNDS: list[Callable[[Body, Place], Iterator[Edit]]] = [_first, _second, _third, _fourth]

@@ -84,7 +84,7 @@ class Meter:
     def __init__(self, bench: Bench, routines: Sequence[Routine]) -> None:
         self.bench = bench
         self._plain = {line for routine in routines if routine.is_plain for line in routine.lines}
-        self.spent = 0.0
+        self.spent, self.is_aside = 0.0, False
         self.steps = self._most = 0
         self._stuck: list[CodeLine] = []
 
@@ -106,11 +106,13 @@ class Meter:
         """Work out an expression in the middle of a run, with steps of its own."""
         run = self.steps, self._most, self._stuck
         self.allow(ASIDE_STEPS)
+        self.is_aside = True
         try:
             return eval(code, space)
         finally:
             self.spent += PER_STEP * self.steps
             self.steps, self._most, self._stuck = run
+            self.is_aside = False
 
     def results(self, case: Case, examples: Sequence[int], most: int) -> Iterator[Result]:
         """Each result when it is asked for. `steps` then tells how many it took."""

@@ -148,7 +148,10 @@ class Scope:
 
     @cached_property
     def scalars(self) -> list[Term]:
-        return [term for term in self.names if isinstance(term.value, float | np.floating)]
+        """The rates and strengths: numbers that the routine is given, and does not work out."""
+        own = set(self.wording.variables) - set(self.wording.parameters)
+        given = (term for term in self.names if term.text not in own or term.forgotten)
+        return [term for term in given if isinstance(term.value, float | np.floating)]
 
     def fitting(self, shape: Shape, terms: Sequence[Term]) -> list[Term]:
         """Those that can be added to something of this shape, and leave the shape as it is."""
@@ -179,6 +182,11 @@ class Scope:
         for term in terms:
             yield from self.calls(term.text)
             yield from (f"({slope.format(term.text)})" for slope in (*SLOPES, *NET_SLOPES))
+
+    def usual_slopes(self, shape: Shape) -> Iterator[str]:
+        for term in self.alike(shape, self.names):
+            yield from self.calls(term.text)
+            yield from (slope.format(term.text) for slope in SLOPES[:3])
 
     def coefficients(self) -> list[str]:
         """Rates and strengths as they are shared out and joined."""
