@@ -198,6 +198,8 @@ def _stores(body: Body, place: Place) -> Iterator[Edit]:
     kinds = ast.Attribute | ast.Subscript | ast.Name
     sources = dict.fromkeys(ast.unparse(node) for node in nodes if isinstance(node, kinds))
     for source in sources:
+        if re.split(r"\W", source)[0] not in body.wording.variables:
+            continue  # a store in a global would outlast its trial
         is_held = source.startswith("self.") or source.endswith("]")
         if source == value.strip("()") and is_held:  # as when a weight is nudged
             yield from (body.after(0.9, p, f"{source} = {target}") for p in later[1:])

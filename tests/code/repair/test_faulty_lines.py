@@ -8,7 +8,11 @@ from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.files.notebooks import code_notebook
 
-pytestmark = pytest.mark.usefixtures("lines")
+
+@pytest.fixture(autouse=True)
+def lines():
+    """These tests search, which others are spared."""
+
 
 PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 UNIT = """import numpy as np

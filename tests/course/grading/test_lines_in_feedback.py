@@ -9,7 +9,11 @@ from code_corpus import CORPUS, edited
 import backprop_kit
 from backprop_kit.grader.hooks.gradescope.autograder import results
 
-pytestmark = pytest.mark.usefixtures("lines")
+
+@pytest.fixture(autouse=True)
+def lines():
+    """These tests search, which others are spared."""
+
 
 PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 NO_BIAS = edited(PLAIN, ("W.T) + b", "W.T)  # <b>"))
