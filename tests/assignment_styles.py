@@ -234,6 +234,7 @@ def scenario(code, rng):
         ("bias-omitted", ' + p["b2"]', ""),
         ("slope-omitted", "dH[H <= 0] = 0", "pass"),
         ("slope-omitted", "dH[H <= 0] = 0", "dH[H < 0] = 0"),
+        ("", "dH[H <= 0] = 0", "dH[:] = 0"),
         ("sum-not-mean", "dS /= N", "pass"),
         ("sum-not-mean", ".mean()", ".sum()"),
         ("mean-twice", "dH.sum(axis=0)", "dH.mean(axis=0)"),
@@ -506,6 +507,7 @@ def scenario(code, rng):
         ("mean-twice", "np.dot(W.T, dZ)", "np.dot(W.T, dZ) / m"),
         ("mean-twice", "np.sum(dZ,", "np.mean(dZ,"),
         ("slope-omitted", "dA * (Z > 0)", "dA"),
+        ("wrong-slope", "(Z > 0)", "(1 - np.tanh(Z) ** 2)"),
         ("decay-omitted", "ce + lambd", "ce + 0 * lambd"),
         ("factor-two", "(2 * m)", "m"),
         ("sign-flipped", "-(1 / m)", "(1 / m)"),
@@ -529,7 +531,22 @@ def scenario(code, rng):
     ],
 )
 
+# The bias's weights are left out on the way back, and not its delta afterwards.
+TRIMMED = FOLDED._replace(
+    solution=FOLDED.solution.replace(
+        "self.h * (1.0 - self.h) * np.dot(out, self.W.T)",
+        "(self.h * (1.0 - self.h))[:, :-1] * np.dot(out, self.W[:-1].T)",
+    ).replace("hid[:, :-1]", "hid"),
+    bugs=[
+        ("updated-weights", "self.W[:-1]", "(self.W + self.eta * self.h.T @ out)[:-1]"),
+        ("gradient-sent-back", "self.W[:-1]", "(self.h.T @ out)[:-1]"),
+        ("slope-omitted", "(self.h * (1.0 - self.h))[:, :-1] * ", ""),
+        ("", "self.W[:-1]", "self.W[1:]"),
+    ],
+)
+
 STYLES = {
+    "trimmed": TRIMMED,
     "gates": GATES,
     "pieces": PIECES,
     "folded": FOLDED,

@@ -154,3 +154,50 @@ def test_verify_says_which_functions_it_recognised(tmp_path):
     [finding] = verify_assignment(str(written(tmp_path, style).folder), 1, 0)
     assert "recognised in Net.recall: weighted sum, sigmoid activation" in finding.remarks
     assert any(remark.startswith("not recognised: count;") for remark in finding.remarks)
+
+
+def test_a_solution_in_richer_python_is_traced(tmp_path):
+    solution = '''
+from dataclasses import dataclass
+import numpy as np
+
+RATE = 0.3
+
+@dataclass
+class Unit:
+    w: np.ndarray
+    b: float = 0.4
+
+    @staticmethod
+    def batches(X, y, size=2):
+        for start in range(0, len(X), size):
+            yield X[start : start + size], y[start : start + size]
+
+    def output(self, X: np.ndarray) -> "np.ndarray | None":
+        return X @ self.w + self.b
+
+class Logistic(Unit):
+    def output(self, X):
+        """With a call of super."""
+        return np.divide(1, 1 + np.exp(-super().output(X)))
+
+    def epoch(self, X, y):
+        seen = []
+        for rows, targets in self.batches(X, y):
+            seen += [len(error := self.output(rows) - targets)]
+            self.w -= RATE * np.mean(error[:, None] * rows, axis=0)
+            self.b -= RATE * error.mean()
+        return f"{sum(seen)} patterns"
+'''
+    probes = """
+def scenario(code, rng):
+    for n in (3, 4):
+        unit = code.Logistic(rng.normal(size=n))
+        told = unit.epoch(rng.normal(size=(7, n)), rng.uniform(size=7))
+        yield "Logistic.epoch", (unit.w, unit.b, told)
+"""
+    style = Style("Logistic.epoch", solution, probes, [])
+    with Checker(written(tmp_path, style), trusted=True) as checker:
+        assert named(check_with(checker, "RATE * error", "error")) == {"rate-omitted"}
+        assert named(check_with(checker, " + self.b", "")) == {"bias-omitted"}
+        assert named(check_with(checker, "np.mean(", "np.sum(")) == {"sum-not-mean"}

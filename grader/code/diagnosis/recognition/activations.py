@@ -41,6 +41,11 @@ def _alike(operation: Operation, depth: int) -> list[Value]:
     return [v for v in operation.behind(depth) if v.array.shape == shape and v.sort != "literal"]
 
 
+def _has_fractions(array: Any) -> bool:
+    """Whole numbers are what many formulas give by chance."""
+    return not close(array, np.round(array))
+
+
 def _has_function(operation: Operation) -> bool:
     return operation.kind == "function" or any(
         value.comes_from("function") for value in operation.behind(2)
@@ -50,7 +55,7 @@ def _has_function(operation: Operation) -> bool:
 def _activation_at(operation: Operation) -> tuple[str, Value] | None:
     """The function f and the net input u, if the result is f(u)."""
     a = operation.result.array
-    if _has_function(operation) and np.any(a % 1):
+    if _has_function(operation) and _has_fractions(a):
         # The farthest comes first, since a softmax is the same of its input and of that shifted.
         for u in reversed(_alike(operation, 4)):
             for f, curve in SMOOTH.items():
@@ -84,7 +89,7 @@ def slope_at(operation: Operation) -> Quantity | None:
     """A smooth function's slope, or the first product that has one as a factor."""
     for value, a in _possible_slopes(operation):
         for f, curve in SMOOTH.items():
-            if close(value, curve.slope(a.array)) and np.any(value % 1):
+            if close(value, curve.slope(a.array)) and _has_fractions(value):
                 return Quantity("slope", operation.result, {"a": a}, f)
     if operation.kind in ("div", "pow") and _has_function(operation):
         for u, (f, curve) in product(_alike(operation, 4), SMOOTH.items()):
@@ -124,18 +129,21 @@ def find_thresholds(
             if not rectifies:
                 yield Quantity("test", result, sides)
             if rectifies or (first.array.ndim and not first.source):
-                yield Quantity("mask", result)
+                passes = close(result.array, first.array > 0) or close(
+                    result.array, first.array >= 0
+                )
+                yield Quantity("mask", result, {"passes": passes, "tested": first})
         elif not labels or operation.kind not in ("choose", "branch") or rectifies:
             continue
         elif before and _is_test(before):
             yield Quantity("output", result, {"u": before.operands[0], "at": before.operands[1]})
-        elif operation.kind == "choose" and first.source and np.any(first.array % 1):
+        elif operation.kind == "choose" and first.source and _has_fractions(first.array):
             yield Quantity("output", result, {"u": first, "at": 0})
     for operation in operations:
         if rectifies and operation.kind == "mul" and operation not in activations:
             for value in operation.operands:  # a mask that was kept from an earlier call
                 if not value.source and set(value.array.flat) == {0, 1}:
-                    yield Quantity("mask", value)
+                    yield Quantity("mask", value, {"passes": True})
 
 
 def _is_test(operation: Operation) -> bool:

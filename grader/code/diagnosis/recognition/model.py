@@ -12,6 +12,7 @@ import numpy as np
 from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.recognition.operations import Quantity, Recorder
+from backprop_kit.grader.code.diagnosis.recognition.paper_rules import Row
 from backprop_kit.grader.code.diagnosis.recognition.reading import read_network
 from backprop_kit.grader.code.diagnosis.recognition.spoiling import (
     Change,
@@ -23,7 +24,7 @@ from backprop_kit.grader.code.diagnosis.recognition.tracing import (
     TracedSolution,
     Watcher,
 )
-from backprop_kit.grader.code.diagnosis.recognition.wrong_values import Row, rows_of
+from backprop_kit.grader.code.diagnosis.recognition.wrong_values import rows_of
 from backprop_kit.grader.code.diagnosis.wrong_code import Probed, WrongCode, WrongCodes
 from backprop_kit.grader.mistakes.in_code import IN_COLUMNS
 

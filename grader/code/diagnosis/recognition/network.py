@@ -4,6 +4,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from backprop_kit.grader.code.diagnosis.recognition.activations import SMOOTH
 from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Operation,
@@ -24,6 +26,7 @@ class ForwardPass:
     W: Value
     columns: bool  # whether `x` has a pattern in each column
     output: Value | None = None  # its activation, or else its net input
+    sources: Any = field(default_factory=lambda: np.s_[:])  # whose weights are meant
 
 
 @dataclass
@@ -37,7 +40,7 @@ class CallSoFar:
     patterns: int | None = None
     output_delta: Value | None = None
     output_slope: dict[str, Any] | None = None
-    backs: list[Quantity] = field(default_factory=list)
+    backs: dict[Hashable, Quantity] = field(default_factory=dict)  # by their weights
     first: dict[Hashable, Any] = field(default_factory=dict)  # each moved parameter, at the start
 
 

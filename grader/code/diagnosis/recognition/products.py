@@ -1,13 +1,19 @@
 """Tell a network's three matrix products apart: forward, back, and the gradient of the weights."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from backprop_kit.grader.code.diagnosis.recognition.network import ForwardPass, SeenNetwork
-from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Value, close
+from backprop_kit.grader.code.diagnosis.recognition.operations import (
+    Operation,
+    Value,
+    close,
+    key_of,
+)
 
 
 def constant_edge(x: Any) -> tuple[int, int] | None:
@@ -101,7 +107,12 @@ def _forward(net: SeenNetwork, op: Operation) -> None:
     if not op.result.array.ndim:  # of two vectors, either may be the weights
         net.weights.add(x.key)
     net.stages[op] = "sum"
-    net.add("forward", op.result, W=W, x=x, side=W.position, edge=constant_edge(x.array))
+    edge = constant_edge(x.array)
+    net.add("forward", op.result, W=W, x=x, side=W.position, edge=edge)
+    if edge and W.array.ndim == 2:  # the bias's weights may be left out on the way back
+        sources = np.s_[:-1] if edge[1] else np.s_[1:]
+        if (rest := (W.array if W.position else W.array.T)[sources]).size:
+            net.with_weights[key_of(rest)] = replace(call.layer, sources=sources)
 
 
 def _back(net: SeenNetwork, W: Value) -> None:
@@ -111,7 +122,8 @@ def _back(net: SeenNetwork, W: Value) -> None:
     back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, x=layer.x)
     back.parts["columns"], back.parts["output_delta"] = layer.columns, call.output_delta
     back.parts["slope"] = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
-    call.backs.append(back)
+    back.parts["sources"] = layer.sources
+    call.backs[layer.W.key] = back
 
 
 def _gradient(net: SeenNetwork, op: Operation) -> None:

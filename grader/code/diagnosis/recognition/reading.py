@@ -129,9 +129,8 @@ def _update(net: SeenNetwork, old: Value) -> None:
     for quantity in updates.describe_update(old, net.weights | net.biases, parts):
         quantity.bias = bias
         net.quantities.append(quantity)
-    for back in call.backs:
-        if back.parts["W"].key == old.key:
-            back.parts["change"] = float((new.array - old.array).sum())
+    if back := call.backs.get(old.key):
+        back.parts["change"] = float((new.array - old.array).sum())
 
 
 def _total(net: SeenNetwork, op: Operation) -> None:

@@ -23,7 +23,8 @@ def view_of(quantity: Quantity, read: Callable[[Value], Any]) -> SimpleNamespace
             return {name: resolved(item) for name, item in part.items()}
         return list(map(resolved, part)) if isinstance(part, list) else part
 
-    own = vars(quantity) | {"value": read(quantity.value), "right": quantity.parts}
+    value = read(quantity.value)
+    own = vars(quantity) | {"value": value, "earlier": value, "right": quantity.parts}
     return SimpleNamespace(**own | resolved(quantity.parts))
 
 
@@ -54,6 +55,7 @@ class WrongRun(Watcher):
         self._places = {place for spoiling in spoilings for place in spoiling.places}
         self._history: list[list[Any]] = []  # each operation's operands, and then its result
         self._turns: Counter[Hashable] = Counter()
+        self._earlier: dict[Hashable, Any] = {}  # the last wrong value of each place and shape
 
     def operate(
         self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
@@ -91,4 +93,8 @@ class WrongRun(Watcher):
             found = self._history[-1 - back][value.position]
             return np.asarray(found) if isinstance(found, list | tuple) else found
 
-        return change(view_of(quantity, read))
+        view = view_of(quantity, read)
+        like = quantity.value.operation.place, np.shape(view.value)
+        view.earlier = self._earlier.get(like, 0)
+        self._earlier[like] = wrong = change(view)
+        return wrong

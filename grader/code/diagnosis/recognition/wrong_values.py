@@ -1,77 +1,32 @@
 """What each mistake makes of a recognised quantity.
 
-The wrong rules of the catalogue are worked on the quantity's parts. The rows add what only code can
-get wrong. Each is a mistake, and a function of `q`, which has the right `value` and the parts.
+The rows add to the catalogue's wrong rules what only code can get wrong. Each is a mistake, and a
+function of the quantity `q`, which has its right `value` and its parts.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS, WorkedLayer, from_paper, sites
+from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS
 from backprop_kit.grader.code.diagnosis.recognition.activations import SMOOTH
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode
-
-Row = tuple[str, Callable[[Any], Any]]
-Work = Callable[..., Any]  # a rule's value, given those of its symbols
-
-
-def _layer_of(parts: Any) -> tuple[Any, Any]:
-    """The net input and the activation at which a slope is taken."""
-    curve = SMOOTH[parts["f"]]
-    if "a" in parts:
-        return curve.inverse(parts["a"]), parts["a"]
-    return parts["u"], curve.of(parts["u"])
+from backprop_kit.grader.code.diagnosis.recognition.paper_rules import (
+    Row,
+    layer_of,
+    rows_from_paper,
+    slope_of,
+    with_slope,
+)
 
 
-def _slope(parts: Any) -> Any:
-    return SMOOTH[parts["f"]].slope(_layer_of(parts)[1])
-
-
-def _with_slope(q: Any, slope: Any) -> Any:
-    return q.value / _slope(vars(q)) * slope
-
-
-def _slope_by_rule(q: Any, work: Work) -> Any:
-    (u, a), (u_last, a_last) = _layer_of(vars(q)), _layer_of(q.output)
-    return _with_slope(q, work(u=u, a=a, u_last=u_last, a_last=a_last))
-
-
-def _net_input_by_rule(q: Any, work: Work) -> Any:
-    return work(w=1, x=q.total, b=q.value - q.total)
-
-
-def _new_weight_by_rule(q: Any, work: Work) -> Any:
-    return work(w=q.w, b=q.w, dw=q.value - q.w, db=q.value - q.w) + 0 * q.w
-
-
-def _change_by_rule(q: Any, work: Work) -> Any:
-    return q.w + work(rate=q.rate, delta=(q.value - q.w) / q.rate, x=1)
-
-
-# For a quantity's role: the paper rules that bear on it, and how each gives its value.
-_BY_RULE: dict[str, list[tuple[str, Callable[[Any, Work], Any]]]] = {
-    "u": [("u", _net_input_by_rule)],
-    "a": [("a", lambda q, work: work(u=q.u))],
-    "slope": [
-        ("slope", _slope_by_rule),
-        ("delta", lambda q, work: _with_slope(q, work(slope=_slope(vars(q)), back=1))),
-    ],
-    "e": [("back", lambda q, work: work(e=q.value))],
-    "back": [("back", lambda q, work: work(w_after=1, delta_after=q.value))],
-    "rate": [("dw", lambda q, work: work(rate=q.value, delta=1, x=1))],
-    "new_w": [("new_w", _new_weight_by_rule), ("dw", _change_by_rule)],
-}
-
-
-def _product(q: Any, placed: Any, other: Any, times: Any = np.dot) -> Any:
+def _product(q: Any, placed: Any, other: Any) -> Any:
     """With `placed` on the quantity's `side`."""
     left, right = (other, placed) if q.side else (placed, other)
-    if times is np.dot and np.ndim(q.value) == 2 and np.ndim(left) == np.ndim(right) == 1:
+    if np.ndim(q.value) == 2 and np.ndim(left) == np.ndim(right) == 1:
         return np.outer(left, right)
-    return times(left, right)
+    return np.dot(left, right)
 
 
 def _reshaped(array: Any) -> Any:
@@ -86,7 +41,7 @@ def _through_gradient(q: Any, scale: Callable[[Any, int], float]) -> Any:
     """The deltas, sent back through a multiple of the weights' gradient."""
     deltas = _rows(q.delta, not q.side)
     gradient = deltas.T @ _rows(q.x, q.columns)
-    back = deltas @ gradient * scale(gradient, len(deltas))
+    back = deltas @ gradient[:, q.sources] * scale(gradient, len(deltas))
     return (back if q.side else back.T).reshape(np.shape(q.value))
 
 
@@ -94,6 +49,12 @@ def _through_new_weights(q: Any) -> Any:
     # The change is that multiple of the gradient which it was in the right run.
     deltas, x = _rows(q.right["delta"].array, not q.side), _rows(q.right["x"].array, q.columns)
     return q.value + _through_gradient(q, lambda *_: q.change / (deltas.T @ x).sum())
+
+
+def _unweighted(q: Any) -> Any:
+    """The deltas of a softmax add up to 0, which code that sends nothing back gives as well."""
+    summed = _product(q, np.ones_like(q.W), q.delta)
+    return q.value if np.allclose(summed, 0) else summed
 
 
 def _other_input(q: Any, other: Any) -> Any:
@@ -108,7 +69,8 @@ def _bias_input(q: Any, factor: float) -> Any:
 
 
 def _unmoved_edge(axis: int, end: int, q: Any) -> Any:
-    assert q.folded
+    if not q.folded:
+        return q.value
     new = q.value.copy()
     np.moveaxis(new, axis, 0)[end] = np.moveaxis(q.w, axis, 0)[end]
     return new
@@ -134,12 +96,32 @@ def _outputs(shape: tuple[int, ...], patterns: int) -> int:
     return int(np.prod(shape)) // (patterns if int(patterns) in shape else 1)
 
 
-def _is_one_output(q: Any) -> bool:
-    return bool(np.squeeze(q.value).ndim == 1)
+def _recounted(q: Any, count: int) -> Any:
+    """A mean over the patterns, with another divisor. One over a whole table has no such slip."""
+    whole_table = q.count == np.prod(q.shape) and q.count not in q.shape
+    return q.value if whole_table else q.value * q.count / count
 
 
-def _times(ids: str, *factors: float) -> list[Row]:
-    return [(ids, partial(lambda factor, q: factor * q.value, factor)) for factor in factors]
+def _of_bias(change: Callable[[Any], Any], q: Any) -> Any:
+    return change(q.value) if q.bias else q.value
+
+
+def _all_equal(join: Callable[[Any], Any], array: Any) -> Any:
+    return np.full_like(array, join(array))
+
+
+def _column_minus_row(q: Any) -> Any:
+    one_output = np.squeeze(q.value).ndim == 1
+    return np.reshape(q.left, (-1, 1)) - np.ravel(q.right) if one_output else q.value
+
+
+def _rule_for_signs(q: Any) -> Any:
+    """The rule for −1/+1 does nothing for a target of 0."""
+    return np.maximum(q.value, 0) if set(np.ravel(q.value)) <= {-1, 0, 1} else q.value
+
+
+def _times(id: str, *factors: float) -> list[Row]:
+    return [(id, partial(lambda factor, q: factor * q.value, factor)) for factor in factors]
 
 
 def _each(id: str, change: Callable[[Any, Any], Any], *ways: Any) -> list[Row]:
@@ -147,8 +129,7 @@ def _each(id: str, change: Callable[[Any, Any], Any], *ways: Any) -> list[Row]:
 
 
 def _activated(f: str, q: Any) -> Any:
-    assert not q.activated
-    return FUNCTIONS[f](q.value)
+    return q.value if q.activated else FUNCTIONS[f](q.value)
 
 
 _SCALED = [*_times("sign-flipped", -1), *_times("factor-two", 2, 0.5)]
@@ -181,24 +162,19 @@ _ROWS: dict[str, list[Row]] = {
     "parameter": [
         ("batch-update", lambda q: q.first if q.first.shape == np.shape(q.value) else q.first.T)
     ],
-    "e": [
-        (
-            "broadcast",
-            lambda q: (
-                np.reshape(q.left, (-1, 1)) - np.ravel(q.right) if _is_one_output(q) else q.value
-            ),
-        ),
-        (
-            "label-coding",
-            lambda q: np.maximum(q.value, 0) if set(np.ravel(q.value)) <= {-1, 0, 1} else q.value,
+    "e": [("broadcast", _column_minus_row), ("label-coding", _rule_for_signs)],
+    "mask": [
+        ("slope-omitted", lambda q: np.full_like(q.value, q.passes)),
+        *_each("wrong-slope", lambda f, q: slope_of({"f": f, "u": q.tested}), *SMOOTH),
+        *_each(
+            "wrong-slope", lambda f, q: slope_of({"f": f, "a": np.maximum(q.tested, 0)}), *SMOOTH
         ),
     ],
-    "mask": _each("slope-omitted", lambda all, q: np.full_like(q.value, all), True, False),
     "slope": [
-        ("wrong-slope", lambda q: _with_slope(q, _layer_of(vars(q))[0] > 0)),
-        ("wrong-slope", lambda q: _with_slope(q, 1 + _layer_of(vars(q))[1] ** 2)),
-        ("output-slope-for-hidden", lambda q: _with_slope(q, _slope(q.output))),
-        ("dot-for-elementwise", lambda q: _with_slope(q, _slope(vars(q)).sum())),
+        ("wrong-slope", lambda q: with_slope(q, layer_of(vars(q))[0] > 0)),
+        ("wrong-slope", lambda q: with_slope(q, 1 + layer_of(vars(q))[1] ** 2)),
+        ("output-slope-for-hidden", lambda q: with_slope(q, slope_of(q.output))),
+        ("dot-for-elementwise", lambda q: with_slope(q, slope_of(vars(q)).sum())),
     ],
     "elementwise": [
         ("dot-for-elementwise", lambda q: np.dot(q.left, q.right)),
@@ -209,9 +185,9 @@ _ROWS: dict[str, list[Row]] = {
         ("updated-weights", _through_new_weights),
         *_each("gradient-sent-back", lambda sign, q: _through_gradient(q, lambda *_: sign), 1, -1),
         *_each("gradient-sent-back", lambda s, q: _through_gradient(q, lambda _, P: s / P), 1, -1),
-        ("raw-error-sent-back", lambda q: _product(q, q.W, q.delta / _slope(q.slope))),
+        ("raw-error-sent-back", lambda q: _product(q, q.W, q.delta / slope_of(q.slope))),
         ("output-delta-for-hidden", lambda q: _product(q, q.W, q.output_delta)),
-        ("weights-omitted", lambda q: _product(q, np.ones_like(q.W), q.delta)),
+        ("weights-omitted", _unweighted),
         ("weights-omitted", lambda q: q.delta),
         ("divided", lambda q: _product(q, 1 / q.W, q.delta)),
         ("transposed", lambda q: _product(q, q.W.T, q.delta)),
@@ -238,18 +214,13 @@ _ROWS: dict[str, list[Row]] = {
         ("reshape-for-transpose", lambda q: _product(q, _reshaped(q.x), q.delta)),
         ("reshape-for-transpose", lambda q: _product(q, q.x, _reshaped(q.delta))),
         ("elementwise-for-matrix", lambda q: q.x * q.delta),
-        *_each("bias-collapsed", lambda join, q: join(q.value) + 0 * q.terms.size, np.sum, np.mean),
-        *_each(
-            "bias-collapsed",
-            lambda join, q: join(q.value) + 0 * q.terms.size * q.value,
-            np.sum,
-            np.mean,
-        ),
-        ("bias-collapsed", lambda q: q.value.sum() / q.terms.size),
-        ("bias-collapsed", lambda q: q.value.sum(keepdims=True) + 0 * q.terms.size),
+        *_each("bias-collapsed", _of_bias, np.sum, np.mean, partial(np.sum, keepdims=True)),
+        *_each("bias-collapsed", _of_bias, *(partial(_all_equal, f) for f in (np.sum, np.mean))),
+        ("bias-collapsed", lambda q: q.terms.mean()),
         ("bias-unsummed", lambda q: q.terms),
         ("bias-unsummed", lambda q: q.terms / q.P),
-        ("bias-not-updated", lambda q: 0 * q.terms.size * q.value),
+        ("bias-not-updated", partial(_of_bias, np.zeros_like)),
+        ("stale-value", lambda q: q.value + q.earlier),
     ],
     "total": [
         *_SCALED,
@@ -262,10 +233,10 @@ _ROWS: dict[str, list[Row]] = {
         *_SCALED,
         ("sum-not-mean", lambda q: q.value * q.count),
         ("mean-twice", lambda q: q.value / q.count),
-        ("mean-over-outputs", lambda q: q.value / _outputs(q.shape, q.count)),
-        ("wrong-count", lambda q: q.value * q.count / _outputs(q.shape, q.count)),
-        *_each("wrong-count", lambda n, q: q.value * q.count / q.sizes[n], *range(-4, 2)),
-        *_each("wrong-count", lambda axis, q: q.value * q.count / q.shape[axis], 0, -1),
+        ("mean-over-outputs", lambda q: _recounted(q, q.count * _outputs(q.shape, q.count))),
+        ("wrong-count", lambda q: _recounted(q, _outputs(q.shape, q.count))),
+        *_each("wrong-count", lambda n, q: _recounted(q, q.sizes[n]), *range(-4, 2)),
+        *_each("wrong-count", lambda axis, q: _recounted(q, q.shape[axis]), 0, -1),
     ],
     "new_w": [
         *_each("factor-two", lambda factor, q: _moved(q, factor), 2, 0.5),
@@ -291,17 +262,6 @@ _ROWS: dict[str, list[Row]] = {
 }
 
 
-def rows_of(role: str) -> Iterator[Row]:
-    """Each way of getting a quantity wrong. One that does not apply to it raises an exception."""
-    examples = [site for f in ("sigmoid", "tanh", "relu") for site in sites((f, f))]
-    for rule, apply in _BY_RULE.get(role, ()):
-        for code in from_paper(rule, (), examples):
-            yield code.mistake, partial(_by_rule, code, apply)
-    yield from _ROWS.get(role, ())
-
-
-def _by_rule(code: WrongCode, apply: Callable[[Any, Work], Any], q: Any) -> Any:
-    f = q.f or "sigmoid"
-    hidden = q.role == "back" or (q.role == "slope" and q.hidden)
-    site = sites((f, q.output["f"] if q.role == "slope" else f))[0] if hidden else sites((f,))[0]
-    return apply(q, partial(WorkedLayer((code,), site).work, code.point, q.bias))
+def rows_of(role: str) -> list[Row]:
+    """Each way of getting a quantity wrong. One that needs a part which it lacks will raise."""
+    return [*rows_from_paper(role), *_ROWS.get(role, ())]
