@@ -120,6 +120,8 @@ def _recognised(expectations: Expectations) -> Iterator[str]:
     if "model" in expectations.probing:
         return
     for name, task in expectations.tasks.items():
+        if task.judge:  # it has many right results, and its judge names what is wrong
+            continue
         usable = any(code.origin == "recognised" for code in models.wrong_codes_of(task))
         general = models.general if isinstance(models.general, RecognisedSolution) else None
         if usable and general and (found := general.recognised_in(name)):

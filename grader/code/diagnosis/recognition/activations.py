@@ -139,10 +139,19 @@ def find_thresholds(
             yield Quantity("output", result, {"u": before.operands[0], "at": before.operands[1]})
         elif operation.kind == "choose" and first.source and _has_fractions(first.array):
             yield Quantity("output", result, {"u": first, "at": 0})
+    yield from _kept_masks(operations, activations)
+
+
+def _kept_masks(
+    operations: Sequence[Operation], activations: Mapping[Operation, Quantity]
+) -> Iterator[Quantity]:
+    """The factors that say where a ReLU of an earlier call let its input through."""
+    passed = (q.value.array > 0 for q in activations.values() if q.f == "relu")
+    masks = {mask.astype(float).tobytes() for mask in passed if mask.ndim}
     for operation in operations:
-        if rectifies and operation.kind == "mul" and operation not in activations:
-            for value in operation.operands:  # a mask that was kept from an earlier call
-                if not value.source and set(value.array.flat) == {0, 1}:
+        if operation.kind == "mul" and operation not in activations:
+            for value in operation.operands:
+                if not value.source and value.array.tobytes() in masks:
                     yield Quantity("mask", value, {"passes": True})
 
 
