@@ -63,7 +63,9 @@ class Search:
     def run(self) -> list[tuple[float, Repair]]:
         """The full repairs with their costs, the likeliest first."""
         for routine in self.routines:
-            if not routine.lines.isdisjoint(self.trials.lines):
+            # In a scenario, a right function may have left something wrong for a later one.
+            is_cleared = self.sound.are_named(routine) and not self.trials.case.is_scenario
+            if not is_cleared and not routine.lines.isdisjoint(self.trials.lines):
                 self._plan(routine)
         for level in (0.75, 1.55, 2.2, 3.2, 9):
             self._add(level, self._build_on_gains)
@@ -180,6 +182,8 @@ class Search:
         """Note what the edit in force achieves, and say if it passes the first example."""
         first_wrong = self.trials.first_wrong()
         left = self.trials.left_wrong(first_wrong)
+        if left == 0:  # code that shuffles may have been lucky
+            left = self.trials.left_wrong(self.trials.first_wrong())
         if left is not None and not any(self.sound.fail(p.routine) for p, _ in edit.changes):
             if left:
                 heappush(self._gains, (left, self._cost(edit), next(self._order), edit))

@@ -57,7 +57,7 @@ class SubmissionMarker:
         works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
         hand = list(by_hand(variant, works, student)) if variant else []
         code = [
-            in_code(partial(check, lines=self.lines), code.functions, works)
+            in_code(partial(check, lines=self.lines), _defined_as(code.functions), works)
             for code, check in self._checkers
         ]
         choices = with_unread_files(hand, code, works)
@@ -68,6 +68,11 @@ class SubmissionMarker:
         reports = [c.report for c in hand if c.report] if isinstance(variant, Paper) else []
         notes = tuple(dict.fromkeys(note for report in reports for note in report.notes))
         return Marking(parts, notes, _fates(works, choices))
+
+
+def _defined_as(functions: Sequence[str]) -> list[str]:
+    """The names that follow `def` in a file, which for a method lack its class."""
+    return [name.rpartition(".")[2] for name in functions]
 
 
 def _hand_part(choice: Choice, variant: Exercise | None, prefix: str) -> Part:
