@@ -3,6 +3,7 @@
 The expression is replaced by a call, which works out some text among the caller's variables.
 """
 
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -170,7 +171,9 @@ class Hole:
 
     def _is_hopeless(self, text: str, found: object, original: object) -> bool:
         if isinstance(found, list | dict):
-            return holds_itself(self.place.statement.source, text)
+            statement = self.place.statement.source
+            is_stored = bool(re.match(r"[\w.]+(\[|\.append|\.insert)", statement))
+            return holds_itself(statement, text) or (is_stored and shape_of(original) is not None)
         new, old = shape_of(found), shape_of(original)
         if not (self._keeps_its_shape and new and old) or new == old:
             return False

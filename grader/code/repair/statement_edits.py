@@ -272,7 +272,9 @@ def _fourth(body: Body, place: Place) -> Iterator[Edit]:
                     yield body.after(cost, place, f"{target} += {value}")
                     yield body.after(cost, place, f"{target} -= {value}")
         for name in dict.fromkeys(lists):
-            if not holds_itself(statement := f"{name}.append({value})", value):
+            statement = f"{name}.append({value})"
+            is_its_holder = any(p.source == f"{value}.append({name})" for p in body.statements)
+            if not (is_its_holder or holds_itself(statement, value)):
                 yield body.after(cost, place, statement)
     for target in body.targets if is_last or place is block[0] else ():
         for statement in (f"{target} = {target} * 0", f"{target} += 1"):
