@@ -159,7 +159,7 @@ def test_mended_code_reaches_the_key_and_an_edited_starter_is_not_lost(kit):
     solution, before = text("mine/solution.py"), files()
     put({"mine/solution.py": solution + "\n1 / 0\n"})
     assert (issued(kit, file, 4).exit_code, files()) == (2, before)
-    put({"mine/solution.py": solution + "\nMENDED = 1\n"})
+    put({"mine/solution.py": solution + "\nMENDED = 1  # given\n"})
     assert "p1 the code assignment's files: changed" in issued(kit, file, 4).output
     assert "MENDED" in text("issued/key/issue.json") and "MENDED" in text("issued/handouts/mine.py")
     assert [text(path) for path in Path("issued/key/replaced").glob("*-mine.py")] == ["# edited"]
