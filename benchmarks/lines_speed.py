@@ -31,11 +31,9 @@ def checks(every, folder):
     for sample in code_corpus.buggy()[::every]:
         (folder / sample.filename).write_bytes(sample.data)
         costs.append(command("check", NAME, sample.filename, cwd=folder, exits=[1]))
-    seconds = [cost.seconds for cost in costs]
-    print(
-        f"check, {len(costs)} bugs: median {statistics.median(seconds):.2f} s, "
-        f"worst {max(seconds):.2f} s (targets: 1 s and 3 s)"
-    )
+    print(f"check, {len(costs)} bugs (targets: 1 s at the median, 3 s at worst)")
+    for unit, figures in ("s", [c.seconds for c in costs]), ("s of CPU", [c.cpu for c in costs]):
+        print(f"  median {statistics.median(figures):.2f}, worst {max(figures):.2f} {unit}")
 
 
 def cpu_seconds():

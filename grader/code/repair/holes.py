@@ -27,7 +27,7 @@ from backprop_kit.grader.code.repair.vocabulary import Scope, compiled, shape_of
 from backprop_kit.grader.code.repair.wording import Wording
 
 HOLE = "__hole__"
-PER_TEXT, PER_VALUE, PER_SCOPE = 12, 7, 250
+PER_TEXT, PER_VALUE, PER_SCOPE, PER_PASS = 12, 7, 250, 3
 _SAMPLED = (1, 2, 3, 6, 13)  # which of its telling values are looked at, beside the first other
 _ONCE_ONLY: Any = (zip, enumerate, reversed, map, GeneratorType, type(reversed([])))
 
@@ -79,7 +79,7 @@ class Hole:
     @contextmanager
     def filled(self, text: str) -> Iterator[None]:
         code = compiled(f"({self.place.spelt(text)})")
-        self.trials.meter.spent += 3 * PER_TEXT
+        self.trials.meter.spent += 3 * PER_TEXT + PER_PASS * self.passes
         with self._filled_by(lambda space: eval(code, space)):
             yield
 

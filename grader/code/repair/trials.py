@@ -180,6 +180,7 @@ class Trials:
         self._replay = QuickPlay(script, meter.bench.space, position) if script else None
         self._rest = [n for n in every if script or n != self.first]
         self._most = SUSPECT_STEPS // 3 if self.survey.stuck else 4 * steps + 300
+        self._step_prices = [meter.work_of(each.lines) / (each.steps + 1) for each in surveys]
         self._per_step = meter.work_of(self.lines) / (steps + 1)
 
     @cached_property
@@ -194,11 +195,11 @@ class Trials:
             self.meter.spent += PER_STATEMENT * self._replay.statements
         else:
             result = next(self.meter.results(self.case, [self.first], self._most))
-        self._charge()
+        self._charge(self._per_step)
         return result
 
-    def _charge(self) -> None:
-        self.meter.spent += PER_CALL + self._per_step * (self.meter.steps + 1)
+    def _charge(self, per_step: float) -> None:
+        self.meter.spent += PER_CALL + per_step * (self.meter.steps + 1)
 
     def moved(self) -> int | None:
         """The parts of the first example's result that the edit in force changes."""
@@ -221,7 +222,7 @@ class Trials:
         left = 0 if self._replay else first_wrong.bit_count()
         results = self.meter.results(self.case, self._rest, self.case.most_steps)
         for n, result in zip(self._rest, results, strict=True):
-            self._charge()
+            self._charge(self._step_prices[min(n, len(self._step_prices) - 1)])
             self.meter.spent += 20 * PER_STATEMENT if self._replay else 0
             wrong = wrong_parts(self.case, n, result)
             if wrong & ~self.before[n] or self.meter.steps > self.case.most_steps:
