@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["reference", "core", "text", "files", "mistakes", "trace", "exercises", "code", "render"]
-LAYERS += ["course", "verify", "demo", "hooks", "web", "cli"]
+LAYERS += ["scans", "course", "verify", "demo", "hooks", "web", "cli"]
 MODULES = {
     ".".join(["backprop_kit", *path.relative_to(ROOT).with_suffix("").parts]): path
     for folder in ("reference", "grader")

@@ -14,11 +14,15 @@ Point = tuple[float, float]
 
 
 class Question(Struct, frozen=True):
-    """A box for one answer. With choices, the answer is the key of one of them."""
+    """A box for one answer.
+
+    That of a "choice" is the key of one of its choices, and that of "several" is any number of
+    keys, with commas between. An "open" answer is free text, which a person marks.
+    """
 
     name: str
     label: Inline
-    form: Literal["number", "formula", "choice"] = "number"
+    form: Literal["number", "formula", "choice", "several", "open"] = "number"
     choices: Sequence[tuple[str, Inline]] = ()
     place: Place = ()  # where it stands on the network diagram,
     uses: Sequence[Place] = ()  # and what it draws on
