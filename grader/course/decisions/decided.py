@@ -1,0 +1,89 @@
+"""What the journal comes to, in the form that grading needs."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from msgspec import Struct
+
+from backprop_kit.grader.course.decisions.journal import Journal
+from backprop_kit.grader.course.decisions.records import Decision, Subject, doubt_name
+
+
+class Award(Struct, frozen=True):
+    """Points, a comment or both, as a row of overrides.csv would give them."""
+
+    name: str
+    points: float | None
+    comment: str = ""
+
+
+class Decided(Struct, frozen=True):
+    """All that markers decided about one student."""
+
+    standing: tuple[Decision, ...] = ()
+    clashes: tuple[Subject, ...] = ()  # on which markers disagree, so that nothing stands
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """What was entered or confirmed, by the answer's name in the variant."""
+        return {d.subject.name: d.value or "" for d in self._about("answer")}
+
+    @property
+    def awards(self) -> list[Award]:
+        return [
+            Award(d.subject.name, float(d.value) if d.value else None, d.comment)
+            for d in self._about("points")
+        ]
+
+    def accepts(self, problem: str, doubt: str) -> bool:
+        """Whether a marker has looked into this doubt, and let the marks stand."""
+        return any(d.subject.name == doubt_name(problem, doubt) for d in self._about("doubt"))
+
+    def outdated(self, pieces: Mapping[str, Collection[str]]) -> list[Decision]:
+        """The decisions that were taken before a piece of work came that bears on them.
+
+        `pieces` has the answers that each holds, or none if it may hold any, as a file may.
+        """
+        return [
+            decision
+            for decision in self.standing
+            if decision.value or decision.subject.sort == "answer"
+            if any(
+                piece not in decision.seen and _bears_on(decision.subject, names)
+                for piece, names in pieces.items()
+            )
+        ]
+
+    def _about(self, sort: str) -> list[Decision]:
+        return [decision for decision in self.standing if decision.subject.sort == sort]
+
+
+def decided_about(journal: Journal, student: str) -> Decided:
+    subjects = journal.subjects(student)
+    standing = filter(None, map(journal.standing, subjects))
+    return Decided(tuple(standing), tuple(filter(journal.clashes, subjects)))
+
+
+def decided_owners(journal: Journal) -> dict[str, str]:
+    """In the form of owners.csv, whose own rows win."""
+    standing = decided_about(journal, "").standing
+    return {d.subject.name: d.value for d in standing if d.subject.sort == "owner" and d.value}
+
+
+def decided_flags(journal: Journal) -> dict[str, Decision]:
+    """By `flag_name`."""
+    standing = decided_about(journal, "").standing
+    return {d.subject.name: d for d in standing if d.subject.sort == "flag"}
+
+
+def _bears_on(subject: Subject, names: Collection[str]) -> bool:
+    about = subject.name.partition(":")[0].casefold()
+    if not names or not about:
+        return True
+    full = [_with_problem(name.casefold()) for name in names]
+    return any(name == _with_problem(about) or name.startswith(f"{about}_") for name in full)
+
+
+def _with_problem(name: str) -> str:
+    """The answers of an assignment with one problem by hand have no prefix."""
+    return name if re.match(r"p\d+_", name) else f"p1_{name}"

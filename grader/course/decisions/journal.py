@@ -1,0 +1,112 @@
+"""The folder of decisions, with a small file for each action.
+
+A file is never changed once it is there, and no two have the same name. So a crash cannot spoil
+one, and markers join their work by copying the files, in any direction and as often as they like.
+"""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.decisions.records import FORMAT, Action, Decision, Subject
+from backprop_kit.grader.files.saving import replacing
+
+FOLDER = "decisions"
+Taken = tuple[Action, Decision]
+
+
+class Journal:
+    """Every action under a results folder. Making one reads them."""
+
+    def __init__(self, results: Path) -> None:
+        self.folder = results / FOLDER
+        self.actions: dict[str, Action] = {}
+        self._files: set[str] = set()
+        self._undone: set[str] = set()
+        self._taken = defaultdict[Subject, list[Taken]](list)
+        self._subjects = defaultdict[str, set[Subject]](set)
+        self.refresh()
+
+    def refresh(self) -> set[Subject]:
+        """Read the files that have come since, and give the subjects that they bear on."""
+        touched: set[Subject] = set()
+        for folder, _, names in os.walk(self.folder):  # a colleague's may be copied in whole
+            for name in names:
+                path = f"{folder}/{name}"
+                if path not in self._files and name.endswith(".json") and name[0] != ".":
+                    touched |= self._take_in(_read(Path(path)))
+                    self._files.add(path)
+        return touched
+
+    def add(self, action: Action) -> set[Subject]:
+        """When this returns, the action is on the disk."""
+        self.folder.mkdir(exist_ok=True)
+        path = self.folder / f"{action.time:%Y%m%d-%H%M%S}-{action.id}.json"
+        with replacing(path) as draft, draft.open("wb") as file:
+            file.write(msgspec.json.encode(action) + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        return self._take_in(action)
+
+    def students(self) -> list[str]:
+        return sorted(filter(None, self._subjects))
+
+    def subjects(self, student: str = "") -> list[Subject]:
+        """With no student, those of owners and flags."""
+        return sorted(self._subjects.get(student, ()))
+
+    def history(self, subject: Subject) -> list[Taken]:
+        """The decisions on a subject that have not been undone, the oldest first."""
+        taken = (each for each in self._taken.get(subject, ()) if each[0].id not in self._undone)
+        return sorted(taken, key=lambda each: (each[0].time, each[0].id))
+
+    def latest(self, subject: Subject) -> list[Taken]:
+        """Those that none replaces: several if markers decided without knowing of each other."""
+        history = self.history(subject)
+        replaced = {id for _, decision in history for id in decision.replaces}
+        return [(action, decision) for action, decision in history if action.id not in replaced]
+
+    def clashes(self, subject: Subject) -> bool:
+        decisions = [decision for _, decision in self.latest(subject)]
+        return not all(decision.agrees_with(decisions[0]) for decision in decisions)
+
+    def standing(self, subject: Subject) -> Decision | None:
+        """The decision that counts. In a clash none does."""
+        latest = self.latest(subject)
+        if not latest or self.clashes(subject) or latest[-1][1].value is None:
+            return None
+        return latest[-1][1]
+
+    def can_undo(self, id: str) -> bool:
+        return id in self.actions and id not in self._undone and not self.actions[id].undoes
+
+    def _take_in(self, action: Action) -> set[Subject]:
+        if action.id in self.actions:
+            return set()
+        self.actions[action.id] = action
+        for decision in action.decisions:
+            self._taken[decision.subject].append((action, decision))
+            self._subjects[decision.subject.student].add(decision.subject)
+        if action.undoes:
+            self._undone.add(action.undoes)
+        return {decision.subject for decision in self.actions.get(action.undoes, action).decisions}
+
+
+class _ActionFormat(msgspec.Struct):
+    format: int
+
+
+def _read(path: Path) -> Action:
+    """A damaged file is not passed over, since a decision that it replaced would count again."""
+    data = path.read_bytes()
+    try:
+        if (version := msgspec.json.decode(data, type=_ActionFormat).format) != FORMAT:
+            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
+        return msgspec.json.decode(data, type=Action)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise KitError(
+            f"{path} is damaged ({error}). Copy it again, or delete it and decide that again."
+        ) from None
