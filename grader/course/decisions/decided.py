@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from msgspec import Struct
 
 from backprop_kit.grader.course.decisions.journal import Journal
-from backprop_kit.grader.course.decisions.records import Decision, Subject, doubt_name
+from backprop_kit.grader.course.decisions.records import Decision, Matter, doubt_name
 
 
 class Award(Struct, frozen=True):
@@ -21,23 +21,23 @@ class Decided(Struct, frozen=True):
     """All that markers decided about one student."""
 
     standing: tuple[Decision, ...] = ()
-    clashes: tuple[Subject, ...] = ()  # on which markers disagree, so that nothing stands
+    clashes: tuple[Matter, ...] = ()  # on which markers disagree, so that nothing stands
 
     @property
     def answers(self) -> dict[str, str]:
         """What was entered or confirmed, by the answer's name in the variant."""
-        return {d.subject.name: d.value or "" for d in self._about("answer")}
+        return {d.matter.name: d.value or "" for d in self._about("answer")}
 
     @property
     def awards(self) -> list[Award]:
         return [
-            Award(d.subject.name, float(d.value) if d.value else None, d.comment)
+            Award(d.matter.name, float(d.value) if d.value else None, d.comment)
             for d in self._about("points")
         ]
 
     def accepts(self, problem: str, doubt: str) -> bool:
         """Whether a marker has looked into this doubt, and let the marks stand."""
-        return any(d.subject.name == doubt_name(problem, doubt) for d in self._about("doubt"))
+        return any(d.matter.name == doubt_name(problem, doubt) for d in self._about("doubt"))
 
     def outdated(self, pieces: Mapping[str, Collection[str]]) -> list[Decision]:
         """The decisions that were taken before a piece of work came that bears on them.
@@ -47,37 +47,37 @@ class Decided(Struct, frozen=True):
         return [
             decision
             for decision in self.standing
-            if decision.value or decision.subject.sort == "answer"
+            if decision.value or decision.matter.sort == "answer"
             if any(
-                piece not in decision.seen and _bears_on(decision.subject, names)
+                piece not in decision.seen and _bears_on(decision.matter, names)
                 for piece, names in pieces.items()
             )
         ]
 
     def _about(self, sort: str) -> list[Decision]:
-        return [decision for decision in self.standing if decision.subject.sort == sort]
+        return [decision for decision in self.standing if decision.matter.sort == sort]
 
 
 def decided_about(journal: Journal, student: str) -> Decided:
-    subjects = journal.subjects(student)
-    standing = filter(None, map(journal.standing, subjects))
-    return Decided(tuple(standing), tuple(filter(journal.clashes, subjects)))
+    matters = journal.matters(student)
+    standing = filter(None, map(journal.standing, matters))
+    return Decided(tuple(standing), tuple(filter(journal.clashes, matters)))
 
 
 def decided_owners(journal: Journal) -> dict[str, str]:
     """In the form of owners.csv, whose own rows win."""
     standing = decided_about(journal, "").standing
-    return {d.subject.name: d.value for d in standing if d.subject.sort == "owner" and d.value}
+    return {d.matter.name: d.value for d in standing if d.matter.sort == "owner" and d.value}
 
 
 def decided_flags(journal: Journal) -> dict[str, Decision]:
     """By `flag_name`."""
     standing = decided_about(journal, "").standing
-    return {d.subject.name: d for d in standing if d.subject.sort == "flag"}
+    return {d.matter.name: d for d in standing if d.matter.sort == "flag"}
 
 
-def _bears_on(subject: Subject, names: Collection[str]) -> bool:
-    about = subject.name.partition(":")[0].casefold()
+def _bears_on(matter: Matter, names: Collection[str]) -> bool:
+    about = matter.name.partition(":")[0].casefold()
     if not names or not about:
         return True
     full = [_with_problem(name.casefold()) for name in names]

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.decisions.records import FORMAT, Action, Decision, Subject
+from backprop_kit.grader.course.decisions.records import FORMAT, Action, Decision, Matter
 from backprop_kit.grader.files.saving import replacing
 
 FOLDER = "decisions"
@@ -26,13 +26,13 @@ class Journal:
         self.actions: dict[str, Action] = {}
         self._files: set[str] = set()
         self._undone: set[str] = set()
-        self._taken = defaultdict[Subject, list[Taken]](list)
-        self._subjects = defaultdict[str, set[Subject]](set)
+        self._taken = defaultdict[Matter, list[Taken]](list)
+        self._matters = defaultdict[str, set[Matter]](set)
         self.refresh()
 
-    def refresh(self) -> set[Subject]:
-        """Read the files that have come since, and give the subjects that they bear on."""
-        touched: set[Subject] = set()
+    def refresh(self) -> set[Matter]:
+        """Read the files that have come since, and give the matters that they bear on."""
+        touched: set[Matter] = set()
         for folder, _, names in os.walk(self.folder):  # a colleague's may be copied in whole
             for name in names:
                 path = f"{folder}/{name}"
@@ -41,7 +41,7 @@ class Journal:
                     self._files.add(path)
         return touched
 
-    def add(self, action: Action) -> set[Subject]:
+    def add(self, action: Action) -> set[Matter]:
         """When this returns, the action is on the disk."""
         self.folder.mkdir(exist_ok=True)
         path = self.folder / f"{action.time:%Y%m%d-%H%M%S}-{action.id}.json"
@@ -52,47 +52,47 @@ class Journal:
         return self._take_in(action)
 
     def students(self) -> list[str]:
-        return sorted(filter(None, self._subjects))
+        return sorted(filter(None, self._matters))
 
-    def subjects(self, student: str = "") -> list[Subject]:
+    def matters(self, student: str = "") -> list[Matter]:
         """With no student, those of owners and flags."""
-        return sorted(self._subjects.get(student, ()))
+        return sorted(self._matters.get(student, ()))
 
-    def history(self, subject: Subject) -> list[Taken]:
-        """The decisions on a subject that have not been undone, the oldest first."""
-        taken = (each for each in self._taken.get(subject, ()) if each[0].id not in self._undone)
+    def history(self, matter: Matter) -> list[Taken]:
+        """The decisions on a matter that have not been undone, the oldest first."""
+        taken = (each for each in self._taken.get(matter, ()) if each[0].id not in self._undone)
         return sorted(taken, key=lambda each: (each[0].time, each[0].id))
 
-    def latest(self, subject: Subject) -> list[Taken]:
+    def latest(self, matter: Matter) -> list[Taken]:
         """Those that none replaces: several if markers decided without knowing of each other."""
-        history = self.history(subject)
+        history = self.history(matter)
         replaced = {id for _, decision in history for id in decision.replaces}
         return [(action, decision) for action, decision in history if action.id not in replaced]
 
-    def clashes(self, subject: Subject) -> bool:
-        decisions = [decision for _, decision in self.latest(subject)]
+    def clashes(self, matter: Matter) -> bool:
+        decisions = [decision for _, decision in self.latest(matter)]
         return not all(decision.agrees_with(decisions[0]) for decision in decisions)
 
-    def standing(self, subject: Subject) -> Decision | None:
+    def standing(self, matter: Matter) -> Decision | None:
         """The decision that counts. In a clash none does."""
-        latest = self.latest(subject)
-        if not latest or self.clashes(subject) or latest[-1][1].value is None:
+        latest = self.latest(matter)
+        if not latest or self.clashes(matter) or latest[-1][1].value is None:
             return None
         return latest[-1][1]
 
     def can_undo(self, id: str) -> bool:
         return id in self.actions and id not in self._undone and not self.actions[id].undoes
 
-    def _take_in(self, action: Action) -> set[Subject]:
+    def _take_in(self, action: Action) -> set[Matter]:
         if action.id in self.actions:
             return set()
         self.actions[action.id] = action
         for decision in action.decisions:
-            self._taken[decision.subject].append((action, decision))
-            self._subjects[decision.subject.student].add(decision.subject)
+            self._taken[decision.matter].append((action, decision))
+            self._matters[decision.matter.student].add(decision.matter)
         if action.undoes:
             self._undone.add(action.undoes)
-        return {decision.subject for decision in self.actions.get(action.undoes, action).decisions}
+        return {decision.matter for decision in self.actions.get(action.undoes, action).decisions}
 
 
 class _ActionFormat(msgspec.Struct):

@@ -9,7 +9,7 @@ FORMAT = 1
 ActionId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16,32}\Z")]
 
 
-class Subject(Struct, frozen=True, order=True, array_like=True):
+class Matter(Struct, frozen=True, order=True, array_like=True):
     """What a decision is about.
 
     | sort   | name                                            | the decision's value       |
@@ -29,11 +29,11 @@ class Subject(Struct, frozen=True, order=True, array_like=True):
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):
-    subject: Subject
-    value: str | None  # None takes the earlier decisions back, and leaves the matter to the kit
+    matter: Matter
+    value: str | None  # None takes the earlier decisions back, and leaves it to the kit
     comment: str = ""
     seen: tuple[str, ...] = ()  # the pieces of work that the student had by then
-    replaces: tuple[str, ...] = ()  # the actions on this subject that its marker knew of
+    replaces: tuple[str, ...] = ()  # the actions on this matter that its marker knew of
 
     def agrees_with(self, other: "Decision") -> bool:
         return (_plain(self.value), self.comment) == (_plain(other.value), other.comment)
