@@ -1,0 +1,1 @@
+"""From the ink in the boxes of a page to the answers that it shows."""
