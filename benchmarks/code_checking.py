@@ -17,7 +17,7 @@ from timing import Cost, command
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
-from backprop_kit.grader.code.sandbox.processes import protection
+from backprop_kit.grader.code.sandbox.choosing import protection
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import code_corpus

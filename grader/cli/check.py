@@ -15,6 +15,7 @@ from backprop_kit.grader.cli import shared
 @click.option("--html", type=Path, help="Also write a feedback page to this new file.")
 @click.option("--language", type=click.Choice(["en", "el", "ru"], False))
 @shared.lines
+@shared.sandbox
 @click.pass_context
 def check(
     context: click.Context,
@@ -24,6 +25,7 @@ def check(
     html: Path | None,
     language: Any,
     lines: bool,
+    sandbox: str,
 ) -> None:
     """Mark answers or code, and say which mistakes were made.
 
@@ -34,11 +36,13 @@ def check(
     from backprop_kit.grader.course.checking import check_work
     from backprop_kit.grader.render.terminal import report_text
 
-    report, title, locale, exercise = check_work(target, file, language, lines=lines)
+    report, title, locale, exercise = check_work(
+        target, file, language, lines=lines, sandbox=sandbox
+    )
     if exercise is None:
-        from backprop_kit.grader.code.sandbox.processes import protection
+        from backprop_kit.grader.code.sandbox.choosing import protection
 
-        click.echo(protection(), err=True)
+        click.echo(protection(sandbox, trusted=True), err=True)
     if html:
         from backprop_kit.grader.files.saving import write_new
         from backprop_kit.grader.render.html import Marked, feedback_page

@@ -9,6 +9,12 @@ notation = click.option(
 workers = click.option(
     "--workers", type=click.IntRange(1), help="Processes to use; one for each core by default."
 )
+sandbox = click.option(
+    "--sandbox",
+    type=click.Choice(["native", "wasm"], False),
+    callback=lambda context, option, value: value or "",
+    help="What confines code: Linux's kernel, or WebAssembly. By default, the first that works.",
+)
 lines = click.option(
     "--lines/--no-lines", default=True, help="Search code that loses marks for its faulty lines."
 )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol, Self
 
 from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.loading.sources import gather
-from backprop_kit.grader.code.sandbox.processes import Sandbox
+from backprop_kit.grader.code.sandbox.choosing import SandboxChoice
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.text.translation import Locale
 
@@ -27,11 +27,12 @@ class Check(Protocol):
 
 
 class Checker:
-    """Owns one fork server; give each thread or worker process a Checker of its own.
+    """Owns one sandbox; give each thread or worker process a Checker of its own.
 
     `seed` is the course's secret, from which the probes are drawn. `trusted` lets code run
     unconfined where the system can't confine it; where it can, the code is confined regardless.
     `points` is what the whole is worth, if not the sum of the functions' own points.
+    `sandbox` is "native" or "wasm"; by default it is the first of them that works here.
     """
 
     def __init__(
@@ -41,11 +42,13 @@ class Checker:
         locale: Locale | None = None,
         trusted: bool = False,
         points: float | None = None,
+        sandbox: str = "",
     ) -> None:
         self.assignment, self.locale = assignment, locale or Locale()
         scale = points / sum(assignment.points.values()) if points else 1
         self.points = {name: own * scale for name, own in assignment.points.items()}
-        self._sandbox = Sandbox(assignment.settings.memory_mib << 20, [assignment.folder], trusted)
+        memory = assignment.settings.memory_mib << 20
+        self._choice = SandboxChoice(memory, [assignment.folder], trusted, sandbox)
         try:
             from backprop_kit.grader.code.diagnosis.search import Diagnoser
             from backprop_kit.grader.code.expectations import Expectations
@@ -63,7 +66,7 @@ class Checker:
         self.close()
 
     def close(self) -> None:
-        self._sandbox.close()
+        self._choice.close()
 
     def check(
         self, filename: str, data: bytes, others: Mapping[str, bytes] = {}, *, lines: bool = False
@@ -79,9 +82,10 @@ class Checker:
         from backprop_kit.grader.code.marking import mark_functions
         from backprop_kit.grader.code.sandbox.runner import Run
 
+        sandbox = self._choice.proved()
         sources = gather(filename, data, others, self.locale.language)
         functions, seconds = self.assignment.functions, self.assignment.settings.seconds
-        with Run(self._sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
+        with Run(sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
             verdicts = mark_functions(self._diagnosers, run)
             report = write_report(verdicts, run, self.points, self.locale)
             if not (lines and any(mark.may_have_lines for mark in report.marks)):

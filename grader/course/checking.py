@@ -30,6 +30,7 @@ def check_work(
     language: Language | None = None,
     others: Mapping[str, bytes] | None = None,
     lines: bool = True,
+    sandbox: str = "",
 ) -> Checked:
     """`target` is an exercise file, an assignment's name or path, or a code handout.
 
@@ -44,7 +45,7 @@ def check_work(
             return _check_answers(parse_exercise(spoken, str(target)), file)
     elif str(target).lower().endswith(".toml"):
         raise KitError(f"{target}: there is no such file")
-    return _check_assignment(target, file, language, others, lines)
+    return _check_assignment(target, file, language, others, lines, sandbox)
 
 
 def _check_answers(exercise: Exercise, file: Path) -> Checked:
@@ -57,6 +58,7 @@ def _check_assignment(
     language: Language | None,
     others: Mapping[str, bytes] | None,
     lines: bool,
+    sandbox: str,
 ) -> Checked:
     from backprop_kit.grader.course.assignment import load_assignment
     from backprop_kit.grader.course.issuing.handed_out import handed_out

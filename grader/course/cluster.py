@@ -7,17 +7,17 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from backprop_kit.grader.code.sandbox.processes import protection
+from backprop_kit.grader.code.sandbox.choosing import protection
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.workers import Workers
 
 SECONDS_TO_CONNECT, SECONDS_WITHOUT_WORKERS = 10, 60
 
 
-def protections(address: str) -> str:
+def protections(address: str, sandbox: str = "", trusted: bool = False) -> str:
     """What the workers themselves say of their guards."""
     with _client(address) as client:
-        said = Counter(client.run(protection).values())
+        said = Counter(client.run(protection, sandbox, trusted).values())
     lines = [f"On {count} of the cluster's workers: {line}" for line, count in said.items()]
     return (
         "\n".join(lines)

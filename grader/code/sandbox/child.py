@@ -12,7 +12,7 @@ from msgspec import msgpack
 from backprop_kit.grader.code.loading import repeatable, standins
 from backprop_kit.grader.code.loading.loader import Loader
 from backprop_kit.grader.code.messages import HEADER, framed
-from backprop_kit.grader.code.sandbox import scratch
+from backprop_kit.grader.code.sandbox import scratch, trial
 from backprop_kit.grader.code.sandbox.bench import Bench
 
 THREAD_STACK = 2 << 20  # it counts towards the memory limit
@@ -79,5 +79,5 @@ if __name__ == "__main__":  # a fresh process, where the system can't confine
         with open("/proc/self/statm", "rb") as statm:
             limit(resource.RLIMIT_AS, virtual_size(statm.fileno()) + int(sys.argv[1]))
     prepare()
-    os.write(channel[1], b"!")
+    os.write(channel[1], trial.READY)
     serve(*channel)

@@ -7,10 +7,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from backprop_kit.grader.code.sandbox.processes import Sandbox
+from backprop_kit.grader.code.sandbox.processes import TICK, Sandbox
 from backprop_kit.grader.code.sandbox.scratch import is_overfull
 
-TICK = 0.05
 MOST_THREADS = 128
 
 
@@ -51,7 +50,7 @@ class Clock:
                 raise Stopped(Stop("threads"))
             self.spent += step if _wants_a_core(process) else max(step, TICK)
             self._computed = computed
-            if not self.sandbox.confined and process.memory_info().rss > self.sandbox.memory:
+            if not self.sandbox.limits_memory and process.memory_info().rss > self.sandbox.memory:
                 raise Stopped(Stop("memory"))
         if is_overfull(str(self.sandbox.scratch)):
             raise Stopped(Stop("disk"))

@@ -18,6 +18,7 @@ _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE, _READ, _LIST, _REMOVE, _CREATE = 1 << 1, 1 << 2, 1 << 3, 1 << 5, 1 << 8
 _REMOVE_FOLDER, _CREATE_FOLDER, _MOVE, _TRUNCATE = 1 << 4, 1 << 7, 1 << 13, 1 << 14
 _RIGHTS = {1: 13, 2: 14, 3: 15, 4: 15}  # how many rights a version of Landlock knows; later, 16
+_O_PATH = 0o10000000  # a Python that was built against an old C library has no os.O_PATH
 _PDEATHSIG, _GET_SECCOMP, _SET_SECCOMP, _NO_NEW_PRIVS = 1, 21, 22, 38
 
 if sys.platform == "linux":
@@ -90,7 +91,7 @@ def restrict_files(scratch: Path, private: Collection[Path]) -> None:
 
     def grant(path: Path | str, rights: int) -> None:
         try:
-            handle = os.open(path, os.O_PATH)
+            handle = os.open(path, _O_PATH)
         except OSError:
             return
         _checked(_syscall, _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights & known, handle), 0)

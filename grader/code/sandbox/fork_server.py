@@ -17,7 +17,7 @@ import numpy as np
 
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, Loader
 from backprop_kit.grader.code.repair import session  # noqa: F401 (a confined child can't import it)
-from backprop_kit.grader.code.sandbox import bench, child, confinement
+from backprop_kit.grader.code.sandbox import bench, child, confinement, trial
 
 _REHEARSAL = """
 import numpy as np
@@ -43,7 +43,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     child.prepare()
     gc.freeze()  # so that a child which looks through its objects meets only its own
     _rehearse()
-    code = 0
+    code, is_first = 0, True
     while True:  # each child is made ready while the grader writes up the one before
         most = confinement.virtual_size(statm) + memory
         graders, childs = socket.socketpair()
@@ -52,7 +52,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
                 for handle in (statm, control.fileno(), graders.fileno()):
                     os.close(handle)
                 guard.enter(most)
-                os.write(childs.fileno(), b"!")
+                os.write(childs.fileno(), trial.greeting() if is_first else trial.READY)
                 child.serve(childs.fileno(), childs.fileno())
             finally:
                 os._exit(1)
@@ -62,7 +62,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
             wanted = control.recv(1)
         finally:
             os.kill(pid, signal.SIGKILL)
-            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+            code, is_first = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), False
         if not wanted:
             return
         for bit, name in enumerate(SLOW_LIBRARIES):

@@ -28,7 +28,7 @@ from backprop_kit.grader.code.messages import (
 )
 from backprop_kit.grader.code.sandbox import bench
 from backprop_kit.grader.code.sandbox.bench import Batch
-from backprop_kit.grader.code.sandbox.clock import TICK, Clock, Stop, Stopped
+from backprop_kit.grader.code.sandbox.clock import Clock, Stop, Stopped
 from backprop_kit.grader.code.sandbox.processes import Process, Sandbox
 
 IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
@@ -259,8 +259,6 @@ class Run:
         """Send or receive some bytes within the child's time, and say how many."""
         assert self._process
         channel = self._process.channel
-        if channel.gettimeout() is None:
-            channel.settimeout(TICK)
         while True:
             clock.tick()
             if clock.spent > seconds:

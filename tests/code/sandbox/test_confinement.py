@@ -15,7 +15,7 @@ import pytest
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.sandbox import confinement, scratch
-from backprop_kit.grader.code.sandbox.processes import protection
+from backprop_kit.grader.code.sandbox.choosing import protection
 from backprop_kit.grader.core.errors import KitError
 
 
@@ -217,7 +217,7 @@ def test_signalling_the_grader(guarded):
 def test_root_keeps_no_power_but_to_read(confined, toy):
     with Checker(toy) as checker:
         checker.check("a.py", toy.solution.encode())
-        status = Path(f"/proc/{checker._sandbox._server[0].pid}/status").read_text()
+        status = Path(f"/proc/{checker._choice.proved()._server[0].pid}/status").read_text()
     fields = dict(
         line.split(":\t") for line in status.splitlines() if line.startswith(("Cap", "No"))
     )
@@ -238,7 +238,7 @@ def test_killing_the_grader_leaves_no_code_running(confined, toy):
     script = (
         "from backprop_kit.grader.code import assignment, checker\n"
         f"c = checker.Checker(assignment.load_code_assignment({str(toy.folder)!r}))\n"
-        "print(c._sandbox.start().pid, flush=True)\n"
+        "print(c._choice.proved().start().pid, flush=True)\n"
         "input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

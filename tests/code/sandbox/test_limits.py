@@ -142,12 +142,12 @@ def test_waiting_for_a_busy_core_is_not_counted(confined, call):
 @pytest.mark.skipif(not confinement.landlock_version(), reason="this system has no fork server")
 def test_a_lost_server_gives_no_mark_and_is_replaced(toy):
     with Checker(toy) as checker:
-        server, _ = checker._sandbox._server
+        server, _ = checker._choice.proved()._server
         server.send_signal(signal.SIGKILL)
         with pytest.raises(KitError, match="stopped"):
             checker.check("a.py", toy.solution.encode())
         assert checker.check("a.py", toy.solution.encode()).full
-    assert not checker._sandbox.scratch.exists()
+    assert not checker._choice.proved().scratch.exists()
 
 
 def test_a_childs_words_cannot_drive_a_terminal(confined):
