@@ -6,7 +6,7 @@ from typing import Literal, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error"]
+Verdict = Literal["correct", "carried", "rounded", "wrong", "blank", "unreadable", "error", "open"]
 
 
 class Mark(Struct, frozen=True):

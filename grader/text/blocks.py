@@ -1,5 +1,6 @@
 """What a page holds, apart from its form. HTML, PDF and the quiz exports all draw on these."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -7,7 +8,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.core.site import Plan
-from backprop_kit.grader.text.translation import Inline
+from backprop_kit.grader.text.translation import Inline, Prose
 
 Place = tuple[int, ...]  # (layer, neuron) or (layer, neuron, source)
 Point = tuple[float, float]
@@ -29,6 +30,20 @@ class Question(Struct, frozen=True):
     topic: str = ""  # the sort of step, such as "hidden-delta"
     if_alone: Inline = ""  # what to say first, where the question before it is not shown
     unnumbered: Inline = ""  # the label without its number, where it has one
+    explanations: Sequence[Prose] = ()  # which a mark's message may quote
+    lines: int = 1  # of room, for an open answer
+
+    def options(self, answer: str) -> list[Inline]:
+        """The options that an answer chooses, once it has been read."""
+        return [text for key, text in self.choices if key in answer.split(",")]
+
+    def explained(self, message: str) -> Inline:
+        """A mark's message, with the instructor's words in it as Markdown again."""
+        own = {prose.source: prose for prose in self.explanations if prose.source}
+        if not own:
+            return message
+        quotations = "|".join(map(re.escape, sorted(own, key=len, reverse=True)))
+        return tuple(own.get(piece, piece) for piece in re.split(f"({quotations})", message))
 
 
 class Heading(Struct, frozen=True):
@@ -60,9 +75,10 @@ class Listing(Struct, frozen=True):
 
 
 class Markdown(Struct, frozen=True):
-    """An instructor's own text: a code handout, or an assignment's instructions."""
+    """An instructor's own text: a question, a code handout or an assignment's instructions."""
 
     source: str
+    images: Mapping[str, str] = {}  # data URIs, by their names in the source
 
 
 class Boxes(Struct, frozen=True):

@@ -27,8 +27,15 @@ class Phrase(Struct, frozen=True):
     in_a_quiz: "Inline | None" = None  # said instead where an LMS marks, and not the kit
 
 
+class Prose(Struct, frozen=True):
+    """An instructor's own words, in Markdown. One line of them is never a list or a heading."""
+
+    source: str
+    images: Mapping[str, str] = {}  # data URIs, by their names in the source
+
+
 # A str is users' text and stays as it is; a tuple is its pieces run together.
-Inline = str | int | float | Fraction | Phrase | Formula | tuple["Inline", ...]
+Inline = str | int | float | Fraction | Phrase | Prose | Formula | tuple["Inline", ...]
 
 
 def say(template: str, /, **fillings: Inline) -> Phrase:
@@ -79,6 +86,8 @@ class Locale:
                     + (self.text(fillings.get(gap, Symbol(gap)), script) if gap else "")
                     for text, gap in _pieces(template, self.language)
                 )
+            case Prose(source):
+                return script.prose(source)
             case Formula():
                 return script.maths(self.typesetter(script).write(inline))
             case tuple():
