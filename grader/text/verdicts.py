@@ -11,4 +11,5 @@ VERDICTS: dict[Verdict, tuple[str, Phrase]] = {
     "blank": ("–", say("blank")),
     "unreadable": ("?", say("unreadable")),
     "error": ("!", say("failed")),
+    "open": ("✎", say("for a person to mark")),
 }
