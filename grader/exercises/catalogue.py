@@ -26,9 +26,10 @@ _HOMES = {
     "derive": "derive.kind:Derive",
     "error-criteria": "error_criteria.kind:ErrorCriteria",
     "concept": "concept.kind:Concept",
+    "open": "open:Open",
     "paper": "paper:Paper",
 }
-KINDS = tuple(kind for kind in _HOMES if kind != "paper")  # a paper is put together, not drawn
+KINDS = tuple(kind for kind in _HOMES if kind not in ("open", "paper"))  # these are not drawn
 FORMAT = 1
 
 

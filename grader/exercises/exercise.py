@@ -64,6 +64,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
     ask: tuple[str, ...] | None = None
     weights: Weights | None = None  # without them, each answer counts once
     issued_code: str = ""  # the code on its sheet, if its points or its title have changed since
+    images: dict[str, str] = {}  # of an instructor's own text: data URIs, by their names in it
 
     @classmethod
     def draw(cls, rng: Random, options: Any) -> Self:
@@ -166,7 +167,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         if self.issued_code:
             return self.issued_code
         # Converting makes 1 and 1.0 one number, and defaults the very objects that are left out.
-        givens = convert(to_builtins(replace(self, weights=None)), type(self))
+        givens = convert(to_builtins(replace(self, weights=None, images={})), type(self))
         return sha256(json.encode(givens, order="deterministic")).hexdigest()[:6].upper()
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.formula import Formula, Number, equation
-from backprop_kit.grader.core.numbers import read_number, spell
+from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise, Unrounded
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
@@ -15,6 +15,7 @@ from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.diagnosis import worth_naming
 from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.hints import step_hints
 from backprop_kit.grader.trace.marking import mark_trace
 from backprop_kit.grader.trace.rounding import shortened_throughout
 from backprop_kit.grader.trace.screening import Screening, screen, wrong_values
@@ -103,18 +104,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
         return [name for name in needed if name in self.wanted or not steps[name].minor]
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
-        values = dict(self.givens)
-        try:
-            for step in self.graph.behind([name]):
-                reading = read_number(written.get(step, ""))
-                values[step] = (
-                    reading.value if reading else self.graph.steps[step].rule.value(values)
-                )
-        except (ArithmeticError, ValueError):
-            values = self.truth
-        rule = self.graph.spelled_out(name, self.wanted)
-        symbol = self.graph.steps[name].symbol
-        return [equation(symbol, rule), equation(symbol, self.with_numbers(rule, values))]
+        return step_hints(self.graph, name, self.wanted, self.givens, written, self.with_numbers)
 
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
         margin = self.allowance(name) + 2 * 10.0**-self.decimals

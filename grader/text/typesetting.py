@@ -1,6 +1,6 @@
 """One walk over a formula, which any script (plain text, MathML, Typst, LaTeX) can write down."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -22,6 +22,10 @@ class Script:
 
     def prose(self, text: str) -> str:
         return text
+
+    def markdown(self, source: str, images: Mapping[str, str]) -> str:
+        """An instructor's own words, which plain text gives as they were written."""
+        return self.prose(source)
 
     def maths(self, written: str) -> str:
         """A finished formula, set into prose."""
@@ -59,6 +63,10 @@ class Script:
 
     def series(self, index: str, term: str) -> str:
         return f"Σ{index.translate(_BELOW)} {term}"
+
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
+        comma = self.operator(";")
+        return self.fence(comma.join(self.fence(comma.join(row)) for row in rows))
 
     stacked = False  # whether fractions and exponents stand on two levels and need no brackets
 

@@ -77,7 +77,7 @@ def faults_of(issued: Exercise, rng: Random) -> Iterator[str]:
     solution_page(exercise)
     key = issued.solve()
     for mark in exercise.mark(read_answers(write_answers(key))).marks:
-        if not mark.full:
+        if not mark.full and not mark.doubt:  # a person marks an open answer
             yield f"the key's {mark.name} = {mark.written} is marked {mark.verdict}"
     # A mistake may hide in the rounding at some of its steps, but one of them must show it.
     wrong_answers = [(name, wrong) for name in key for wrong in exercise.wrong_answers(name)]
