@@ -1,6 +1,5 @@
 """The web application. It keeps nothing between requests: the browser sends all that it needs."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -10,14 +9,15 @@ from random import Random
 import msgspec
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.render.html import solution_page
 from backprop_kit.grader.text.translation import LANGUAGES, Language, say
-from backprop_kit.grader.web.practice import access, pages
+from backprop_kit.grader.web import access
+from backprop_kit.grader.web.practice import pages
 from backprop_kit.grader.web.practice.checker import checker_page
 from backprop_kit.grader.web.practice.choosing import ANY, next_link, read_troubles
 from backprop_kit.grader.web.practice.link import Link, problem_at
@@ -25,7 +25,6 @@ from backprop_kit.grader.web.practice.tutor import Attempt, reply
 
 MAX_BODY, MAX_QUERY = 64 * 1024, 16 * 1024  # bytes
 MAX_TROUBLES = 60
-BODY_SECONDS = 20
 SCRIPTS = ("home", "problem", "memory", "desk", "checker")
 
 _HEADERS = {
@@ -117,24 +116,11 @@ async def _solution(request: Request) -> Response:
 
 async def _step(request: Request) -> Response:
     try:
-        work = msgspec.json.decode(await _body(request), type=Attempt)
+        work = msgspec.json.decode(await access.body_of(request, MAX_BODY), type=Attempt)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise KitError(str(error)) from None
     answer = reply(problem_at(Link.read(request.query_params)), work)
     return Response(msgspec.json.encode(answer), media_type="application/json")
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    try:
-        async with asyncio.timeout(BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY:
-                    raise HTTPException(413, f"The limit is {MAX_BODY} bytes.")
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408) from None
-    return bytes(body)
 
 
 async def _script(name: str, request: Request) -> Response:

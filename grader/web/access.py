@@ -1,12 +1,15 @@
-"""Who may use the teacher's checker, which would also solve homework."""
+"""Who may use a teacher's pages, and how much anyone may send."""
 
+import asyncio
 from hmac import compare_digest
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+BODY_SECONDS = 20
 _PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 
@@ -39,6 +42,19 @@ def holds_key(request: Request, key: str) -> bool:
 
 def remember_key(request: Request, response: Response, key: str) -> None:
     response.set_cookie(_cookie(request), key, httponly=True, samesite="strict")
+
+
+async def body_of(request: Request, most: int) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    raise HTTPException(413, f"The limit is {most} bytes.")
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408) from None
+    return bytes(body)
 
 
 def _cookie(request: Request) -> str:
