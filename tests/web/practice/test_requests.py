@@ -9,6 +9,7 @@ import httpx
 import pytest
 from practice_server import running
 
+from backprop_kit.grader.web import access
 from backprop_kit.grader.web.practice import app
 
 LINK = "kind=backprop&seed=1"
@@ -75,7 +76,7 @@ def test_a_body_that_never_ends_is_given_up(monkeypatch):
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app.practice_app())) as client:
             return await client.post(f"http://localhost/step?{LINK}", content=stalled())
 
-    monkeypatch.setattr(app, "BODY_SECONDS", 0.01)
+    monkeypatch.setattr(access, "BODY_SECONDS", 0.01)
     assert asyncio.run(post()).status_code == 408
 
 
