@@ -1,0 +1,130 @@
+"""What the pen added to a page: the scan less the print, in connected pieces."""
+
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Page, crop
+from backprop_kit.grader.scans.printing import Box
+
+Mask = NDArray[np.bool_]
+
+# In pixels: how far print may be from its place, and a box's edge once it has been looked for.
+ADRIFT, EDGE_ADRIFT = 4, 1
+EDGE_SEARCH = 6
+FAINTEST = 14  # of 255: on the cleanest scan, what is less dark than this is paper
+
+
+class Piece(NamedTuple):
+    """Ink that hangs together. Its bounds are in pixels."""
+
+    label: int
+    left: int
+    top: int
+    width: int
+    height: int
+    area: int
+    darkness: int  # at its darkest
+
+    @property
+    def size(self) -> float:
+        """In points."""
+        return max(self.width, self.height) / SCALE
+
+    @property
+    def window(self) -> tuple[slice, slice]:
+        return np.s_[self.top : self.top + self.height, self.left : self.left + self.width]
+
+    def gaps_to(self, box: Box) -> tuple[float, float]:
+        """How many points lie between it and a box, across and down."""
+        left, top, width, height = (side / SCALE for side in self[1:5])
+        return (
+            max(box.x - left - width, left - box.x - box.width, 0),
+            max(box.y - top - height, top - box.y - box.height, 0),
+        )
+
+    def overhangs(self, box: Box) -> tuple[float, float, float, float]:
+        """By how many points it reaches beyond a box's left, top, right and bottom edge."""
+        left, top, width, height = (side / SCALE for side in self[1:5])
+        right, bottom = left + width - box.x - box.width, top + height - box.y - box.height
+        return box.x - left, box.y - top, right, bottom
+
+
+class Penwork(NamedTuple):
+    darkness: Grey  # 0 for paper and for print
+    labels: NDArray[np.int32]  # of the piece at each pixel
+    pieces: list[Piece]
+
+    @classmethod
+    def on(cls, page: Page) -> Self:
+        scan = 255 - page.image
+        printed = _print_as_scanned(page)
+        darkness = cv2.subtract(_less_paper(scan), printed)
+        darkness = _bridged(darkness, scan, printed)
+        smooth = cv2.GaussianBlur(darkness, (3, 3), 0)
+        inked = (smooth > max(FAINTEST, 5 * _noise(scan))).view(np.uint8)
+        count, labels, stats, _ = cv2.connectedComponentsWithStats(inked)
+        # What never leaves the print's side is its blurred or shifted outline.
+        clear = _spread(255 - page.blank, ADRIFT + 2) < 48
+        peaks = np.zeros(count, np.uint8)
+        at = np.flatnonzero(inked & clear)
+        np.maximum.at(peaks, labels.flat[at], smooth.flat[at])
+        pieces = [Piece(n, *stats[n].tolist(), int(peaks[n])) for n in np.flatnonzero(peaks)]
+        return cls(darkness, labels, pieces)
+
+    def share_in(self, piece: Piece, box: Box) -> float:
+        if any(piece.gaps_to(box)):
+            return 0
+        return np.count_nonzero(crop(self.labels, box) == piece.label) / piece.area
+
+    def picture(self, pieces: list[Piece]) -> Grey:
+        """The darkness of these pieces alone, cut to their bounds."""
+        window = np.s_[
+            min(p.top for p in pieces) : max(p.top + p.height for p in pieces),
+            min(p.left for p in pieces) : max(p.left + p.width for p in pieces),
+        ]
+        return self.darkness[window] * np.isin(self.labels[window], [p.label for p in pieces])
+
+
+def _spread(image: Grey, by: int) -> Grey:
+    return cv2.dilate(image, np.ones((2 * by + 1, 2 * by + 1), np.uint8))
+
+
+def _less_paper(scan: Grey) -> Grey:
+    """Without the shade that the paper has at each place."""
+    small = cv2.medianBlur(np.ascontiguousarray(scan[::6, ::6]), 15)
+    return cv2.subtract(scan, cv2.resize(np.minimum(small, 60), scan.shape[::-1]))
+
+
+def _noise(scan: Grey) -> float:
+    """The grain of the paper, which covers most of any page."""
+    middle, high = np.percentile(cv2.GaussianBlur(scan, (3, 3), 0)[::7, ::7], [40, 75])
+    return float(high - middle)
+
+
+def _print_as_scanned(page: Page) -> Grey:
+    """The most darkness that print can account for at each pixel."""
+    blank = 255 - page.blank
+    printed = _spread(blank, ADRIFT)
+    margin = 2 * ADRIFT / SCALE
+    for box in page.boxes:
+        # Writing often touches a box's edge, so that is found exactly and covered narrowly.
+        edges = crop(page.blank, box, margin)
+        around = crop(page.image, box, margin + EDGE_SEARCH / SCALE)
+        x, y = cv2.minMaxLoc(cv2.matchTemplate(around, edges, cv2.TM_CCOEFF))[3]
+        left = round((box.x - margin) * SCALE) + x - EDGE_SEARCH
+        top = round((box.y - margin) * SCALE) + y - EDGE_SEARCH
+        height, width = edges.shape
+        printed[top : top + height, left : left + width] = _spread(255 - edges, EDGE_ADRIFT)
+    return cv2.multiply(cv2.GaussianBlur(printed, (0, 0), 1.2), 2)
+
+
+def _bridged(darkness: Grey, scan: Grey, printed: Grey) -> Grey:
+    """With the strokes joined up again where they cross a printed line."""
+    across, down = (
+        cv2.morphologyEx(darkness, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
+        for shape in ((1, 11), (11, 1))
+    )
+    return np.where(printed > 48, np.minimum(np.maximum(across, down), scan), darkness)
