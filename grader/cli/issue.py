@@ -10,6 +10,7 @@ from backprop_kit.grader.core.errors import KitError
 
 if TYPE_CHECKING:
     from backprop_kit.grader.course.issuing.handouts import Issued
+    from backprop_kit.grader.render.pdf import PaperSize
 
 
 @click.command()
@@ -27,6 +28,11 @@ if TYPE_CHECKING:
     default="html",
     help="pdf adds a paper for each student, one file for the printer, and a marker's key.",
 )
+@click.option(
+    "--paper",
+    type=click.Choice(["a4", "letter"], False),
+    help="The size of the PDFs: a4 at first, and then as it was last time.",
+)
 @shared.language
 @shared.notation
 def issue(
@@ -36,6 +42,7 @@ def issue(
     secret: str,
     workers: int | None,
     form: str,
+    paper: "PaperSize | None",
     **locale: str | None,
 ) -> None:
     """Give each student on a roster a variant of their own.
@@ -53,7 +60,8 @@ def issue(
     options = locale_options(folder, assignment)
     options |= {option: value for option, value in locale.items() if value}
     loaded = load_assignment(assignment, **options)
-    if form == "pdf" and not loaded.hand:
+    on_paper = form == "pdf" or paper is not None
+    if on_paper and not loaded.hand:
         raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
     students = read_roster(roster, loaded.language)
     with console.progress_bar("Issuing") as progress:
@@ -67,11 +75,11 @@ def issue(
             progress=progress,
         )
     click.echo(_account(issued, out))
-    if form == "pdf" or (folder / "marking").exists():  # papers once set are kept up to date
+    if on_paper or (folder / "marking").exists():  # papers once set are kept up to date
         from backprop_kit.grader.course.issuing.papers import print_papers
 
         with console.progress_bar("Typesetting") as progress:
-            papers, keys = print_papers(out, progress)
+            papers, keys = print_papers(out, progress, paper)
         click.echo(f"To print, on both sides: {', '.join(map(str, papers))}")
         click.echo(f"For the marker: {', '.join(map(str, keys))}")
 

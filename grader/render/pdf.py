@@ -1,17 +1,18 @@
 """PDF: Jinja2 writes Typst from the blocks that the HTML pages show, and Typst sets it."""
 
-import threading
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib.resources import files
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import typst
 
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.render.environment import environment, fill
-from backprop_kit.grader.render.pdf_layout import laid_out, option_columns
+from backprop_kit.grader.render.pdf_layout import box_width, laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.typst_markdown import markdown_typst
 from backprop_kit.grader.render.typst_script import content, quoted, sides
@@ -20,9 +21,10 @@ from backprop_kit.grader.text.translation import Inline, Locale, listed, say
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
+PaperSize = Literal["a4", "letter"]
 
 _THREADS = 3  # more would only wait for the part that is done in Python
-_thread = threading.local()
+_SIZES = {"a4": "a4", "letter": "us-letter"}
 
 
 @cache
@@ -34,7 +36,7 @@ def _tools(locale: Locale) -> dict[str, object]:
         name: partial(tool, locale=locale) for name, tool in localised.items()
     }
     tools |= {"language": locale.language, "say": say, "plain": locale.text, "quoted": quoted}
-    tools["markdown"] = markdown_typst
+    tools |= {"markdown": markdown_typst, "box_width": box_width}
     return tools | {"parts": environment().get_template("pdf/blocks.typ").make_module(tools)}
 
 
@@ -44,16 +46,26 @@ def _fonts() -> typst.Fonts:
     return typst.Fonts()
 
 
-def typeset(template: str, locale: Locale, /, **values: object) -> bytes:
-    if not hasattr(_thread, "compiler"):
-        root = str(files("backprop_kit.templates") / "pdf")
-        _thread.compiler = typst.Compiler(root=root, font_paths=_fonts())
-    source = fill(f"pdf/{template}", **_tools(locale), **values)
+def typst_source(template: str, locale: Locale, size: PaperSize, /, **values: object) -> str:
+    source = fill(f"pdf/{template}", **_tools(locale), size=_SIZES[size], **values)
     # All that `eval` makes has one place in the source, so Typst recognises a paragraph that the
     # last paper had too, and does not set it again. That halves the time.
-    main = f'#eval({quoted(source)}, mode: "markup")'
-    pdf: bytes = _thread.compiler.compile(main.encode(), pdf_tags=False)
+    return f'#eval({quoted(source)}, mode: "markup")'
+
+
+def _compiler(source: str) -> typst.Compiler:
+    root = str(files("backprop_kit.templates") / "pdf")
+    return typst.Compiler(source.encode(), root=root, font_paths=_fonts())
+
+
+def typeset(source: str) -> bytes:
+    pdf: bytes = _compiler(source).compile(pdf_tags=False)
     return pdf
+
+
+def evaluated(source: str, expression: str) -> Any:
+    """What a Typst expression gives once the document is set."""
+    return json.loads(_compiler(source).eval(expression))
 
 
 def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
@@ -65,34 +77,44 @@ def in_threads(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Don
         pool.shutdown(cancel_futures=True)
 
 
-def _booklet(
+def booklet(
+    template: str,
     exercise: Exercise,
+    size: PaperSize,
     kicker: Inline,
-    blocks: Sequence[Block],
-    sitter: tuple[str, str] | None = None,
-) -> bytes:
+    sitter: tuple[str, str] | None,
+    **values: object,
+) -> str:
+    """The source of a document about one variant. `sitter` is a student's name and id."""
     variant = say("Variant {code}", code=exercise.code)
     foot: list[Inline] = [*filter(None, sitter or [exercise.heading]), variant]
-    return typeset(
-        "booklet.typ",
+    parts = exercise.parts.values() if isinstance(exercise, Paper) else [exercise]
+    return typst_source(
+        template,
         exercise.locale,
+        size,
         title=exercise.heading,
         kicker=kicker,
         byline=variant,
         foot=listed(foot, "  ·  "),
         sitter=sitter,
-        blocks=blocks,
+        digits=max(part.digits or 0 for part in parts),
+        **values,
     )
 
 
 def sheet_pdf(
-    exercise: Exercise, student: str = "", name: str = "", preamble: Sequence[Block] = ()
+    exercise: Exercise,
+    student: str = "",
+    name: str = "",
+    preamble: Sequence[Block] = (),
+    size: PaperSize = "a4",
 ) -> bytes:
-    """The paper, with the student and the variant code on every page."""
-    return _booklet(
-        exercise, say("Exercise sheet"), [*preamble, *exercise.handout()], (name, student)
-    )
+    """A sheet to practise on, with no codes for a scanner."""
+    kicker, blocks = say("Exercise sheet"), [*preamble, *exercise.handout()]
+    return typeset(booklet("booklet.typ", exercise, size, kicker, (name, student), blocks=blocks))
 
 
-def solution_pdf(exercise: Exercise) -> bytes:
-    return _booklet(exercise, say("Worked solution"), exercise.worked_solution())
+def solution_pdf(exercise: Exercise, size: PaperSize = "a4") -> bytes:
+    kicker, blocks = say("Worked solution"), exercise.worked_solution()
+    return typeset(booklet("booklet.typ", exercise, size, kicker, None, blocks=blocks))

@@ -9,7 +9,7 @@ from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
-from backprop_kit.grader.render.pdf import typeset
+from backprop_kit.grader.render.pdf import PaperSize, booklet, typeset, typst_source
 from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import Inline, Locale, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
@@ -37,31 +37,27 @@ class KeySection(NamedTuple):
 
 
 def key_pdf(
-    variant: Exercise, parts: Mapping[str, Exercise], student: str, name: str
+    variant: Exercise,
+    parts: Mapping[str, Exercise],
+    student: str,
+    name: str,
+    size: PaperSize = "a4",
 ) -> tuple[bytes, Meanings]:
     """One student's key, and the mistakes that it names. `parts` are by their names' prefix."""
     meanings: Meanings = {}
     problems = [_part(n, *part, meanings) for n, part in enumerate(parts.items(), 1)]
-    byline = say("Variant {code}", code=variant.code)
-    pdf = typeset(
-        "key.typ",
-        variant.locale,
-        title=variant.heading,
-        kicker=say("Marker's key"),
-        byline=byline,
-        foot=listed([*filter(None, [name, student]), byline], "  ·  "),
-        sitter=(name, student),
-        problems=problems,
-    )
-    return pdf, meanings
+    kicker = say("Marker's key")
+    source = booklet("key.typ", variant, size, kicker, (name, student), problems=problems)
+    return typeset(source), meanings
 
 
-def meanings_pdf(title: str, meanings: Meanings, locale: Locale) -> bytes:
+def meanings_pdf(title: str, meanings: Meanings, locale: Locale, size: PaperSize) -> bytes:
     """The key's first page, which serves every variant."""
     kicker = say("Marker's key")
-    return typeset(
+    source = typst_source(
         "meanings.typ",
         locale,
+        size,
         title=title,
         kicker=kicker,
         byline="",
@@ -69,6 +65,7 @@ def meanings_pdf(title: str, meanings: Meanings, locale: Locale) -> bytes:
         sitter=None,
         meanings=sorted(meanings.items()),
     )
+    return typeset(source)
 
 
 def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:

@@ -5,11 +5,27 @@ from itertools import groupby
 from typing import NamedTuple
 
 from backprop_kit.grader.core.formula import Formula
-from backprop_kit.grader.text.blocks import Block, Boxes, Question, Table, questions_in
+from backprop_kit.grader.text.blocks import (
+    Block,
+    Boxes,
+    Bullets,
+    Formulas,
+    Heading,
+    Markdown,
+    Paragraph,
+    Question,
+    Table,
+    questions_in,
+)
 from backprop_kit.grader.text.translation import Inline, Locale
 
 # Widths are estimates in millimetres, which only decide where a table is cut.
-_PAGE, _LETTER, _PADDING, _LEAST_BOX, _USUAL_BOX = 170, 1.75, 4.3, 17, 26
+_PAGE, _LETTER, _PADDING, _TICK = 176, 1.75, 4.3, 10
+_USUAL_BOX, _LEAST_BOX, _WRITTEN_DIGIT = (
+    36,
+    23.5,
+    3,
+)  # for up to four decimals, and for each further
 _SMALL_TABLE, _MOST_LINES = 20, 8
 
 
@@ -39,12 +55,18 @@ class Room(NamedTuple):
 Piece = Block | Question | Steps | Givens | Worksheet | Room
 
 
-def laid_out(blocks: Sequence[Block], locale: Locale) -> Iterator[Piece]:
-    for small, run in groupby(_pieces(blocks, locale), _is_small_table):
-        if small:
-            yield Givens([table for table in run if isinstance(table, Table)])
-        else:
-            yield from run
+def laid_out(blocks: Sequence[Block], digits: int, locale: Locale) -> list[tuple[Piece, bool]]:
+    """Each piece, and whether it must be on the same page as the next."""
+    pieces: list[Piece] = []
+    for small, run in groupby(_pieces(blocks, digits, locale), _is_small_table):
+        same = list(run)
+        pieces += [Givens([table for table in same if isinstance(table, Table)])] if small else same
+    return [(piece, _leads_in(piece, pieces[n + 1 :])) for n, piece in enumerate(pieces)]
+
+
+def box_width(digits: int, usual: float = _USUAL_BOX) -> float:
+    """Millimetres in which to write a number with a sign and so many decimals."""
+    return usual + _WRITTEN_DIGIT * max(digits - 4, 0)
 
 
 def option_columns(question: Question, locale: Locale) -> int:
@@ -52,18 +74,32 @@ def option_columns(question: Question, locale: Locale) -> int:
     return max(1, min(6, int(_PAGE / (_LETTER * longest + 16))))
 
 
-def _pieces(blocks: Sequence[Block], locale: Locale) -> Iterator[Piece]:
+def _pieces(blocks: Sequence[Block], digits: int, locale: Locale) -> Iterator[Piece]:
     for block in blocks:
         if isinstance(block, Boxes):
             for is_step, run in groupby(block.questions, _is_step):
                 questions = list(run)
                 yield from [Steps(questions)] if is_step else questions
         elif isinstance(block, Table):
-            yield from _cut(block, locale)
+            yield from _cut(block, digits, locale)
             if boxes := len(list(questions_in([block]))):
                 yield Room(min(2 + boxes // 5, _MOST_LINES))
         else:
             yield block
+
+
+def _leads_in(piece: Piece, rest: Sequence[Piece]) -> bool:
+    """Words stay with the figures or boxes that they introduce, and a figure with its givens."""
+    words = (Paragraph, Markdown)
+    following = next((later for later in rest if not isinstance(later, words)), None)
+    if following is None or (isinstance(following, Heading) and following.level == 1):
+        return False
+    if isinstance(piece, words):
+        return True
+    if isinstance(piece, Formulas):
+        return isinstance(rest[0], Steps)
+    is_figure = not isinstance(piece, Heading | Bullets | Question | Steps | Worksheet | Room)
+    return is_figure and isinstance(rest[0], Givens | Formulas)
 
 
 def _is_step(question: Question) -> bool:
@@ -74,10 +110,10 @@ def _is_small_table(piece: Piece) -> bool:
     return isinstance(piece, Table) and len(piece.rows) <= _SMALL_TABLE
 
 
-def _cut(table: Table, locale: Locale) -> Iterator[Table | Worksheet]:
+def _cut(table: Table, digits: int, locale: Locale) -> Iterator[Table | Worksheet]:
     """A table too wide for the page goes on below itself, with its first column again."""
     columns = list(zip(table.head, *table.rows, strict=True))
-    widths = [max(_width(cell, locale) for cell in column) for column in columns]
+    widths = [max(_width(cell, digits, locale) for cell in column) for column in columns]
     runs, used = [[0]], widths[0]
     for n, width in enumerate(widths[1:], 1):
         if used + width > _PAGE and len(runs[-1]) > 1:
@@ -89,12 +125,16 @@ def _cut(table: Table, locale: Locale) -> Iterator[Table | Worksheet]:
         rows = [[row[n] for n in run] for row in table.rows]
         part = Table([table.head[n] for n in run], rows, table.caption if run is runs[0] else "")
         boxed = {n for n in run if any(isinstance(cell, Question) for cell in columns[n])}
-        roomy = sum(max(widths[n], _USUAL_BOX if n in boxed else 0) for n in run) < _PAGE
-        box = f"{_USUAL_BOX}mm" if roomy else "1fr"
-        yield Worksheet(part, [box if n in boxed else "auto" for n in run]) if boxed else part
+        usual = {n: max(widths[n], box_width(digits)) if n in boxed else widths[n] for n in run}
+        # Where the usual boxes do not fit, they share what room there is.
+        shares, unit = (usual, "mm") if sum(usual.values()) < _PAGE else (widths, "fr")
+        sizes = [f"{shares[n]:.1f}{unit}" if n in boxed else "auto" for n in run]
+        yield Worksheet(part, sizes) if boxed else part
 
 
-def _width(cell: Inline | Question, locale: Locale) -> float:
-    if isinstance(cell, Question):
-        return max(_LEAST_BOX, 1.4 * len(cell.name))
-    return _PADDING + _LETTER * min(len(locale.text(cell)), 20)  # longer text wraps
+def _width(cell: Inline | Question, digits: int, locale: Locale) -> float:
+    if not isinstance(cell, Question):
+        return _PADDING + _LETTER * min(len(locale.text(cell)), 20)  # longer text wraps
+    longest = max((_TICK + _width(text, 0, locale) for _, text in cell.choices), default=0)
+    ticks = longest * (2 if len(cell.choices) == 2 else 1)
+    return max(ticks or box_width(digits, _LEAST_BOX), 1.4 * len(cell.name))

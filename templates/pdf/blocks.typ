@@ -1,50 +1,74 @@
 {# One macro for each block. `show` and `quoted` give Typst values, so text stays text. #}
 
-{% macro blocks(items) %}
-{% for block in laid_out(items) %}
-{% set kind, following = kind_of(block), loop.nextitem | default(none) %}
-{% if kind == "Heading" %}
-#{{ "problem" if block.level == 1 else "section" }}({{ show(block.text) }})
+{% macro blocks(items, score="none", digits=0) %}
+{% for block, leads_in in laid_out(items, digits) %}
+{% if leads_in %}
+#lead-in[{{ piece(block, score, digits) | trim }}]
+{% else %}
+{{ piece(block, score, digits) }}
+{% endif %}
+{% endfor %}
+{% endmacro %}
+
+{% macro piece(block, score, digits) %}
+{% set kind = kind_of(block) %}
+{% if kind == "Heading" and block.level == 1 %}
+#problem({{ show(block.text) }}, {{ score }})
+{% elif kind == "Heading" %}
+#section({{ show(block.text) }})
 {% elif kind == "Paragraph" %}
-{# A task stays with the picture or the boxes that follow it. #}
-#{{ "par" if kind_of(following) in ("Heading", "Paragraph", "NoneType") else "lead-in" }}({{ show(block.text) }})
+#par({{ show(block.text) }})
 {% elif kind == "Bullets" %}
 #{{ "panel(" ~ show(block.title) ~ ", " if block.title else "bullets(" }}{{ each(block.items) }})
 {% elif kind == "Formulas" %}
-#formulas({{ "true" if kind_of(following) == "Steps" else "false" }}, {% for line in block.lines %}{{ sides(line) }}, {% endfor %})
+#formulas({% for line in block.lines %}{{ sides(line) }}, {% endfor %})
 {% elif kind == "Listing" %}
 #listing({{ quoted(block.text) }})
 {% elif kind == "Markdown" %}
 #{{ markdown(block.source) }}
-{% elif kind in ("Network", "Plot") %}
-{% set picture = drawn(block) %}
-#picture({{ quoted(picture.svg) }}, {{ picture.width }}, {{ picture.height }}, {{ quoted(picture.alt) }}, {{ show(block.caption) }})
 {% elif kind == "Steps" %}
-#steps({% for question in block.questions %}({{ show(question.label) }}, {{ quoted(question.name) }}), {% endfor %})
+#steps({{ box_width(digits) }}mm, {% for question in block.questions %}({{ show(question.label) }}, {{ quoted(question.name) }}), {% endfor %})
 {% elif kind == "Question" %}
-{{ question(block) }}
+{{ question(block, digits) }}
 {% elif kind == "Givens" %}
 #side-by-side({% for table in block.tables %}{{ givens(table) }}, {% endfor %})
 {% elif kind == "Table" %}
 #{{ givens(block) }}
 {% elif kind == "Worksheet" %}
 {{ worksheet(block) }}
-{% else %}
+{% elif kind == "Room" %}
 #room({{ show(say("Working")) }}, {{ block.lines }})
+{% else %}
+{% set picture = drawn(block) %}
+#picture({{ quoted(picture.svg) }}, {{ picture.width }}, {{ picture.height }}, {{ quoted(picture.alt) }}, {{ show(block.caption) }})
 {% endif %}
-{% endfor %}
 {% endmacro %}
 
 {% macro each(inlines) %}{% for inline in inlines %}{{ show(inline) }}, {% endfor %}{% endmacro %}
 
-{% macro question(asked) %}
+{% macro question(asked, digits) %}
 {% set head = show(asked.label) ~ ", " ~ quoted(asked.name) %}
-{% if asked.form == "choice" %}
-#choices({{ head }}, {{ option_columns(asked) }}, {% for key, text in asked.choices %}option({{ quoted(key if key.isdigit() else "") }}, {{ show(text) }}), {% endfor %})
+{% if asked.choices %}
+#choices({{ head }}, {{ show(say("Mark all that apply.") if asked.form == "several" else "") }}, {{ option_columns(asked) }}, {{ options(asked) }})
+{% elif asked.form == "formula" %}
+#formula-answer({{ head }})
+{% elif asked.form == "open" %}
+#open-answer({{ head }}, 8)
 {% else %}
-#{{ "formula-answer" if asked.form == "formula" else "number-answer" }}({{ head }})
+#number-answer({{ head }}, {{ box_width(digits) }}mm)
 {% endif %}
 {% endmacro %}
+
+{% macro options(asked) -%}
+{% for key, text in asked.choices %}option({{ quoted(asked.name) }}, {{ quoted(key) }}, {{ quoted(key if key.isdigit() else "") }}, {{ show(text) }}), {% endfor %}
+{%- endmacro %}
+
+{% macro cell(item) -%}
+{% if kind_of(item) != "Question" %}{{ show(item) }}
+{%- elif item.choices %}options-cell({{ quoted(item.name) }}, {{ 2 if item.choices | length == 2 else 1 }}, {{ options(item) }})
+{%- else %}slot-cell({{ quoted(item.name) }})
+{%- endif %}
+{%- endmacro %}
 
 {% macro givens(table) -%}
 givens({{ show(table.caption) }}, ({{ each(table.head) }}), {% for row in table.rows %}{{ each(row) }}{% endfor %})
@@ -53,7 +77,7 @@ givens({{ show(table.caption) }}, ({{ each(table.head) }}), {% for row in table.
 {% macro worksheet(sheet) %}
 #worksheet({{ show(sheet.table.caption) }}, ({% for width in sheet.widths %}{{ width }}, {% endfor %}), ({{ each(sheet.table.head) }}),
 {% for row in sheet.table.rows %}
-{% for cell in row %}{{ "cell(" ~ quoted(cell.name) ~ ")" if kind_of(cell) == "Question" else show(cell) }}, {% endfor %}
+{% for item in row %}{{ cell(item) }}, {% endfor %}
 
 {% endfor %}
 )

@@ -13,15 +13,36 @@
 // The foot names the student. It is looked up, because Typst reuses the layout of what papers have
 // in common only while their styles are the very same.
 #let foot(body) = [#metadata(body)<foot>]
-#let booklet(language, title, body) = {
+#let running-line = text(8.5pt, soft, context {
+  query(<foot>).first().value
+  h(1fr)
+  counter(page).display("1 / 1", both: true)
+})
+#let booklet(language, title, size, body) = {
   set document(title: title, date: none)
   set text(10.5pt, ink, font: "Libertinus Serif", lang: language, hyphenate: false)
   set par(leading: 0.6em, spacing: 0.95em, linebreaks: "simple")
-  set page("a4", margin: (x: 20mm, top: 18mm, bottom: 20mm), footer: text(8.5pt, soft, context {
-    query(<foot>).first().value
-    h(1fr)
-    counter(page).display("1 / 1", both: true)
-  }))
+  set page(size, margin: (x: 17mm, top: 18mm, bottom: 20mm), footer: running-line)
+  body
+}
+
+// A paper that will be scanned has a code in each corner, its owner between the upper two, and
+// advice between the lower two. The codes are looked up, as the foot is.
+#let for-scanning(side, inset, advice, body) = {
+  let between-codes(edge, body) = place(edge + center, block(
+    width: 100% - 2 * (side + inset + 6mm), height: side, align(left + horizon, body),
+  ), dy: if edge == top { inset } else { -inset })
+  set page(margin: (y: inset + side + 4mm), footer: none, background: {
+    [#metadata(none)<leaf>]
+    between-codes(top, running-line)
+    between-codes(bottom, text(8.5pt, soft, advice))
+    context for codes in query(<codes>) {
+      let corners = (top + left, top + right, bottom + right, bottom + left)
+      for (corner, svg) in corners.zip(codes.value.at(here().page() - 1)) {
+        place(corner, pad(inset, image(bytes(svg), format: "svg", width: side)))
+      }
+    }
+  })
   body
 }
 
@@ -29,26 +50,34 @@
   below: 1.3em, inset: (bottom: 7pt), stroke: (bottom: 1.2pt + ink),
   grid(
     columns: (1fr, auto), align: (bottom + left, bottom + right), column-gutter: 1.5em,
-    stack(spacing: 7pt, kicker(label), text(19pt, weight: "bold", title)),
+    stack(spacing: 7pt, if label != "" { kicker(label) }, text(19pt, weight: "bold", title)),
     text(fill: soft, byline),
   ),
 )
 
+// The marker's box. Its corners are round, so that it does not look like one for an answer.
+#let scored(label, body) = if label == none { body } else {
+  grid(
+    columns: (1fr, auto, auto), align: bottom, column-gutter: (1.5em, 0.5em),
+    body, text(8.5pt, soft, label), box(width: 15mm, height: 8mm, radius: 2mm, stroke: 0.5pt + soft),
+  )
+}
+
 // Who sits the paper, or a line on which to write it.
-#let candidate(label, name, id) = block(below: 1.4em, if name == "" and id == "" {
+#let candidate(label, name, id, score) = block(below: 1.4em, scored(score, if name + id == "" {
   text(soft, label) + h(0.6em) + box(width: 1fr, height: 1.5em, stroke: (bottom: 0.4pt + soft))
 } else {
   text(13pt, weight: "bold", name) + h(1fr) + text(12pt, id)
-})
+}))
 
-#let problem(body) = block(
-  above: 2.2em, below: 0.9em, sticky: true, width: 100%, inset: (bottom: 5pt),
-  stroke: (bottom: 0.5pt + soft), text(13pt, weight: "bold", body),
+#let problem(body, score) = block(
+  above: 2em, below: 0.9em, sticky: true, width: 100%, inset: (bottom: 5pt),
+  stroke: (bottom: 0.5pt + soft), scored(score, text(13pt, weight: "bold", body)),
 )
 #let section(body) = block(
   above: 1.5em, below: 0.8em, sticky: true, text(11.5pt, accent, weight: "bold", body),
 )
-#let lead-in(body) = block(sticky: true, par(body))
+#let lead-in(body) = block(sticky: true, width: 100%, body)
 #let bullets(..items) = list(spacing: 0.75em, ..items)
 #let panel(title, ..items) = block(
   width: 100%, fill: wash, stroke: (left: 2pt + accent), inset: (x: 10pt, y: 9pt),
@@ -61,7 +90,7 @@
 #let apart(sign) = h(0pt, weak: true) + math.class("binary", sign)
 
 // A side stays whole unless it is longer than the line.
-#let formulas(sticky, ..lines) = block(inset: (left: 4em), sticky: sticky, {
+#let formulas(..lines) = block(width: 100%, inset: (left: 4em), breakable: lines.pos().len() > 4, {
   set text(top-edge: "bounds", bottom-edge: "bounds")
   set par(leading: 0.7em)
   for sides in lines.pos() {
@@ -70,44 +99,53 @@
 })
 
 #let picture(svg, width, height, alt, caption) = align(center, block(breakable: false, {
-  let pixel = calc.min(0.52pt, 170mm / width, 190mm / height)
+  let pixel = calc.min(0.52pt, 176mm / width, 150mm / height)
   image(bytes(svg), format: "svg", alt: alt, width: width * pixel)
   if caption != "" { block(above: 0.6em, text(9.5pt, soft, caption)) }
 }))
 
-#let slot(name, width) = box(
-  width: width, height: 6.8mm, stroke: 0.5pt + soft, radius: 1.5pt,
-  place(bottom + left, dy: 6.5pt, code(name)),
+// Every place for an answer is an outline, which tells where two of its corners came to lie.
+#let outline(name, option, width, height, ..inside) = box(
+  width: width, height: height, stroke: 0.8pt + ink, {
+    place(top + left)[#metadata((name, option))<corner>]
+    place(bottom + right)[#metadata((name, option))<corner>]
+    inside.pos().join()
+  },
 )
+#let named(name) = place(bottom + left, dy: 7.5pt, code(name))
+#let slot(name, width) = outline(name, "", width, 10mm, named(name))
+#let ruled-slot(name, lines) = outline(name, "", 100%, lines * 9mm, named(name), {
+  for n in range(1, lines) { place(dy: n * 9mm, line(length: 100%, stroke: 0.3pt + rule)) }
+})
 #let ruled = box(width: 100%, height: 7mm, stroke: (bottom: 0.3pt + rule))
+#let working(lines) = for _ in range(lines) { block(spacing: 1.5mm, ruled) }
 #let room(label, lines) = block(breakable: false, width: 100%, above: 1.2em, {
   place(text(8.5pt, soft, label))
-  for _ in range(lines) { block(spacing: 1.5mm, ruled) }
+  working(lines)
 })
 
 // A line for the working runs from each label to its box.
-#let steps(..asked) = grid(
-  columns: (auto, 1fr, auto), column-gutter: 0.6em, row-gutter: 3.6mm,
+#let steps(width, ..asked) = block(below: 1.8em, grid(
+  columns: (auto, 1fr, auto), column-gutter: (0.6em, 5mm), row-gutter: 4.2mm,
   align: (horizon + right, bottom, bottom),
-  ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, 30mm))).flatten(),
-)
-#let answer(label, name, lines, width) = block(breakable: false, below: 1.8em, {
+  ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, width))).flatten(),
+))
+#let answer(label, lines, place) = block(breakable: false, below: 1.8em, {
   label
-  for _ in range(lines) { block(spacing: 1.5mm, ruled) }
-  block(above: 2.5mm, width: 100%, align(right, slot(name, width)))
+  working(lines)
+  block(above: 3.5mm, width: 100%, align(right, place))
 })
-#let number-answer(label, name) = answer(label, name, 2, 30mm)
-#let formula-answer(label, name) = answer($display(label) =$, name, 4, 100%)
-#let option(key, body) = grid(
-  columns: (auto, auto, 1fr), column-gutter: 0.5em,
-  box(height: 0.7em, move(dy: -0.1em, circle(radius: 0.45em, stroke: 0.5pt + soft))),
-  text(soft, key), body,
+#let number-answer(label, name, width) = answer(label, 2, slot(name, width))
+#let formula-answer(label, name) = answer($display(label) =$, 3, ruled-slot(name, 2))
+#let open-answer(label, name, lines) = answer(label, 0, ruled-slot(name, lines))
+#let option(name, key, shown, body) = grid(
+  columns: (auto, auto, 1fr), column-gutter: (0.7em, 0.4em), align: left + top,
+  outline(name, key, 4.6mm, 4.6mm), pad(top: 1mm, text(soft, shown)), pad(top: 1mm, body),
 )
-#let choices(label, name, columns, ..options) = block(breakable: false, spacing: 1.3em, {
-  label + h(0.6em) + code(name)
-  block(above: 0.9em, inset: (left: 1em), grid(
-    columns: (1fr,) * columns, row-gutter: 0.8em, ..options,
-  ))
+#let options(columns, all) = grid(columns: (1fr,) * columns, row-gutter: 2.6mm, ..all)
+#let choices(label, name, remark, columns, ..all) = block(breakable: false, spacing: 1.4em, {
+  label + h(0.6em) + text(soft, remark) + h(0.6em, weak: true) + code(name)
+  block(above: 1em, inset: (left: 1em), options(columns, all.pos()))
 })
 
 #let ruled-table(columns, head, cells, ..style) = table(
@@ -126,9 +164,11 @@
   it => box(it, baseline: top),
 ).join(h(2em, weak: true)))
 
-#let cell(name) = table.cell(inset: (x: 1.5pt, top: 3pt, bottom: 8pt), {
-  slot(name, 100%)
-})
+#let cell(body) = table.cell(inset: (x: 2.5pt, top: 3.5pt, bottom: 10pt), body)
+#let slot-cell(name) = cell(slot(name, 100%))
+#let options-cell(name, columns, ..all) = cell(block(
+  breakable: false, inset: (left: 4pt, y: 2pt), options(columns, all.pos()) + named(name),
+))
 #let worksheet(caption, columns, head, ..cells) = block(
   breakable: cells.pos().len() > 12 * head.len(),
   captioned(caption, ruled-table(

@@ -184,7 +184,7 @@ class Derive(Exercise, frozen=True, kw_only=True):
     def _blocks(self, names: Collection[str]) -> Iterator[Block]:
         yield Paragraph(
             say(
-                "Type each answer as a formula, such as 2x^2 - exp(-x)/3 or sigmoid(3x)(1 + x). "
+                "Write each answer as a formula, such as 2x^2 - exp(-x)/3 or sigmoid(3x)(1 + x). "
                 "Any equivalent form is right. Write constants exactly, as 2/3 and not 0.67."
             )
         )

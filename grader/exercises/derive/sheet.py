@@ -99,7 +99,7 @@ def network_problem(plan: Plan, letters: Notation) -> list[Block]:
     cells += [""] * (-len(cells) % _COLUMNS)
     rows = [cells[n : n + _COLUMNS] for n in range(0, len(cells), _COLUMNS)]
     head = [say("Symbol"), say("Name")] * (_COLUMNS // 2)
-    names = Table(head, rows, say("Type each quantity by its name."))
+    names = Table(head, rows, say("Write each quantity by its name."))
     return [Network(plan), Bullets(terms, say("Conventions")), names]
 
 
