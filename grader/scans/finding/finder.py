@@ -1,0 +1,63 @@
+"""From one picture of a scan to the pages that it shows."""
+
+from contextlib import closing
+
+import pypdfium2
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.scans.finding.aligning import aligned
+from backprop_kit.grader.scans.finding.codes import find_codes
+from backprop_kit.grader.scans.finding.files import Scan, rendered
+from backprop_kit.grader.scans.finding.light import is_blank
+from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Loss, LostPage, Page
+from backprop_kit.grader.scans.finding.surface import Points
+from backprop_kit.grader.scans.printing import Printings
+
+MESSAGES: dict[Loss, str] = {
+    "blank": "it is blank",
+    "no-code": "no code could be read on it: it is an extra sheet, or needs scanning again",
+    "other-issue": "it is a page of another issue",
+    "unknown-printing": "it was printed from another copy of this key: add that copy's files "
+    "in key/printed to this one's",
+    "misaligned": "it is torn, folded, covered or blurred, and its boxes could not be found: "
+    "scan it again",
+}
+
+
+def find_pages(scan: Scan, index: int, printings: Printings) -> list[Page | LostPage]:
+    """What the scan's picture at `index`, from 0, shows. It is never nothing."""
+    try:
+        picture = scan.picture(index)
+    except KitError as error:
+        return [LostPage("unreadable", str(error))]
+    return pages_in(picture, printings)
+
+
+def pages_in(picture: Grey, printings: Printings) -> list[Page | LostPage]:
+    if is_blank(picture):
+        return [LostPage("blank", MESSAGES["blank"], picture)]
+    pages: dict[tuple[str, int], dict[int, Points]] = {}
+    for code, corners in sorted(find_codes(picture).items()):
+        pages.setdefault((code.printing, code.page), {})[code.corner] = corners
+    found = [_page(picture, id, number, codes, printings) for (id, number), codes in pages.items()]
+    return found or [LostPage("no-code", MESSAGES["no-code"], picture)]
+
+
+def _page(
+    picture: Grey, id: str, number: int, codes: dict[int, Points], printings: Printings
+) -> Page | LostPage:
+    printing = printings.get(id)
+    if printing is None or not 1 <= number <= printing.pages:
+        loss: Loss = "unknown-printing" if printings.has_issue_of(id) else "other-issue"
+        return LostPage(loss, MESSAGES[loss], picture)
+    page = aligned(picture, codes, printing, number, _as_printed(printings, id, number))
+    return page or LostPage("misaligned", MESSAGES["misaligned"], picture, printing, number)
+
+
+def _as_printed(printings: Printings, id: str, number: int) -> Grey:
+    path = printings.pdf(id)
+    try:
+        with pypdfium2.PdfDocument(path) as document, closing(document[number - 1]) as page:
+            return rendered(page, SCALE)
+    except (OSError, pypdfium2.PdfiumError):
+        raise KitError(f"{path} is gone or damaged; restore it from your copy of the key") from None
