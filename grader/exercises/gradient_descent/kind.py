@@ -60,6 +60,7 @@ FATES = {
 
 class DescentOptions(Options, frozen=True, kw_only=True):
     steps: StepCount | None = None
+    formulas: bool = True
 
 
 class GradientDescent(Traced, frozen=True, kw_only=True):
@@ -82,6 +83,7 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
     large_rate: Rate
     steps: StepCount = 2
     derivative: bool = True  # whether the sheet gives it
+    formulas: bool = True  # and the rule for a step
 
     @cached_property
     def _curve(self) -> Curve:
@@ -158,6 +160,7 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
                 large_rate=rng.choice(rates[fate]),
                 steps=steps,
                 derivative=options.level != "hard",
+                formulas=options.formulas,
             )
             if exercise._is_plain(fate) and not exercise.screening().unclear():
                 return exercise
@@ -200,7 +203,8 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
         lines = [equation(Symbol("J"), _polynomial(self.curve, W))]
         if self.derivative:
             lines.append(equation(GRADIENT, self._slope(W)))
-        lines.append(equation(Symbol("new", "w", new=True), W - RATE * GRADIENT))
+        if self.formulas:
+            lines.append(equation(Symbol("new", "w", new=True), W - RATE * GRADIENT))
         ways = [("left", say("to the left")), ("right", say("to the right"))]
         minima = [(str(n + 1), f"M{n + 1}") for n in range(len(self._curve.minima))]
         *steps, jump = (

@@ -1,12 +1,12 @@
 """The table that the perceptron and ADALINE share: one layer, a row for each presentation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from backprop_kit.grader.core.formula import equation
+from backprop_kit.grader.core.formula import Formula, equation
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.site import MOMENTUM, RATE, Site
 from backprop_kit.grader.exercises.network import sheet as parts
@@ -95,10 +95,20 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
         if self.momentum:
             terms.append(say("The momentum is {value}.", value=equation(MOMENTUM, self.momentum)))
         s = Site(self.plan, 1, turn=self.turns[0])
-        # The learning rule is a convention, so it is printed even where formulas are not.
+        if not self.formulas:
+            terms += self._form_of_rule(s)
+        return [
+            Paragraph(task),
+            parts.diagram(self, report),
+            *parts.weight_tables(self),
+            Bullets([*terms, *self.precision()], say("Conventions")),
+            *([Formulas(self._rules(s))] if self.formulas else []),
+        ]
+
+    def _rules(self, s: Site) -> list[Formula]:
         printed = {
-            "u": self.formulas,
-            "a": self.formulas,
+            "u": True,
+            "a": True,
             "e": self.convention.rule == "error",
             "grad": self.plan.batched,
             "dw": self.plan.momentum,
@@ -109,13 +119,25 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
             lines.insert(-1, parts.general("grad", s.at(turn=0)))
         if self.plan.biased[0] and self.convention.train_bias:
             lines.append(parts.general("new_w", s.at(j=0)))
-        return [
-            Paragraph(task),
-            parts.diagram(self, report),
-            *parts.weight_tables(self),
-            Bullets([*terms, *self.precision()], say("Conventions")),
-            Formulas(lines),
-        ]
+        return lines
+
+    def _form_of_rule(self, s: Site) -> Iterator[Inline]:
+        """Books give the rule in several forms. This tells which is meant, without giving it."""
+        if self.plan.learning == "adaline":
+            yield say("The loss of a pattern is {loss}.", loss=parts.general("J", s))
+        elif self.convention.rule == "error":
+            yield say("Use the form of the rule that works from the error.")
+        else:
+            yield say(
+                "Use the form of the rule that works from the target, in which a net input of 0 "
+                "counts as a mistake."
+            )
+        if self.plan.learning == "adaline" or self.convention.rule == "error":
+            yield say("The error is {error}.", error=parts.general("e", s))
+        if self.plan.batched and self.convention.batch == "mean":
+            yield say("The update is the mean over the patterns.")
+        elif self.plan.batched:
+            yield say("The update is the sum over the patterns.")
 
     def sheet(self) -> list[Block]:
         return [*self._problem(), *self._tables(self.wanted)]
