@@ -19,7 +19,7 @@ def kit(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_search_for_lines(request, monkeypatch):
-    """The search takes longer than marking, so only tests with a fixture `lines` make it."""
-    if "lines" not in request.fixturenames:
+    """The search takes longer than marking, so only tests that are marked `lines` make it."""
+    if not request.node.get_closest_marker("lines"):
         monkeypatch.setattr(Jobs, "find_lines", lambda jobs: None)
         monkeypatch.setattr(LineFinder, "with_lines", lambda finder, report, *_: report)

@@ -8,11 +8,7 @@ from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.files.notebooks import code_notebook
 
-
-@pytest.fixture(autouse=True)
-def lines():
-    """These tests search, which others are spared."""
-
+pytestmark = pytest.mark.lines
 
 PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 UNIT = """import numpy as np

@@ -9,11 +9,7 @@ from code_corpus import CORPUS, edited
 import backprop_kit
 from backprop_kit.grader.hooks.gradescope.autograder import results
 
-
-@pytest.fixture(autouse=True)
-def lines():
-    """These tests search, which others are spared."""
-
+pytestmark = pytest.mark.lines
 
 PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 NO_BIAS = edited(PLAIN, ("W.T) + b", "W.T)  # <b>"))

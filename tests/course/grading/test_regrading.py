@@ -194,6 +194,7 @@ def test_a_job_that_kills_its_worker_costs_only_itself():
     assert dict(spread(fatal_at_13, range(60), 2)) == {n: n * 2 for n in range(60)} | {13: None}
 
 
+@pytest.mark.lines
 def test_a_cluster_gives_the_local_grades_though_a_worker_is_killed(kit, tmp_path):
     distributed = pytest.importorskip("distributed")
     shutil.copytree(built_in()["code-backprop"].parent, "own")
