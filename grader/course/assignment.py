@@ -108,11 +108,13 @@ class Assignment(Struct, frozen=True):
 
     def draw(self, index: int, secret: str, student: str, attempt: int = 0) -> Exercise:
         """One of `hand`, for one student. Without the secret, nobody can draw it again."""
+        return self.from_seed(index, derived(secret, f"variant {index} {attempt} {student}"))
+
+    def from_seed(self, index: int, seed: str) -> Exercise:
         problem = self.hand[index]
         locale = {"language": self.language, "notation": to_builtins(self.notation)}
         try:
             if problem.fixed is None:
-                seed = derived(secret, f"variant {index} {attempt} {student}")
                 exercise = catalogue.draw(problem.kind, seed, problem.options | locale)
                 exercise = replace(exercise, weights=problem.weights)
             else:

@@ -96,10 +96,18 @@ class PortableCode(Struct, frozen=True):
 
     @contextmanager
     def checking(
-        self, seed: str, locale: Locale, trusted: bool, points: float | None = None
+        self,
+        seed: str,
+        locale: Locale,
+        trusted: bool,
+        points: float | None = None,
+        sandbox: str = "",
     ) -> Iterator[tuple[CodeAssignment, "Check"]]:
         """The assignment, and a function that marks a file out of the problem's `points`."""
         from backprop_kit.grader.code.checker import Checker
 
-        with self.opened() as code, Checker(code, seed, locale, trusted, points) as checker:
+        with (
+            self.opened() as code,
+            Checker(code, seed, locale, trusted, points, sandbox) as checker,
+        ):
             yield code, checker.check

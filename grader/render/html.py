@@ -8,9 +8,11 @@ from markupsafe import Markup
 
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.mistakes.titles import title_of
 from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.environment import environment, fill
 from backprop_kit.grader.render.mathml import html, sides
+from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.plot import plot_svg
 from backprop_kit.grader.text.blocks import Block, Heading, Line, Plot, questions_in
 from backprop_kit.grader.text.markdown import markdown_html
@@ -38,6 +40,8 @@ def _tools(locale: Locale) -> dict[str, object]:
         "sides": partial(sides, locale=locale),
         "network_svg": partial(network_svg, locale=locale),
         "plot_svg": partial(plot_svg, locale=locale),
+        "svg": lambda block: Markup(drawn(block, locale).svg),
+        "title_of": title_of,
         "questions_in": questions_in,
         "curves_plot": _curves_plot,
         "verdicts": VERDICTS,

@@ -2,9 +2,11 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.mistakes.titles import title_of
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 
@@ -13,9 +15,12 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _WIDTH = 88
 
 
-def diagnosis(mark: Mark) -> str:
-    """A mark's mistakes, message and evidence."""
-    named = "".join(f"[{id}] " for id in mark.mistakes)
+def diagnosis(mark: Mark, locale: Locale | None = None) -> str:
+    """A mark's mistakes, message and evidence. Ids are English, so other languages get titles."""
+    names: Iterable[str] = mark.mistakes
+    if locale and locale.language != "en":
+        names = (locale.text(title_of(id)) for id in mark.mistakes)
+    named = "".join(f"[{name}] " for name in names)
     paragraphs = [textwrap.fill(line, _WIDTH) for line in (named + mark.message).splitlines()]
     faulty = [textwrap.fill(mark.pointer, _WIDTH), textwrap.indent(mark.quoted, "  ")]
     parts = [*paragraphs, *filter(None, [mark.detail, *faulty])]
@@ -25,7 +30,7 @@ def diagnosis(mark: Mark) -> str:
 def report_text(report: Report, locale: Locale) -> str:
     lines = []
     answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
-    remarks = [diagnosis(mark) for mark in report.marks]
+    remarks = [diagnosis(mark, locale) for mark in report.marks]
     weighted = any(mark.max != 1 for mark in report.marks)
     column = max(map(len, answers), default=0)
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):

@@ -138,8 +138,34 @@ class Plot(Struct, frozen=True):
     square: bool = False
 
 
+class Gate(Struct, frozen=True):
+    """One quantity of a computational graph."""
+
+    label: Inline
+    inputs: Sequence[int] = ()  # the places of earlier gates in the list
+    value: Inline = ""
+    gradient: Inline = ""
+
+
+class Computation(Struct, frozen=True):
+    """A computational graph, with values going forward and gradients coming back."""
+
+    gates: Sequence[Gate]
+    caption: Inline = ""
+
+
 Block = (
-    Heading | Paragraph | Bullets | Formulas | Listing | Markdown | Boxes | Table | Network | Plot
+    Heading
+    | Paragraph
+    | Bullets
+    | Formulas
+    | Listing
+    | Markdown
+    | Boxes
+    | Table
+    | Network
+    | Plot
+    | Computation
 )
 
 

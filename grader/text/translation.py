@@ -86,8 +86,8 @@ class Locale:
                     + (self.text(fillings.get(gap, Symbol(gap)), script) if gap else "")
                     for text, gap in _pieces(template, self.language)
                 )
-            case Prose(source):
-                return script.prose(source)
+            case Prose(source, images):
+                return script.markdown(source, images)
             case Formula():
                 return script.maths(self.typesetter(script).write(inline))
             case tuple():

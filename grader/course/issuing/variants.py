@@ -79,7 +79,7 @@ def _unshared(
         parts = list(parts_of(parse_exercise(parse_toml(variant.toml, "key"), "key")).values())
         for n in clashes:
             others = (draw(n, attempt=attempt) for attempt in range(1, REDRAWS))
-            if other := next((other for other in others if _digest(other) not in taken[n]), None):
+            if other := next((other for other in others if digest_of(other) not in taken[n]), None):
                 parts[n] = other
             else:
                 spent.add(n)
@@ -95,8 +95,8 @@ def _new(exercise: Exercise | None) -> Variant:
 
 
 def _digests(exercise: Exercise) -> list[str]:
-    return [_digest(part) for part in parts_of(exercise).values()]
+    return [digest_of(part) for part in parts_of(exercise).values()]
 
 
-def _digest(problem: Exercise) -> str:
+def digest_of(problem: Exercise) -> str:
     return replace(problem, title="", issued_code="").code

@@ -75,6 +75,10 @@ class Latex(Script):
     def series(self, index: str, term: str) -> str:
         return rf"\sum_{{{_tex(index)}}} {term}"
 
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
+        cells = r" \\ ".join(" &amp; ".join(row) for row in rows)
+        return rf"\begin{{pmatrix}}{cells}\end{{pmatrix}}"
+
 
 LATEX = Latex()
 
