@@ -46,7 +46,7 @@ _CATALOGUE = [
             "You took the derivative at the activation {a}, which applies {f} twice. Take it at "
             "the net input {u}, or put {a} straight into the short formula for the slope."
         ),
-        slope=lambda s, r: [rules.slope_of(f, s.a, call(f, s.a)) for f in SMOOTH if f == s.f],
+        slope=wrong.slope_at_activation,
     ),
     mistake(
         "wrong-slope",
@@ -112,7 +112,7 @@ _CATALOGUE = [
             "the way, and that the weight moves against the gradient."
         ),
         u=wrong.dropped_minus,
-        a=lambda s, r: [swap(r, s.u, -s.u)] if s.f in SMOOTH else [],
+        a=lambda s, r: [swap(r, s.u, -s.u)] if s.f in wrong.SQUASHING else [],
         e=wrong.negated,
         J=wrong.negated,
         back=wrong.negated,

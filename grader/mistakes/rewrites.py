@@ -6,6 +6,7 @@ from backprop_kit.grader.core.formula import Formula, Symbol, call, total
 from backprop_kit.grader.core.site import Site
 
 SMOOTH: tuple[Activation, ...] = ("sigmoid", "tanh")
+SQUASHING: tuple[Activation, ...] = (*SMOOTH, "bipolar-sigmoid")
 
 
 def swap(right: Formula, old: Formula, new: Formula) -> Formula:
@@ -81,6 +82,10 @@ def net_input_as_output(s: Site, right: Formula) -> list[Formula]:
 
 def other_function(s: Site, family: tuple[Activation, ...]) -> list[Formula]:
     return [rules.activate(s, f, s.u) for f in family if s.f in family]
+
+
+def slope_at_activation(s: Site, right: Formula) -> list[Formula]:
+    return [rules.slope_of(f, s.a, rules.activate(s, f, s.a)) for f in SQUASHING if f == s.f]
 
 
 def other_loss(s: Site, right: Formula) -> list[Formula]:
