@@ -5,7 +5,7 @@ import base64
 import dataclasses
 import pickle
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.code.assignment import SETTINGS, CodeAssignment
 from backprop_kit.grader.code.comparing import Expected
+from backprop_kit.grader.code.diagnosis.models import Models
+from backprop_kit.grader.code.diagnosis.recorded import record_model
 from backprop_kit.grader.code.expectations import Expectations, Task
 from backprop_kit.grader.code.messages import flatten
 from backprop_kit.grader.code.probes import Judge, Probe
@@ -24,7 +26,7 @@ from backprop_kit.grader.code.scenarios.scenario import Scenario
 from backprop_kit.grader.code.scenarios.script import ScenarioScript, scenario_alone
 from backprop_kit.grader.files.decoding import read_text
 
-SOLUTION = """from backprop_kit.grader.course.public_examples import Recording, judges
+SOLUTION = """from backprop_kit.grader.course.public_examples import Recording
 
 recording = Recording({packed!r})
 """
@@ -34,8 +36,6 @@ def {name}({optional}):
     return recording.result({name!r}, [{arguments}])
 """
 PROBES = """{head}
-JUDGES = judges({judges!r})
-
 
 def probes(rng):
     return recording.probes
@@ -43,10 +43,19 @@ def probes(rng):
 SCENARIO = """{scenario}
 
 
-from backprop_kit.grader.course.public_examples import Recording, judges
+from backprop_kit.grader.course.public_examples import Recording
 
 RECORDING = Recording({packed!r})
+"""
+MARKING = """
+
+from backprop_kit.grader.course.public_examples import judges, unpacked
+
 JUDGES = judges({judges!r})
+
+
+def model():
+    return unpacked({model!r})
 """
 
 
@@ -54,7 +63,7 @@ class Recording:
     """Calls and their results, which stand in for the probes and the solution."""
 
     def __init__(self, packed: str) -> None:
-        self._calls = _unpacked(packed)
+        self._calls = unpacked(packed)
 
     @property
     def probes(self) -> dict[str, list[Probe]]:
@@ -76,7 +85,7 @@ class Recording:
 
 
 def judges(packed: str) -> dict[str, Judge]:
-    return {name: judge or (lambda calls: None) for name, judge in _unpacked(packed).items()}
+    return {name: judge or (lambda calls: None) for name, judge in unpacked(packed).items()}
 
 
 def recorded(code: CodeAssignment) -> dict[str, str]:
@@ -84,17 +93,16 @@ def recorded(code: CodeAssignment) -> dict[str, str]:
     expectations = Expectations(code, "")
     if "scenario" in expectations.probing:
         return _recorded_scenario(expectations)
-    calls = {
-        name: _calls(task, expectations.tasks[name]) for name, task in expectations.examples.items()
-    }
-    calls = {name: found for name, found in calls.items() if found}
+    tasks = expectations.examples.values()
+    shown = {task: public for task in tasks if (public := _public_probes(task))}
+    calls = {task.name: [_call(task, n) for n in public] for task, public in shown.items()}
     if not calls:
         return {}
     head = SOLUTION.format(packed=_packed(calls))
     return {
         SETTINGS: _settings(code, calls),
         "solution.py": head + "".join(_stub(expectations.tasks[name]) for name in calls),
-        "probes.py": PROBES.format(head=head, judges=_public_judges(calls, expectations)),
+        "probes.py": PROBES.format(head=head) + _marking(expectations, shown),
     }
 
 
@@ -107,14 +115,18 @@ def _packed(value: object) -> str:
     return base64.b64encode(zlib.compress(pickle.dumps(value))).decode()
 
 
-def _unpacked(packed: str) -> Any:
+def unpacked(packed: str) -> Any:
     return pickle.loads(zlib.decompress(base64.b64decode(packed)))
 
 
-def _public_judges(names: Collection[str], expectations: Expectations) -> str:
+def _marking(expectations: Expectations, shown: Mapping[Task, Sequence[int]]) -> str:
     """An instructor's own judge stays private, and only the shapes are checked in its place."""
-    own = {name: expectations.examples[name].judge for name in names}
-    return _packed({n: j if isinstance(j, RandomStart) else None for n, j in own.items() if j})
+    own = {task.name: task.judge for task in shown}
+    public = {n: j if isinstance(j, RandomStart) else None for n, j in own.items() if j}
+    declared = expectations.probing.get("model")
+    models = Models(expectations.assignment, expectations.examples, declared)
+    model = record_model(models, {task: shown[task] for task in shown})
+    return MARKING.format(judges=_packed(public), model=_packed(model))
 
 
 def _recorded_scenario(expectations: Expectations) -> dict[str, str]:
@@ -148,11 +160,13 @@ def _recorded_scenario(expectations: Expectations) -> dict[str, str]:
         {n: [o for o in moved if moved[o] & {*shown.positions(n)}] for n in sorted(names)},
     )
     source = ast.unparse(scenario_alone(read_text(code.folder / "probes.py")))
-    packed, judged_by = _packed(scenario), _public_judges(sorted(names), expectations)
+    tasks = (expectations.examples[name] for name in sorted(names))
+    public = {t: [n for n, at in enumerate(shown.positions(t.name)) if at in kept] for t in tasks}
+    probing = SCENARIO.format(scenario=source, packed=_packed(scenario))
     return {
         SETTINGS: _settings(code, names),
         "solution.py": code.starter(),
-        "probes.py": SCENARIO.format(scenario=source, packed=packed, judges=judged_by),
+        "probes.py": probing + _marking(expectations, public),
     }
 
 
@@ -187,14 +201,14 @@ def _stub(task: Task) -> str:
     return FUNCTION.format(name=task.name, optional=optional, arguments=", ".join(task.arguments))
 
 
-def _calls(examples: Task, graded: Task) -> list[tuple[Probe, Any]]:
+def _public_probes(examples: Task) -> list[int]:
     """A call that is the same under two seeds is a graded one, and stays private."""
-    constant = [flatten(probe.args) for probe in graded.probes]
-    calls = []
-    for probe, packed in zip(examples.probes, examples.packed, strict=True):
-        if flatten(probe.args) not in constant:
-            args = examples.unpack(packed)
-            result = examples.expectations.solution[examples.name](*args)
-            in_place = result is None and examples.in_place is not None
-            calls.append((probe, args[examples.in_place] if in_place else result))
-    return calls
+    constant = [flatten(probe.args) for probe in examples.expectations.tasks[examples.name].probes]
+    return [n for n, probe in enumerate(examples.probes) if flatten(probe.args) not in constant]
+
+
+def _call(task: Task, n: int) -> tuple[Probe, Any]:
+    args = task.unpack(task.packed[n])
+    result = task.expectations.solution[task.name](*args)
+    in_place = result is None and task.in_place is not None
+    return task.probes[n], args[task.in_place] if in_place else result

@@ -77,7 +77,7 @@ class Models:
         self,
         assignment: CodeAssignment,
         tasks: Mapping[str, Probed],
-        declared: Callable[[], Model] | None,
+        declared: Callable[[], Predictor] | None,
     ) -> None:
         self._assignment, self._tasks, self._declared = assignment, tasks, declared
         self.edits = EditedSolution(assignment) if assignment.settings.mistakes else None
@@ -92,7 +92,7 @@ class Models:
         filename = str(self._assignment.folder / "solution.py")
         try:
             return RecognisedSolution(self._assignment.solution, filename, self._tasks)
-        except Exception:  # as with a students' copy, which has no solution. Marks need no model.
+        except Exception:  # marks need no model
             return Model([], {})
 
     @property
