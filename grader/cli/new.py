@@ -21,6 +21,8 @@ def new(solution: Path, out: Path | None) -> None:
         click.echo(f"Graded: {', '.join(graded)}.")
     if left_out:
         click.echo(f"Not graded until you call and yield them in probes.py: {', '.join(left_out)}.")
+    if "random" in files["solution.py"]:
+        click.echo("Random starts are marked on their spread: say in handout.md which you want.")
     click.echo("Students get signatures and docstrings, and what you mark with a comment # given.")
     click.echo(
         f"The arguments in probes.py are guesses. Read them, then: backprop-kit verify {folder}"

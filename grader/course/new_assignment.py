@@ -48,13 +48,13 @@ def new_assignment(path: Path) -> NewAssignment:
             exec(compile(solution, str(path), "exec"), space)
     except Exception as error:
         raise KitError(f"{path}: running it raised {type(error).__name__}: {error}") from None
-    scenario, graded, left_out = draft(space, functions)
+    scenario, graded, left_out, attributes = draft(space, functions)
     listed = graded or left_out
     files = {
         SETTINGS: _settings(_summary(ast.parse(solution)) or path.stem, listed, left_out),
         "solution.py": solution,
         "probes.py": scenario,
-        "handout.md": _handout({name: functions[name] for name in listed}),
+        "handout.md": _handout({name: functions[name] for name in listed}, attributes),
     }
     return NewAssignment(files, graded, left_out)
 
@@ -91,9 +91,14 @@ def _settings(title: str, graded: list[str], left_out: list[str]) -> str:
     return "\n".join(tables)
 
 
-def _handout(functions: dict[str, ast.FunctionDef]) -> str:
+def _handout(functions: dict[str, ast.FunctionDef], attributes: dict[str, str]) -> str:
     items = (
         f"- `{name}({ast.unparse(node.args)})` {_summary(node)}".rstrip()
         for name, node in functions.items()
     )
-    return "## What to write\n\n" + "\n".join(items) + "\n"
+    sections = ["## What to write", "\n".join(items)]
+    if attributes:
+        shapes = (f"- `{name}` {shape}".rstrip() for name, shape in attributes.items())
+        sections += ["The marker sets or reads these attributes, so use their names and shapes:"]
+        sections += ["\n".join(shapes)]
+    return "\n\n".join(sections) + "\n"

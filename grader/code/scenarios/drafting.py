@@ -44,6 +44,7 @@ class Draft(NamedTuple):
     source: str
     graded: list[str]
     left_out: list[str]  # no guess suited them
+    attributes: dict[str, str]  # that the scenario sets or reads, as in "Net.W", with their shapes
 
 
 def draft(solution: Mapping[str, Any], functions: Mapping[str, ast.FunctionDef]) -> Draft:
@@ -55,7 +56,8 @@ def draft(solution: Mapping[str, Any], functions: Mapping[str, ast.FunctionDef])
     lines = (drafter.lines or ["pass"]) + [f'# yield "{name}", …' for name in waiting]
     body = "".join(f"        {line}\n" if line else "\n" for line in lines)
     head = HEAD.format(names=", ".join(NAMES), sizes=SIZES)
-    return Draft(head + body, [name for name in functions if name in drafter.graded], waiting)
+    graded = [name for name in functions if name in drafter.graded]
+    return Draft(head + body, graded, waiting, drafter.attributes())
 
 
 class _Drafter:
@@ -91,6 +93,16 @@ class _Drafter:
         found = list(islice(working, 4 if is_single and self._has_sets else 1))
         return bool(found) and self._keep(name, *min(found, key=lambda pair: _size(pair[1])))
 
+    def attributes(self) -> dict[str, str]:
+        found = {}
+        for holder in dict.fromkeys(name.rpartition(".")[0] for name in self.functions):
+            owner = _variable(holder)
+            for key, value in getattr(self.states[0].get(owner), "__dict__", {}).items():
+                if re.search(rf"\b{owner}\.{key}\b", "\n".join(self.lines)):
+                    shape = (self._redrawn(value) or "").replace("numbers(rng, ", "(")
+                    found[f"{holder}.{key}"] = "" if "rng" in shape else shape
+        return found
+
     def _working(self, name: str, callee: str) -> Iterator[tuple[list[str], object]]:
         """Lines that call and mark a function, with the result."""
         for setup, call in self._calls(callee, self.functions[name]):
@@ -121,9 +133,9 @@ class _Drafter:
         """The lines that set some arguments, with the call. The likeliest come first."""
         names = [a.arg for a in node.args.args if a.arg not in ("self", "cls")] if node else []
         optional = names[len(names) - len(node.args.defaults) :] if node else []
-        while names and names[-1] in optional and not guesses.setting(names[-1]):
+        while names and names[-1] in optional and not guesses.setting(names[-1], names):
             names.pop()
-        fixed = {name: value for name in names if (value := guesses.setting(name))}
+        fixed = {name: value for name in names if (value := guesses.setting(name, names))}
         options = {name: self._options(name) for name in names if name not in fixed}
         call = f"{callee}({', '.join(fixed.get(name, name) for name in names)})"
         ranks = islice(product(*(range(len(found)) for found in options.values())), 100_000)

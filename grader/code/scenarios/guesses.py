@@ -40,6 +40,7 @@ _WEIGHTS = ["numbers(rng, n_in, n_out)", "numbers(rng, n_out, n_in)", "numbers(r
 _NUMBER = "rng.uniform(0.2, 1)"
 _PAIRS = [(_INPUTS[3], _SHARES[3]), (_INPUTS[2], "rng.integers(2)"), (_INPUTS[2], _SHARES[2])]
 
+_DATA_NAMES = r"xs?|ys?|inputs?|outputs?|y_?(hat|pred)|pred\w*"
 _DATA = {
     r"xs?|inputs?|x_\w+|a_prev|features": _INPUTS,
     r"labels?|classes": [_CLASSES, *_BITS],
@@ -70,8 +71,10 @@ ONE_PATTERN = {
 MANY_PATTERNS = re.compile(r"X|\w*(data|batch|samples|examples|patterns)")
 
 
-def setting(name: str) -> str | None:
-    """The value of a size, a rate or the like."""
+def setting(name: str, beside: Sequence[str]) -> str | None:
+    """The value of a size, a rate or the like. Beside patterns, `t` is a target and no count."""
+    if name.lower() == "t" and any(re.fullmatch(_DATA_NAMES, other, re.I) for other in beside):
+        return None
     return next((v for words, v in _SETTINGS.items() if re.fullmatch(words, name, re.I)), None)
 
 

@@ -90,6 +90,25 @@ def test_a_function_whose_arguments_cannot_be_guessed_is_left_to_the_instructor(
     assert kit("check", "s", "s.py").exit_code == 0
 
 
+def test_the_drafted_handout_names_the_attributes_that_are_marked(made):
+    handout, scenario = ((made / name).read_text() for name in ("handout.md", "probes.py"))
+    used = set(re.findall(r"\blayer\.(\w+)\b(?!\()", scenario))
+    assert used and used == set(re.findall(r"`Layer\.(\w+)`", handout))
+
+
+@pytest.mark.parametrize(
+    ("source", "call"),
+    [
+        ("def cost(Y, T): return ((Y - T) ** 2).sum()", "cost(Y, T)"),
+        ("def unbiased(m, beta, t): return m / (1 - beta**t)", "unbiased(m, 0.8, 2)"),
+    ],
+)
+def test_t_is_a_target_beside_patterns_and_otherwise_a_count(kit, source, call):
+    put({"s.py": source})
+    assert kit("new", "s.py").exit_code == 0
+    assert call in Path("s/probes.py").read_text()
+
+
 def test_students_check_against_the_handout_and_are_graded(kit, made):
     issue(kit, "student\nann\nbob", made)
     made.rename("private")
@@ -101,6 +120,8 @@ def test_students_check_against_the_handout_and_are_graded(kit, made):
         assert kit("check", target, "in/ann.py").exit_code == 0
     said = kit("check", handouts, "in/bob.py").output
     assert "wrong value is dW" in said
+    named = re.findall(r"\[[a-z-]+\]", kit("check", "private", "in/bob.py").output)
+    assert named and named[0] in said
     assert "rests on your Layer.backward" in said
 
     (handouts / "layer.py").write_text(RIGHT)
