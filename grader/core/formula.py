@@ -22,6 +22,11 @@ FUNCTIONS: Functions = {
     "relu": lambda u: max(u, 0 * u),
     "exp": math.exp,
     "ln": math.log,
+    "log10": math.log10,
+    "sqrt": math.sqrt,
+    "power": math.pow,
+    "sin": math.sin,
+    "cos": math.cos,
     "abs": abs,
     "max": max,
     "min": min,
@@ -32,6 +37,11 @@ FUNCTIONS: Functions = {
     "sign0": lambda u: 1 if u > 0 else -1,
     "positive": lambda u: int(u > 1e-12),  # float noise must not wake a ReLU at exactly 0
     "not_positive": lambda u: int(u <= 0),
+    # These give floats, where those above make a step exact. Float noise does not count.
+    "above": lambda u: float(u > 1e-12),
+    "step": lambda u: float(u > -1e-12),
+    "sign": lambda u: float((u > 1e-12) - (u < -1e-12)),
+    "floor": lambda u: float(math.floor(u + 1e-12)),
 }
 
 
@@ -100,6 +110,7 @@ class Symbol(Formula, frozen=True):
     layer: int | None = None
     new: bool = False  # after the update
     turn: Index = 0  # the pattern, where several stand in one formula
+    shown: Formula | None = None  # how an instructor's own name is printed, in any notation
 
     def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
         return values[self.name]
@@ -161,6 +172,13 @@ class Power(Compound, frozen=True):
         return self.parts[0].value(values, functions) ** self.parts[1].value(values, functions)
 
 
+class RealPower(Power, frozen=True):
+    """A power that raises an error where `**` would give a complex or an endless number."""
+
+    def value(self, values: Values, functions: Functions = FUNCTIONS) -> Any:
+        return functions["power"](*[part.value(values, functions) for part in self.parts])
+
+
 class Call(Compound, frozen=True):
     function: str
 
@@ -182,6 +200,16 @@ class Chain(Compound, frozen=True):
 
 class Vector(Compound, frozen=True):
     """A list in brackets, for printing."""
+
+
+class Matrix(Compound, frozen=True):
+    """Rows, each a `Vector`, for printing."""
+
+
+class Operation(Compound, frozen=True):
+    """A product of arrays with a sign of its own, such as ⊙, for printing."""
+
+    sign: str
 
 
 # Only these two drop out of sums and products: a 0 or 1 that is put in for a symbol is printed.
@@ -214,6 +242,27 @@ def product(factors: Iterable[Formula]) -> Formula:
             parts += factor.parts if isinstance(factor, Product) else [factor]
     result = Product(tuple(parts)) if len(parts) > 1 else parts[0] if parts else ONE
     return -result if negative else result
+
+
+def joined(kind: type[Compound], left: Formula, right: Formula) -> Formula:
+    """A sum or a product with one more part, and nothing tidied."""
+    return kind((*left.parts, right) if isinstance(left, kind) else (left, right))
+
+
+def nodes(formula: Formula) -> Iterator[Formula]:
+    """The formula and every part of it, however deep."""
+    waiting = [formula]
+    while waiting:
+        yield (node := waiting.pop())
+        if isinstance(node, Compound):
+            waiting += node.parts
+
+
+def depth_of(formula: Formula) -> int:
+    level, depth = [formula], 0
+    while level := [part for node in level if isinstance(node, Compound) for part in node.parts]:
+        depth += 1
+    return depth
 
 
 def call(function: str, *arguments: Formula | Real) -> Formula:

@@ -26,14 +26,18 @@ _HOMES = {
     "derive": "derive.kind:Derive",
     "error-criteria": "error_criteria.kind:ErrorCriteria",
     "concept": "concept.kind:Concept",
+    "custom": "custom.kind:Custom",
     "open": "open:Open",
     "paper": "paper:Paper",
 }
-KINDS = tuple(kind for kind in _HOMES if kind not in ("open", "paper"))  # these are not drawn
+# The kinds that need nothing from an instructor to be drawn.
+KINDS = tuple(kind for kind in _HOMES if kind not in ("custom", "open", "paper"))
 FORMAT = 1
 
 
-def kind_called(kind: object, where: str = "", among: tuple[str, ...] = KINDS) -> type[Exercise]:
+def kind_called(
+    kind: object, where: str = "", among: tuple[str, ...] = (*KINDS, "custom")
+) -> type[Exercise]:
     try:
         name = choose(kind, among, "kind")
     except ValueError as error:
@@ -53,11 +57,11 @@ def parse_options(kind: str, options: Mapping[str, Any], where: str = "") -> Opt
 
 
 def draw(
-    kind: str, seed: int | str, options: Mapping[str, Any] | Options | None = None
+    kind: str, seed: int | str, options: Mapping[str, Any] | Options | None = None, where: str = ""
 ) -> Exercise:
     """The same kind, seed and options always give the same screened variant."""
     cls = kind_called(kind)
-    chosen = options if isinstance(options, Options) else parse_options(kind, options or {})
+    chosen = options if isinstance(options, Options) else parse_options(kind, options or {}, where)
     try:
         exercise = cls.draw(Random(f"{cls.kind} {seed}"), chosen)
         asked = set(exercise.ask or (question.name for question in exercise.questions))
@@ -72,7 +76,7 @@ def draw(
             return exercise
         return exercise.asking([chosen.ask] if isinstance(chosen.ask, str) else chosen.ask)
     except ValueError as error:
-        raise KitError(f"options of {kind}: {error}") from None
+        raise KitError(f"{where or f'options of {kind}'}: {error}") from None
 
 
 def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:

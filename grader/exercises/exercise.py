@@ -226,9 +226,9 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         return [task, Paragraph(self.marking_scheme()), *rest]
 
     def marking_scheme(self) -> Inline:
-        return listed([self._points_told(), *self.marking_terms()], " ")
+        return listed([self.points_told(), *self.marking_terms()], " ")
 
-    def _points_told(self) -> Inline:
+    def points_told(self) -> Inline:
         worths = self.worths()
         if self.weights is None:
             return say("Points for each answer: {points}.", points=round(max(worths.values()), 2))

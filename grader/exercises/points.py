@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from backprop_kit.grader.text.translation import Inline, Phrase, listed, say
+from backprop_kit.grader.text.translation import Inline, listed, say
 
 Weights = dict[str, Annotated[float, Meta(gt=0)]]  # by skill; only their ratios matter
 
@@ -20,7 +20,7 @@ def shared_out(points: float, skills: Mapping[str, str], weights: Weights) -> di
 
 
 def scheme(
-    worths: Mapping[str, list[float]], titles: Mapping[str, Phrase], untold: Collection[str]
+    worths: Mapping[str, list[float]], titles: Mapping[str, Inline], untold: Collection[str]
 ) -> Inline:
     """What each skill is worth, and each of its answers unless their number has to stay untold."""
     entries: list[Inline] = []

@@ -19,7 +19,7 @@ from backprop_kit.grader.trace.hints import step_hints
 from backprop_kit.grader.trace.marking import mark_trace
 from backprop_kit.grader.trace.rounding import shortened_throughout
 from backprop_kit.grader.trace.screening import Screening, screen, wrong_values
-from backprop_kit.grader.trace.spans import maybe_rounded, point, reach
+from backprop_kit.grader.trace.spans import maybe_rounded, point
 
 DIGITS_SHOWN = 6  # where the exercise asks for no precision
 _COMMONEST_FIRST = {id: rank for rank, id in enumerate(MISTAKES)}
@@ -125,7 +125,8 @@ class Traced(Exercise, frozen=True, kw_only=True):
         steps = [self.graph.steps[n] for n in self.graph.behind(self.wanted)]
         spans = {name: point(value) for name, value in self.givens.items()}
         for step in steps:
-            spans[step.name] = maybe_rounded(reach(step.rule, step.parents, spans), self.decimals)
+            span = self.graph.reach(step.rule, step.parents, spans, self.decimals)
+            spans[step.name] = maybe_rounded(span, self.decimals)
         inexact = [step for step in steps if self._may_be_rounded(self.truth[step.name])]
         habits = list(shortened_throughout(inexact, self.truth, self.decimals))
         allowances = {}

@@ -87,6 +87,14 @@ TITLES: dict[str, Phrase] = {
     "curve-misread": say("Training curve misread"),
     "online-for-batch": say("Online and batch training mixed up"),
     "learning-types": say("Kinds of learning mixed up"),
+    # custom
+    "upstream-omitted": say("Gradient from later steps left out"),
+    "term-omitted": say("Term left out"),
+    "factor-omitted": say("Factor left out"),
+    "function-omitted": say("Function left out"),
+    "log-base": say("Logarithm to base 10"),
+    "kernel-flipped": say("Kernel turned round"),
+    "bias-correction-omitted": say("Bias correction left out"),
     # In code
     "mean-twice": say("Mean taken twice"),
     "gradient-sent-back": say("Sent back through the gradient"),

@@ -1,6 +1,6 @@
 """Formulas as MathML, written so that they look right without a mathematics font."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
 
@@ -68,6 +68,13 @@ class MathML(Script):
     def series(self, index: str, term: str) -> str:
         sigma = '<mo class="sigma" largeop="false" lspace="0" rspace="0.15em">∑</mo>'
         return self.row([f"<munder>{sigma}{self._small(index)}</munder>", term])
+
+    def root(self, inside: str) -> str:
+        return f"<msqrt>{inside}</msqrt>"
+
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
+        cells = ("".join(f"<mtd>{entry}</mtd>" for entry in row) for row in rows)
+        return f'<mtable class="matrix">{"".join(f"<mtr>{row}</mtr>" for row in cells)}</mtable>'
 
 
 MATHML = MathML()

@@ -1,11 +1,11 @@
 """Text and formulas as Typst. Text only ever stands in a string, where it cannot become markup."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from backprop_kit.grader.core.formula import Chain, Formula
-from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.notation import HAT, Glyph
 from backprop_kit.grader.text.translation import Inline, Locale
 from backprop_kit.grader.text.typesetting import Script
 
@@ -46,6 +46,8 @@ class Typst(Script):
         base, prime, _ = glyph.base.partition("′")
         is_word = len(base) > 1 and base.isascii()
         written = (f"italic({quoted(base)})" if is_word else _letters(base)) + "'" * len(prime)
+        if base.endswith(HAT):
+            written = f"{_letters(base[:-2]) if base[:-2] else ''} hat({_letters(base[-2])})"
         if glyph.below or glyph.above:
             below = f", br: {_letters(glyph.below)}" if glyph.below else ""
             above = f", tr: {_letters(glyph.above)}" if glyph.above else ""
@@ -75,6 +77,12 @@ class Typst(Script):
 
     def series(self, index: str, term: str) -> str:
         return f"attach(sum, b: {_letters(index)}) {term}"
+
+    def root(self, inside: str) -> str:
+        return f"sqrt({inside})"
+
+    def matrix(self, rows: Sequence[Sequence[str]]) -> str:
+        return f"mat(align: #right, column-gap: #0.9em, {'; '.join(map(', '.join, rows))})"
 
 
 TYPST = Typst()

@@ -38,7 +38,7 @@ _SIGNS |= dict.fromkeys("([{", "_OPEN") | dict.fromkeys(")]}", "_CLOSE")
 _FUNCTIONS = {name: name for name in ("sigmoid", "tanh", "exp", "ln", "sinh", "cosh", "sech")}
 _FUNCTIONS |= dict.fromkeys(("σ", "sig", "sigm", "logistic"), "sigmoid")
 _FUNCTIONS |= {"th": "tanh", "sh": "sinh", "ch": "cosh", "log": "ln", "sqrt": "sqrt", "√": "sqrt"}
-_WORKED = {**FUNCTIONS, "sinh": math.sinh, "cosh": math.cosh, "sqrt": math.sqrt}
+_WORKED = {**FUNCTIONS, "sinh": math.sinh, "cosh": math.cosh}
 _WORKED["sech"] = lambda u: 1 / math.cosh(u)
 _E = f.Symbol("euler", "ℯ")
 
@@ -107,9 +107,7 @@ def read_formula(text: str, names: Mapping[str, Formula]) -> Formula:
                 "A sign or a function here has nothing to act on. Write a formula such as 2x^2 + 1."
             )
         ) from None
-    level, depth = [formula], 0
-    while level := [part for node in level for part in getattr(node, "parts", ())]:
-        _within_depth(depth := depth + 1)
+    _within_depth(f.depth_of(formula))
     return formula
 
 
@@ -160,18 +158,14 @@ def _longest_word(text: str, at: int, names: Mapping[str, Formula]) -> str:
     )
 
 
-def _joined(kind: type[f.Compound], left: Formula, right: Formula) -> Formula:
-    return kind((*left.parts, right) if isinstance(left, kind) else (left, right))
-
-
 class _Trees:
     """Lark calls these by the grammar's names. Nothing is tidied, so the student sees their own."""
 
     def __init__(self) -> None:
         self.leaf = lambda p: p[0].value
-        self.add = lambda p: _joined(f.Sum, p[0], p[1])
-        self.subtract = lambda p: _joined(f.Sum, p[0], f.Negative((p[1],)))
-        self.multiply = lambda p: _joined(f.Product, p[0], p[1])
+        self.add = lambda p: f.joined(f.Sum, p[0], p[1])
+        self.subtract = lambda p: f.joined(f.Sum, p[0], f.Negative((p[1],)))
+        self.multiply = lambda p: f.joined(f.Product, p[0], p[1])
         self.divide = lambda p: f.Quotient(tuple(p))
         self.negate = lambda p: f.Negative(tuple(p))
         self.raised = lambda p: f.call("exp", p[1]) if p[0] == _E else f.Power(tuple(p))

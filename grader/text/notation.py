@@ -8,6 +8,7 @@ from backprop_kit.grader.core.formula import Formula, Index, Quotient, Symbol
 
 Letter = Annotated[str, Meta(max_length=8)]
 Preset = Literal["slides", "note", "nielsen"]
+HAT = "\u0302"  # at the end of a glyph's base
 
 
 class Glyph(Formula, frozen=True):
@@ -54,6 +55,8 @@ class Notation(Struct, frozen=True):
         return self.letter(index) if isinstance(index, str) else str(index)
 
     def dress(self, symbol: Symbol) -> Formula:
+        if symbol.shown:
+            return symbol.shown
         key, _, of = (symbol.letter or symbol.name).partition(":")
         if key == "grad":
             return Quotient((Glyph(f"∂{self.J}"), self._glyph("∂", of, symbol)))

@@ -12,9 +12,9 @@ from backprop_kit.grader.text.notation import Glyph, Notation
 _BELOW = str.maketrans("0123456789ijkmp", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₘₚ")
 _ABOVE = str.maketrans("0123456789+−()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾")
 _NAMES = {"sigmoid": "σ", "relu": "ReLU", "step0": "step", "step1": "step"}
-_NAMES |= {"sign0": "sgn", "sign1": "sgn"}
+_NAMES |= {"sign0": "sgn", "sign1": "sgn", "sign": "sgn"}
 _SMALL = {f.Number(n) for n in range(2, 10)}  # powers that sit straight above a subscript
-_TESTS = {"positive": ">", "not_positive": "≤"}
+_TESTS = {"positive": ">", "above": ">", "not_positive": "≤"}
 
 
 class Script:
@@ -63,6 +63,9 @@ class Script:
 
     def series(self, index: str, term: str) -> str:
         return f"Σ{index.translate(_BELOW)} {term}"
+
+    def root(self, inside: str) -> str:
+        return self.row([self.word("sqrt"), self.fence(inside)])
 
     def matrix(self, rows: Sequence[Sequence[str]]) -> str:
         comma = self.operator(";")
@@ -131,7 +134,9 @@ class Typesetter:
                 return s.power(self._tight(base, _ATOM), raised), _POWER
             case f.Call((operand,), "abs"):
                 return s.fence(self.write(operand), "|", "|"), _ATOM
-            case f.Call((operand,), "positive" | "not_positive" as test):
+            case f.Call((operand,), "sqrt"):
+                return s.root(self.write(operand)), _ATOM
+            case f.Call((operand,), test) if test in _TESTS:
                 claim = f.equation(operand, 0, relation=_TESTS[test])
                 return s.fence(self.write(claim), "[", "]"), _ATOM
             case f.Call(parts, name):
@@ -142,6 +147,11 @@ class Typesetter:
                 return self._joined(map(self.write, parts), relation), _SUM
             case f.Vector(parts):
                 return self._listed(parts), _ATOM
+            case f.Matrix(rows):
+                entries = [row.parts for row in rows if isinstance(row, f.Vector)]
+                return s.matrix([[self.write(entry) for entry in row] for row in entries]), _ATOM
+            case f.Operation(parts, sign):
+                return self._joined((self._tight(p, _POWER) for p in parts), sign), _SIGNED
         raise TypeError(formula)
 
     def term(self, term: f.Formula) -> str:

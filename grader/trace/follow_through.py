@@ -5,6 +5,7 @@ doing nothing gives. One that shows nothing shares the fate of its skill. It ear
 has shown that skill elsewhere, in at least as many places as wrong answers have emptied.
 """
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -82,9 +83,12 @@ def _idle(judge: Judge, answers: Sequence[Judged], skills: Collection[str]) -> s
         own, alike = Copyable(figure.value, judge.truth[step.name]), earlier[step.role]
         at = bisect_left(alike, own)
         if step.skill in skills:
-            free = [*_CONSTANTS, *_inputs(judge, step, figures)]
+            copies = list(_inputs(judge, step, figures))
             if not figure.exact:
-                free += _SIGMOID_OF_NOTHING, *alike[max(at - 1, 0) : at + 1]
+                copies += _SIGMOID_OF_NOTHING, *alike[max(at - 1, 0) : at + 1]
+            if judge.graph.free_form:  # where the key itself copies a value, that is the work
+                copies = [c for c in copies if not math.isclose(c.in_the_key, own.in_the_key)]
+            free = [*_CONSTANTS, *copies]
             if step.discrete or any(_is_near(figure, own.in_the_key, value) for value in free):
                 idle.add(step)
         if not figure.exact:

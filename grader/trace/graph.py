@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from backprop_kit.grader.core.formula import FUNCTIONS, Formula, Functions, Symbol, Values, equation
 from backprop_kit.grader.core.site import Site
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongRule
+from backprop_kit.grader.trace.spans import Span, reach, with_rounded_terms
 
 # A mistake is looked for in this many of the unwritten steps behind an answer, the nearest first.
 MAX_UNWRITTEN = 48
@@ -64,6 +65,9 @@ class Graph:
     """Steps in an order in which they can be worked. Any other name is a given."""
 
     steps: Mapping[str, Step]
+    # The rules are an instructor's own: a student may round any term inside one, and a step may
+    # rightly give an earlier value again.
+    free_form: bool = False
     _wrong_rules: dict[str, list[WrongRule]] = field(default_factory=dict)
     _wrong_workings: dict[tuple[str, ...], list[WrongWorking]] = field(default_factory=dict)
 
@@ -84,6 +88,15 @@ class Graph:
             except (ArithmeticError, ValueError):
                 values[name] = math.nan
         return values
+
+    def reach(
+        self, rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span], digits: int
+    ) -> Span:
+        """What a rule can honestly give over its parents' spans."""
+        span = reach(rule, parents, spans)
+        if not self.free_form:
+            return span
+        return with_rounded_terms(span, rule, {name: spans[name].low for name in parents}, digits)
 
     def wrong_rules(self, name: str) -> list[WrongRule]:
         """A step's wrong rules that differ from the right one and use only earlier steps."""

@@ -17,7 +17,6 @@ from backprop_kit.grader.trace.spans import (
     Span,
     maybe_rounded,
     point,
-    reach,
 )
 
 # A zero shows no digit of the value, so where no precision is asked for, it is held to this one.
@@ -65,11 +64,14 @@ class Judge:
                 self.astray[name] = max(turns)
             if reading := self.readings.get(name):
                 left -= 1
-                own = reach(rule, parents, self.spans[self._digits(reading)])
+                digits = self._digits(reading)
+                own = self.graph.reach(rule, parents, self.spans[digits], digits)
                 yield self._answer(step, reading, own)
             else:
                 for digits, spans in self.spans.items():
-                    spans[name] = maybe_rounded(reach(rule, parents, spans), digits)
+                    spans[name] = maybe_rounded(
+                        self.graph.reach(rule, parents, spans, digits), digits
+                    )
 
     def _digits(self, reading: Reading) -> int:
         fewest = FEWEST_DIGITS if reading.value else DIGITS_OF_ZERO
@@ -172,6 +174,6 @@ class Judge:
         for working in self.graph.wrong_workings(step.name, self.readings):
             spans = ChainMap({}, self.spans[digits])
             for name, rule, parents in working.steps:
-                result = reach(rule, parents, spans)
+                result = self.graph.reach(rule, parents, spans, digits)
                 spans[name] = maybe_rounded(result, digits)
             yield working, result

@@ -4,7 +4,9 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from backprop_kit.grader.core.formula import Formula, Real
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.formula import Compound, Formula, Number, Product, Real, Values
 from backprop_kit.grader.core.numbers import spell
 
 FEWEST_DIGITS, MOST_DIGITS = 2, 12  # the bounds on a number's own precision
@@ -47,6 +49,40 @@ def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) ->
         return Span(min(results), max(results)) if math.isfinite(sum(results)) else NOWHERE
     except (ArithmeticError, ValueError):  # a student's value may be outside the rule's domain
         return NOWHERE
+
+
+def with_rounded_terms(span: Span, rule: Formula, values: Values, digits: int) -> Span:
+    """The span, widened by as much as rounding the terms inside the rule can move its value."""
+    try:
+        _, down, up = _drift(rule, values, digits)
+    except (ArithmeticError, ValueError):
+        return span
+    return Span(span.low + down, span.high + up) if math.isfinite(up - down) else span
+
+
+def _drift(formula: Formula, values: Values, digits: int) -> tuple[float, float, float]:
+    """A formula's value, and how far down and up its rounded terms can take it."""
+    if not isinstance(formula, Compound):
+        return formula.value(values), 0, 0
+    parts = formula.parts
+    if isinstance(formula, Product) and len(parts) > 2:  # it is multiplied out from the left
+        parts = Product(parts[:-1]), parts[-1]
+    elif not any(isinstance(part, Compound) for part in parts):
+        return formula.value(values), 0, 0
+    terms = [_drift(part, values, digits) for part in parts]
+    numbers = tuple([Number(term[0]) for term in terms])
+    value, down, up = replace(formula, parts=numbers).value(values), 0.0, 0.0
+    for n, (term, below, above) in enumerate(terms):
+        ends = {term + below, term + above}
+        # Nobody rounds a term to a single digit and goes on with it.
+        if isinstance(parts[n], Compound) and abs(term) >= 10.0 ** (1 - digits):
+            ends |= {round(end + nudge, digits) for end in ends for nudge in (-1e-12, 1e-12)}
+        moves = [
+            replace(formula, parts=(*numbers[:n], Number(end), *numbers[n + 1 :])).value(values)
+            for end in {min(ends), max(ends)} - {term}
+        ]
+        down, up = down + min([value, *moves]) - value, up + max([value, *moves]) - value
+    return value, down, up
 
 
 def maybe_rounded(span: Span, digits: int) -> Span:

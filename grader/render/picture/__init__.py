@@ -5,8 +5,9 @@ from html import unescape
 from typing import NamedTuple
 
 from backprop_kit.grader.render.diagram import network_svg
+from backprop_kit.grader.render.picture.computation import computation_svg
 from backprop_kit.grader.render.plot import plot_svg
-from backprop_kit.grader.text.blocks import Network, Plot
+from backprop_kit.grader.text.blocks import Computation, Network, Plot
 from backprop_kit.grader.text.translation import Locale
 
 
@@ -17,7 +18,13 @@ class Picture(NamedTuple):
     alt: str
 
 
-def drawn(block: Network | Plot, locale: Locale) -> Picture:
-    svg = str(network_svg(block, locale) if isinstance(block, Network) else plot_svg(block, locale))
+def drawn(block: Network | Plot | Computation, locale: Locale) -> Picture:
+    match block:
+        case Network():
+            svg = str(network_svg(block, locale))
+        case Plot():
+            svg = str(plot_svg(block, locale))
+        case Computation():
+            svg = computation_svg(block, locale)
     root = dict(re.findall(r'([\w-]+)="([^"]*)"', svg[: svg.index(">")]))
     return Picture(svg, float(root["width"]), float(root["height"]), unescape(root["aria-label"]))

@@ -1,0 +1,246 @@
+"""`custom`: an instructor's own question, with givens to draw and steps as formulas."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Annotated, Any, Self
+
+from msgspec import Meta, field
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.formula import Number
+from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.exercises.custom.drawing import Drawn, Outline, Prepared, prepared
+from backprop_kit.grader.exercises.custom.givens import Given, read_givens
+from backprop_kit.grader.exercises.custom.model import Model
+from backprop_kit.grader.exercises.custom.question import (
+    MistakeTable,
+    StepTable,
+    Wording,
+    in_language,
+    located,
+    record_of,
+)
+from backprop_kit.grader.exercises.custom.sheet import (
+    MAX_GATES,
+    boxes,
+    computation,
+    gates_of,
+    given_values,
+    step_formulas,
+)
+from backprop_kit.grader.exercises.custom.wording import check_gaps, filled, mentioned
+from backprop_kit.grader.exercises.exercise import Options
+from backprop_kit.grader.exercises.points import scheme
+from backprop_kit.grader.exercises.traced import Traced
+from backprop_kit.grader.files.records import lower_keys
+from backprop_kit.grader.text import blocks as b
+from backprop_kit.grader.text.translation import Inline, Prose, listed, say
+from backprop_kit.grader.text.typesetting import PLAIN
+from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.marking import mark_trace
+
+USUAL_DIGITS = 4
+MAX_NAMES = 60  # of givens, of steps and of mistakes
+
+
+class CustomOptions(Options, frozen=True, kw_only=True):
+    question: dict[str, Any] = {}  # the table of its file
+    formulas: bool | None = None
+
+
+class Custom(Traced, frozen=True, kw_only=True):
+    """A question and a variant of it have the same form. In a variant, no given varies."""
+
+    kind = "custom"
+    name = say("Question")
+    skills = {
+        "values": say("Working out values"),
+        "derivatives": say("Finding derivatives"),
+        "updates": say("Making updates"),
+    }
+    options = CustomOptions
+
+    title: Wording = ""  # type: ignore[assignment]  # `checked` leaves one language's
+    text: Wording = ""
+    formulas: bool = True  # whether the sheet prints the steps' formulas
+    diagram: bool | None = None  # by default, the computational graph is in the solution alone
+    condition: str = ""
+    written_givens: Annotated[dict[str, Any], Meta(max_length=MAX_NAMES)] = field(
+        default_factory=dict, name="givens"
+    )
+    steps: Annotated[dict[str, str | StepTable], Meta(min_length=1, max_length=MAX_NAMES)]
+    mistakes: Annotated[tuple[MistakeTable, ...], Meta(max_length=MAX_NAMES)] = ()
+
+    @classmethod
+    def draw(cls, rng: Random, options: CustomOptions) -> Self:
+        if not options.question:
+            raise ValueError("it needs a question; give the path of a file with givens and steps")
+        table = lower_keys(options.question)
+        question = record_of({k: v for k, v in table.items() if k not in ("kind", "format")}, cls)
+        digits = options.digits or question.digits or USUAL_DIGITS
+        formulas = question.formulas if options.formulas is None else options.formulas
+        question = replace(question, language=options.language, digits=digits, formulas=formulas)
+        drawn = question.ready.draw(rng, question.ranges, question._entries(question.ask), digits)
+        return question._with(drawn).checked()
+
+    def _with(self, drawn: Drawn) -> Self:
+        givens = {name: self.ranges[name].written(entries) for name, entries in drawn.items()}
+        return replace(self, written_givens=givens)
+
+    @cached_property
+    def ranges(self) -> dict[str, Given]:
+        return read_givens(self.written_givens)
+
+    @cached_property
+    def drawn(self) -> Drawn:
+        for name, given in self.ranges.items():
+            if given.varies:
+                raise ValueError(
+                    f"givens.{name} is yet to be drawn; use a variant's own file, which generate "
+                    "or issue writes"
+                )
+        return {name: given.draw(Random(0)) for name, given in self.ranges.items()}
+
+    @cached_property
+    def _tables(self) -> dict[str, StepTable]:
+        return {name: StepTable(s) if isinstance(s, str) else s for name, s in self.steps.items()}
+
+    @cached_property
+    def ready(self) -> Prepared:
+        shapes = {name: given.shape for name, given in self.ranges.items()}
+        return prepared(Outline(shapes, self._tables, self.mistakes, self.condition, self.language))
+
+    @property
+    def model(self) -> Model:
+        return self.ready.model
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self.ready.routes.usual
+
+    @cached_property
+    def givens(self) -> dict[str, float]:
+        return self.ready.numbers(self.drawn)
+
+    def _entries(self, names: Sequence[str] | None) -> tuple[str, ...]:
+        """The answers that these names stand for, among which may be whole arrays. None is all."""
+        steps = {name: self.model.quantities[name].names for name in self.steps}
+        return tuple(e for name in names or steps for e in steps.get(name, [name]))
+
+    def names(self) -> Collection[str]:
+        return self._names
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Each answer's step."""
+        return {entry: name for name in self.steps for entry in self.model.quantities[name].names}
+
+    def usual_steps(self) -> list[str]:
+        return list(self._names)
+
+    def checked(self) -> Self:
+        # A TOML writer puts tables after plain keys, so a mixture would lose the steps' order.
+        is_plain = all(isinstance(step, str) for step in self.steps.values())
+        tidy = replace(
+            self._with(self.drawn),
+            title=in_language(self.title, self.language),
+            steps=self.steps if is_plain else dict(self._tables),
+            ask=self.ask if self.ask == () else self._entries(self.ask),
+        )
+        return Traced.checked(tidy)
+
+    def check(self) -> None:
+        for fault in self.ready.faults(self.truth):
+            raise ValueError(fault)
+        wordings = {f"steps.{name}.label": step.label for name, step in self._tables.items()}
+        for where, wording in {"text": self.text, **wordings}.items():
+            for text in [wording] if isinstance(wording, str) else wording.values():
+                with located(where):
+                    check_gaps(text, self.ranges)
+        if self.diagram and not 1 < len(gates_of(self.model)) <= MAX_GATES:
+            raise ValueError(f"diagram: it needs a diff step, and at most {MAX_GATES} quantities")
+
+    def worths(self, names: Sequence[str] = ()) -> dict[str, float]:
+        weights = {n: self._tables[self._names[n]].weight for n in names or self.wanted}
+        scale = self.points / sum(weights.values()) if self.points else 1
+        return {name: weight * scale for name, weight in weights.items()}
+
+    def points_told(self) -> Inline:
+        by_step: dict[str, list[float]] = {}
+        for name, worth in self.worths().items():
+            by_step.setdefault(self._names[name], []).append(worth)
+        if len({worths[0] for worths in by_step.values()}) == 1:
+            return super().points_told()
+        titles = {
+            name: self._labels.get(name, self.model.quantities[name].symbol) for name in by_step
+        }
+        return scheme(by_step, titles, ())
+
+    def judge(self, written: Mapping[str, str]) -> list[Mark]:
+        marks = super().judge(written)
+        # The two routes can part only after an answer that is not right.
+        if sum(not mark.full for mark in marks) > 1 and (afresh := self.ready.routes.afresh):
+            other = mark_trace(afresh, self.truth, written, self.digits, self.locale)
+            return max(marks, other, key=_merit)
+        return marks
+
+    def shown(self, name: str, value: Any) -> Number:
+        is_whole = abs(value - round(value)) < 1e-12  # as a count is
+        return Number(round(value)) if is_whole else super().shown(name, value)
+
+    def _filled(self, wording: Wording) -> str:
+        givens = {name: (self.ranges[name].shape, entries) for name, entries in self.drawn.items()}
+        text = in_language(wording, self.language)
+        return filled(text, givens, self.locale.typesetter(PLAIN).point)
+
+    @cached_property
+    def _labels(self) -> dict[str, Prose]:
+        labels = {name: step.label for name, step in self._tables.items() if step.label}
+        return {name: Prose(self._filled(label), self.images) for name, label in labels.items()}
+
+    @cached_property
+    def _shown_steps(self) -> list[str]:
+        return [name for name, step in self._tables.items() if self.formulas and step.show]
+
+    def _problem(self) -> list[b.Block]:
+        text = self._filled(self.text)
+        told = mentioned(in_language(self.text, self.language))
+        untold = {name: entries for name, entries in self.drawn.items() if name not in told}
+        return [
+            b.Markdown(text, self.images) if text else b.Paragraph(say("Work out each step.")),
+            b.Paragraph(listed(self.precision(), " ")),
+            *given_values(self.model, untold),
+            *step_formulas(self.model, self._shown_steps),
+        ]
+
+    def _sheet(self, written: Mapping[str, Number]) -> list[b.Block]:
+        known = {name: Number(value) for name, value in self.givens.items()} | dict(written)
+        pictures = [computation(self.model, self._shown_steps, known)] if self.diagram else []
+        steps = [self.model.quantities[name] for name in self.steps]
+        hints = [m.hint for _, m, _ in self.ready.routes.own_mistakes if isinstance(m.hint, Prose)]
+        return [*self._problem(), *pictures, *boxes(steps, self.wanted, self._labels, hints)]
+
+    def sheet(self) -> list[b.Block]:
+        return self._sheet({})
+
+    def feedback(self, report: Report) -> list[b.Block]:
+        """The computational graph takes the student's own values."""
+        readings = {mark.name: read_number(mark.written) for mark in report.marks}
+        return self._sheet({n: Number(r.value) for n, r in readings.items() if r})
+
+    def solution(self) -> list[b.Block]:
+        blocks: list[b.Block] = [b.Formulas([self.worked(name) for name in self.workings()])]
+        if self.diagram is not False and 1 < len(gates_of(self.model)) <= MAX_GATES:
+            needed = [*self.givens, *self.graph.behind(self._names)]
+            known = {name: self.shown(name, self.truth[name]) for name in needed}
+            blocks.append(computation(self.model, self.steps, known))
+        return blocks
+
+    def worked_solution(self) -> list[b.Block]:
+        return [*self._problem(), b.Heading(say("Working")), *self.solution()]
+
+
+def _merit(marks: list[Mark]) -> tuple[float, int]:
+    return sum(mark.score for mark in marks), sum(bool(mark.mistakes) for mark in marks)

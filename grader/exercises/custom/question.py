@@ -1,0 +1,54 @@
+"""The tables of a question's file, and its words in each language."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any, TypeVar
+
+from msgspec import Meta, Struct
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.files.records import to_record
+from backprop_kit.grader.text.translation import Language
+
+Record = TypeVar("Record")
+Wording = str | dict[Language, str]
+
+
+class StepTable(Struct, frozen=True, omit_defaults=True):
+    formula: str
+    label: Wording = ""
+    weight: Annotated[float, Meta(gt=0)] = 1  # of each of its answers
+    show: bool = True  # whether the sheet prints the formula
+    equals: str = ""  # the derivative for which the formula is a short cut
+
+
+class MistakeTable(Struct, frozen=True, omit_defaults=True):
+    step: str
+    formula: str
+    id: Annotated[str, Meta(max_length=60)]
+    hint: Wording = ""
+
+
+def in_language(wording: str | Mapping[Language, str], language: Language) -> str:
+    """The words in this language or, if the file lacks it, in the first that it has."""
+    if isinstance(wording, Mapping):
+        return wording.get(language) or next(iter(wording.values()), "")
+    return wording
+
+
+def record_of(written: Any, record: type[Record]) -> Record:
+    """Raises ValueError, to which the caller adds where."""
+    try:
+        return to_record(written, record, "")
+    except KitError as error:
+        raise ValueError(str(error).removeprefix(": ")) from None
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{where[:60]}: {error}") from None
+    except RecursionError:
+        raise ValueError(f"{where}: its chain of steps is too long; shorten it") from None
