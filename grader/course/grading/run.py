@@ -9,7 +9,6 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.course import Course
-from backprop_kit.grader.course.grading.decisions import Decisions
 from backprop_kit.grader.course.grading.flags import compare
 from backprop_kit.grader.course.grading.jobs import ClassWork, Jobs, Settings
 from backprop_kit.grader.course.grading.overrides import read_owners
@@ -18,6 +17,7 @@ from backprop_kit.grader.course.keeping.class_work import class_work, newly_rece
 from backprop_kit.grader.course.keeping.inherited import inherit
 from backprop_kit.grader.course.keeping.intake import receive, withdraw
 from backprop_kit.grader.course.keeping.key_fit import check_fit
+from backprop_kit.grader.course.keeping.override_table import OverrideTable
 from backprop_kit.grader.course.keeping.received import receiving
 from backprop_kit.grader.course.keeping.rosters import enrol, inherit_roster
 from backprop_kit.grader.course.reporting import gradebook, results
@@ -70,7 +70,7 @@ def _grade_class(
     keep_work: Callable[[], None] = lambda: None,
 ) -> results.Summary:
     assignment, students = course.key.assignment, [s.student for s in work.submissions]
-    decisions = Decisions(assignment, students, kept, out)
+    table = OverrideTable(assignment, students, kept, out)
     target = _marks_column(course, work, kept, settings.column)
 
     # Whatever refuses a run has done so by now, and nothing has been changed.
@@ -80,14 +80,14 @@ def _grade_class(
     if target and not target.new:
         kept.note(COLUMN, target.heading)
 
-    jobs = Jobs(course, work, decisions.overrides_of, kept, out, settings)
+    jobs = Jobs(course, work, table.overrides_of, kept, out, settings)
     jobs.mark_changed()
     flags, newly_borrowed = compare(course, [student.id for student in students], kept.__getitem__)
     jobs.mark_borrowed(newly_borrowed)
 
     summary = results.write(course, work.submissions, work.strays, flags, kept, out)
     uploads = write_for_lms(work.submissions, summary, work.book, target, kept, out)
-    notes = work.notes + decisions.conclude()
+    notes = work.notes + table.conclude()
     jobs.find_lines()
     unchanged = len(students) - len(jobs.done)
     return replace(summary, anew=len(jobs.done), unchanged=unchanged, uploads=uploads, unused=notes)

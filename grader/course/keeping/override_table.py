@@ -29,7 +29,7 @@ class LastRun(Struct):
     points: dict[str, float] = {}
 
 
-class Decisions:
+class OverrideTable:
     """Making one reads overrides.csv, and refuses a faulty row."""
 
     def __init__(
