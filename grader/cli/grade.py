@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 @click.option("--force", is_flag=True, help="Grade even if the answers fit none of the key.")
 @click.option("--solutions", is_flag=True, help="Show the worked solution in the feedback.")
 @shared.lines
+@shared.sandbox
 @shared.workers
 @click.option(
     "--scheduler", default="", metavar="ADDRESS", help="Spread the work over a Dask cluster."
@@ -78,7 +79,7 @@ def grade(
         return
     course = open_course(issued, secret, language, notation)
     if course.key.assignment.code:
-        click.echo(run.protection(options["scheduler"]))
+        click.echo(run.protection(options["scheduler"], options["sandbox"], options["unconfined"]))
     with _showing_progress(options) as settings:
         summary = run.grade(course, submissions, out, roster, settings)
     click.echo(console.after_grading(summary, out))

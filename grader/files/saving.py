@@ -88,3 +88,12 @@ def locked(folder: Path) -> Iterator[None]:
         raise KitError(f"{folder}: another run is writing here. Wait for it to end.") from None
     with held:
         yield
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Wait for one's turn in a folder that a command and a server both write to."""
+    from filelock import FileLock
+
+    with FileLock(folder / ".writing"):
+        yield

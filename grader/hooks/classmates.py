@@ -28,9 +28,9 @@ class Classmates:
 
     def grade(self, grader: StudentGrader, job: StudentJob) -> Outcome:
         """As `grade` does for a class: a problem whose answers fit another variant is in doubt."""
-        outcome, _ = grader(job)
+        outcome = grader(job).outcome
         if self._by_hand.varies and (borrowed := self._lenders(outcome)):
-            outcome, _ = grader(replace(job, borrowed=borrowed))
+            outcome = grader(replace(job, borrowed=borrowed)).outcome
         return outcome
 
     def _lenders(self, outcome: Outcome) -> dict[str, str]:

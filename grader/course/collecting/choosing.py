@@ -1,11 +1,10 @@
 """Choosing the work that counts for one problem, and marking it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from backprop_kit.grader.code.checker import Check
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting import doubts
@@ -16,7 +15,10 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.saving import figure
 from backprop_kit.grader.trace.answers import plain_name, sort_answers
 
+UNKNOWN_ORDER = "can't tell which attempt is the last"
 MOST_ATTEMPTS = 5  # of unknown order, that are marked to see whether the choice matters
+
+Run = Callable[[str, bytes, Mapping[str, bytes]], Report]  # a file's name and data, and the others
 
 
 class Choice(NamedTuple):
@@ -43,7 +45,7 @@ def by_hand(variant: Exercise, works: list[Work], student: str) -> Iterator[Choi
         yield choice
 
 
-def in_code(check: Check, functions: Sequence[str], works: list[Work]) -> Choice:
+def in_code(check: Run, functions: Sequence[str], works: list[Work]) -> Choice:
     others = files_by_name(works)
     groups = programs(works, functions)
     rivals = [work for group in groups for tree in group for work in (tree.main, *tree.modules)]
@@ -101,7 +103,7 @@ def _with_doubts(choice: Choice, variant: Exercise, prefix: str, student: str) -
     return report
 
 
-def _one_program(check: Check, attempts: list[SourceTree], others: dict[str, bytes]) -> Choice:
+def _one_program(check: Run, attempts: list[SourceTree], others: dict[str, bytes]) -> Choice:
     modules = {tree.main: tree.modules for tree in attempts}
 
     def identity(work: Work) -> object:  # the same file may import other modules in another folder
@@ -166,4 +168,4 @@ def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
         return Choice(marked[0][1], [marked[0][0]])
     scores = [f"{w.upload.path} ({figure(r.score)} of {figure(r.max)})" for w, r in marked]
     more = ", …" if attempts else ""
-    return Choice(doubt=f"can't tell which attempt is the last: {', '.join(scores)}{more}")
+    return Choice(doubt=f"{UNKNOWN_ORDER}: {', '.join(scores)}{more}")

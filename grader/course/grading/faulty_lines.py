@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from backprop_kit.grader.course.grading.outcome import Outcome, Part
-from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, Terms
+from backprop_kit.grader.course.grading.student import Graded, StudentGrader, StudentJob, Terms
 
 MOST_ALIKE = 50  # submissions that a worker is given at once
 
@@ -18,7 +18,7 @@ class LineSearcher:
         self._grade = StudentGrader(terms, lines=True)
         self.close = self._grade.close
 
-    def __call__(self, jobs: list[StudentJob]) -> list[tuple[Outcome, str]]:
+    def __call__(self, jobs: list[StudentJob]) -> list[Graded]:
         return list(map(self._grade, jobs))
 
 

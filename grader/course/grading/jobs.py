@@ -6,13 +6,14 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.collecting.lateness import Lateness
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission
+from backprop_kit.grader.course.decisions.decided import Decided
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.faulty_lines import (
     LineSearcher,
@@ -39,6 +40,7 @@ FOR_NOW = " for now"
 class Settings(Struct, frozen=True, kw_only=True):
     solutions: bool = False  # show the worked solution in feedback
     unconfined: bool = False  # run code even where the system can't confine it
+    sandbox: str = ""  # "native" or "wasm"; by default, the first that works
     workers: int | None = None  # by default, one for each core
     scheduler: str = ""  # a Dask scheduler's address
     column: str = ""  # the assignment's heading in a Canvas gradebook
@@ -58,6 +60,7 @@ class Background(Struct, frozen=True):
     inherited: Outcome | None = None  # what still stands of `before`
     before: Outcome | None = None  # their outcome under a release that kept no files
     imported: list[Override] = []
+    decided: Decided = field(default_factory=Decided)
 
 
 class ClassWork(Struct, frozen=True):
@@ -82,11 +85,13 @@ class Jobs:
     ) -> None:
         self.course, self.work, self.overrides_of = course, work, overrides_of
         self.kept, self.out, self.settings = kept, out, settings
-        key = course.key
-        self.terms = Terms(key.assignment, key.secret, settings.solutions, settings.unconfined)
+        self.terms = terms_of(course, settings)
         self.done: set[str] = set()  # the students who were marked in this run
         self._before = kept.digests()
-        self._common = _kit_digest() + msgpack.encode(self.terms, order="sorted")
+        kit = _kit_digest()
+        self._common = kit + msgpack.encode(self.terms, order="sorted")
+        on_code = replace(self.terms, solutions=False, trusted=False)
+        self._code_terms = hashlib.sha256(kit + msgpack.encode(on_code, order="sorted")).hexdigest()
 
     def mark_changed(self) -> None:
         total, skipped = len(self.work.submissions), 0
@@ -127,9 +132,11 @@ class Jobs:
         for jobs, results in spread(make, batches, settings.workers, settings.scheduler, alone):
             for job, result in zip_longest(jobs, results or ()):
                 outcome = self.kept[job.student]
-                if result and without_lines(result[0]) == outcome:  # no search changes a mark
-                    outcome, page = result
-                    save(feedback_path(self.out, job.student), page)
+                # No search changes a mark.
+                if result and without_lines(result.outcome) == without_lines(outcome):
+                    outcome = result.outcome
+                    save(feedback_path(self.out, job.student), result.page)
+                    self.kept.put_code_runs(job.student, self._code_terms, result.runs)
                 self._keep(job, replace(outcome, searched=True))
             self.kept.commit()
             progress(done := done + len(jobs), total)
@@ -140,23 +147,30 @@ class Jobs:
     def _is_as_before(self, job: StudentJob, outcome: Outcome) -> bool:
         """Whether a second try has changed nothing, so that any lines found still stand."""
         tried = not outcome.lasting and self._before.get(job.student) == self._digest(job) + FOR_NOW
-        return tried and without_lines(self.kept[job.student]) == outcome
+        return tried and without_lines(self.kept[job.student]) == without_lines(outcome)
 
     def _run(self, jobs: Iterable[StudentJob]) -> Iterator[None]:
         make, settings = partial(StudentGrader, self.terms), self.settings
+        jobs = map(self._with_runs, jobs) if self.terms.assignment.code else jobs
         for job, result in spread(make, jobs, settings.workers, settings.scheduler, _weight):
             died = "marking this work ended the grader's process"
-            outcome, page = result or unmarked(self.terms, job, died)
+            outcome, page, runs = result or unmarked(self.terms, job, died)
             if not self._is_as_before(job, outcome):
                 save(feedback_path(self.out, job.student), page)
+                if result and self.terms.assignment.code:
+                    self.kept.put_code_runs(job.student, self._code_terms, runs)
                 self._keep(job, outcome)
             self.done.add(job.student)
             yield
         self.kept.commit()
 
+    def _with_runs(self, job: StudentJob) -> StudentJob:
+        runs = self.kept.code_runs(job.student, self._code_terms)
+        return replace(job, runs=runs.certain() if runs else None)
+
     def _digest(self, job: StudentJob) -> str:
         """Of the job, and of the page that was written with its outcome."""
-        digest = hashlib.sha256(self._common + msgpack.encode(replace(job, borrowed={})))
+        digest = hashlib.sha256(self._common + msgpack.encode(replace(job, borrowed={}, runs=None)))
         try:
             page = feedback_path(self.out, job.student).stat()
         except FileNotFoundError:
@@ -164,29 +178,42 @@ class Jobs:
         return f"{digest.hexdigest()} {page.st_size} {page.st_mtime_ns}"
 
     def _job(self, submission: Submission) -> StudentJob:
-        student, assignment, variant, obstacle = submission.student, self.terms.assignment, "", ""
-        if self.course.folder and assignment.hand:
-            try:
-                variant = read_text(variant_path(self.course.folder, student.id))
-            except (OSError, KitError):
-                obstacle = "the key has no variant under this id"
-        known = self.work.backgrounds.get(student.id, Background())
-        overrides = self.overrides_of(student.id)
-        if known.before:
-            overrides = [rescaled(each, known.before, assignment.points) for each in overrides]
-        return StudentJob(
-            student.id,
-            student.name,
-            fetch(submission.entries),
-            variant,
-            known.imported + overrides,
-            submission.doubt,
-            obstacle,
-            submission.ignored,
-            known.lateness,
-            known.links,
-            known.inherited,
-        )
+        return job_of(self.course, self.work, submission, self.overrides_of(submission.student.id))
+
+
+def terms_of(course: Course, settings: Settings) -> Terms:
+    key = course.key
+    return Terms(
+        key.assignment, key.secret, settings.solutions, settings.unconfined, settings.sandbox
+    )
+
+
+def job_of(
+    course: Course, work: ClassWork, submission: Submission, overrides: list[Override]
+) -> StudentJob:
+    student, assignment, variant, obstacle = submission.student, course.key.assignment, "", ""
+    if course.folder and assignment.hand:
+        try:
+            variant = read_text(variant_path(course.folder, student.id))
+        except (OSError, KitError):
+            obstacle = "the key has no variant under this id"
+    known = work.backgrounds.get(student.id, Background())
+    if known.before:
+        overrides = [rescaled(each, known.before, assignment.points) for each in overrides]
+    return StudentJob(
+        student.id,
+        student.name,
+        fetch(submission.entries),
+        variant,
+        known.imported + overrides,
+        submission.doubt,
+        obstacle,
+        submission.ignored,
+        known.lateness,
+        known.links,
+        known.inherited,
+        decided=known.decided,
+    )
 
 
 def _weight(job: StudentJob) -> int:

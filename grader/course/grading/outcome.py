@@ -10,6 +10,27 @@ from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.reporting.questions import Asked
 
 Status = Literal["graded", "missing", "needs-review"]
+DoubtSort = Literal[
+    "box",  # a scanned answer that has to be confirmed
+    "open",  # an answer that needs points
+    "marks",  # these may be let stand
+    "attempts",
+    "borrowed",
+    "unclaimed",
+    "late",
+    "clash",
+    "outdated",
+    "table",
+]
+
+
+class Doubt(Struct, frozen=True, array_like=True):
+    """One thing that a score waits for."""
+
+    problem: str  # empty for the whole submission
+    text: str
+    sort: DoubtSort
+    names: list[str] = []  # of the marks that it is on, as in the variant
 
 
 class Fate(Struct, frozen=True, array_like=True):
@@ -61,6 +82,8 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     borrowed: dict[str, str] = {}  # for a problem, the classmate whose variant the answers fit
     overridden: list[str] = []  # the problems, answers and functions that overrides named
     searched: bool = False  # for faulty lines
+    doubts: list[Doubt] = []
+    pieces: list[str] = []  # the ids of all that a marker now sees of the work
 
 
 def file_holding(path: str, files: Container[str]) -> str:

@@ -33,7 +33,7 @@ class Override(Struct, frozen=True):
     how: How
     amount: float = 0
     comment: str = ""
-    source: Literal["imported", "everyone", "own"] = "own"
+    source: Literal["imported", "desk", "everyone", "own"] = "own"
 
     @property
     def sets(self) -> bool:

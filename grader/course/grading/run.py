@@ -1,28 +1,30 @@
 """A grading run, step by step: from what was handed in to the results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.submissions import Submission
+from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.flags import compare
 from backprop_kit.grader.course.grading.jobs import ClassWork, Jobs, Settings
 from backprop_kit.grader.course.grading.overrides import read_owners
-from backprop_kit.grader.course.keeping import belonging
+from backprop_kit.grader.course.keeping import belonging, last_run
 from backprop_kit.grader.course.keeping.class_work import class_work, newly_received
 from backprop_kit.grader.course.keeping.inherited import inherit
 from backprop_kit.grader.course.keeping.intake import receive, withdraw
+from backprop_kit.grader.course.keeping.key_copy import check_is_results, keep_key, kept_course
 from backprop_kit.grader.course.keeping.key_fit import check_fit
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
-from backprop_kit.grader.course.keeping.received import receiving
+from backprop_kit.grader.course.keeping.received import Received, receiving
 from backprop_kit.grader.course.keeping.rosters import enrol, inherit_roster
 from backprop_kit.grader.course.reporting import gradebook, results
 from backprop_kit.grader.course.reporting.lms_files import write_for_lms
-from backprop_kit.grader.files.saving import locked
+from backprop_kit.grader.files.saving import locked, writing
 
 COLUMN = "column"  # the heading that was filled in last time
 
@@ -35,8 +37,26 @@ def grade(
     settings: Settings | None = None,
 ) -> results.Summary:
     """Add folders, zips and tables to the work that `out` holds, and grade it all."""
-    settings = settings or Settings()
-    with locked(out), store.opened(out) as kept, receiving(out) as received:
+    with locked(out), writing(out), store.opened(out) as kept:
+        return _grade(course, sources, out, roster, settings or Settings(), kept)
+
+
+def catch_up(out: Path) -> results.Summary:
+    """Bring the results up to date with the markers' decisions, as the last run would have."""
+    check_is_results(out)
+    with writing(out), store.opened(out) as kept:
+        return _grade(kept_course(out, kept), (), out, None, last_run.last_settings(kept), kept)
+
+
+def _grade(
+    course: Course,
+    sources: Sequence[Path],
+    out: Path,
+    roster: Path | None,
+    settings: Settings,
+    kept: store.Store,
+) -> results.Summary:
+    with receiving(out) as received:
         belonging.check(course, kept, out)
         if received.is_new and belonging.predates_keeping(kept):
             received.index.inherited = inherit(kept, out, course.key.assignment)
@@ -45,10 +65,10 @@ def grade(
         notes = receive(course, received, sources, enrolment.students, roster)
         owners = read_owners(out, course.key.assignment.language)
         withdraw(received, settings.withdraw, owners)
-        work = class_work(course, received, enrolment, owners)
+        work = class_work(course, received, enrolment, owners, Journal(out))
         if not settings.force:
             check_fit(course, newly_received(work, received))
-        summary = _grade_class(course, work, kept, out, settings, received.commit)
+        summary = _grade_class(course, work, kept, out, settings, received)
     return replace(summary, unused=notes + summary.unused)
 
 
@@ -67,15 +87,19 @@ def _grade_class(
     kept: store.Store,
     out: Path,
     settings: Settings,
-    keep_work: Callable[[], None] = lambda: None,
+    received: Received | None = None,
 ) -> results.Summary:
     assignment, students = course.key.assignment, [s.student for s in work.submissions]
     table = OverrideTable(assignment, students, kept, out)
     target = _marks_column(course, work, kept, settings.column)
 
     # Whatever refuses a run has done so by now, and nothing has been changed.
-    keep_work()
+    if received:
+        received.commit()
     course = belonging.claim(course, kept)
+    if received:
+        keep_key(course, out)
+        last_run.note_settings(kept, settings)
     results.start(out, kept, [student.id for student in students])
     if target and not target.new:
         kept.note(COLUMN, target.heading)
@@ -88,6 +112,7 @@ def _grade_class(
     summary = results.write(course, work.submissions, work.strays, flags, kept, out)
     uploads = write_for_lms(work.submissions, summary, work.book, target, kept, out)
     notes = work.notes + table.conclude()
+    last_run.note_finished(kept, flags)
     jobs.find_lines()
     unchanged = len(students) - len(jobs.done)
     return replace(summary, anew=len(jobs.done), unchanged=unchanged, uploads=uploads, unused=notes)
@@ -106,12 +131,12 @@ def _marks_column(
     return gradebook.target(work.book[0], titles, sum(assignment.points.values()), asked)
 
 
-def protection(scheduler: str = "") -> str:
+def protection(scheduler: str = "", sandbox: str = "", unconfined: bool = False) -> str:
     """A line on the guards that students' code will run under."""
     if scheduler:
         from backprop_kit.grader.course.cluster import protections
 
-        return protections(scheduler)
-    from backprop_kit.grader.code.sandbox import processes
+        return protections(scheduler, sandbox, unconfined)
+    from backprop_kit.grader.code.sandbox import choosing
 
-    return processes.protection()
+    return choosing.protection(sandbox, unconfined)

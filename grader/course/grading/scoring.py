@@ -1,6 +1,7 @@
 """From a student's marks to their score: the overrides, from one answer up, and the late rule."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from math import ceil
 from typing import NamedTuple
@@ -10,12 +11,12 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.collecting.lateness import Charge
 from backprop_kit.grader.course.deadline import DAY
-from backprop_kit.grader.course.grading.outcome import Outcome, Part
+from backprop_kit.grader.course.grading.outcome import Doubt, Outcome, Part
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OVERRIDES, TOTAL, Override
 from backprop_kit.grader.files.saving import figure
 from backprop_kit.grader.trace.answers import plain_name
 
-SOURCES = ("imported", "everyone", "own")  # each overrules those before it
+SOURCES = ("imported", "desk", "everyone", "own")  # each overrules those before it
 
 
 class Scored(NamedTuple):
@@ -47,13 +48,17 @@ def score(
     overrides: Sequence[Override],
     charge: Charge,
     unclaimed: str = "",
+    held: Sequence[Doubt] = (),
 ) -> Scored:
-    """`unclaimed` says why work that may be the student's was not marked as theirs."""
+    """`unclaimed` says why work that may be the student's was not marked as theirs.
+
+    `held` are doubts on the whole submission.
+    """
     parts = dict(zip(points, marked, strict=True))
     own = any(o.sets and o.source != "everyone" and o.problem != DAYS_LATE for o in overrides)
-    if not (own or unclaimed or any(part.report or part.doubt for part in marked)):
+    if not (own or unclaimed or held or any(part.report or part.doubt for part in marked)):
         outcome = Outcome(student, "missing", None, list(marked), "nothing was handed in")
-        return Scored(outcome, [o for o in overrides if o.how == "comment" and o.source == "own"])
+        return Scored(outcome, [o for o in overrides if o.how == "comment" and _is_personal(o)])
     applied, on_total = [], []
     for override in _in_order(overrides, points):
         if override.problem == TOTAL:
@@ -70,8 +75,9 @@ def score(
     applied += on_total
     outcome = Outcome(student, "graded", None, list(parts.values()), late=_told(charge.late))
     is_final = any(override.sets for override in on_total)
-    if not is_final and (doubt := _doubt(parts, charge, unclaimed)):
-        return Scored(replace(outcome, status="needs-review", reason=doubt), applied)
+    held = [*_on_the_whole(parts, charge, unclaimed), *held]
+    if not is_final and (reason := _reason(parts, held)):
+        return Scored(replace(outcome, status="needs-review", reason=reason, doubts=held), applied)
     total = sum(part.score or 0 for part in parts.values())
     percent = 0 if is_final else charge.percent or 0
     penalty = round(total * percent / 100, 6)
@@ -158,16 +164,32 @@ def _faulted(parts: dict[str, Part], fault: str) -> dict[str, Part]:
     }
 
 
-def _doubt(parts: Mapping[str, Part], charge: Charge, unclaimed: str) -> str:
-    doubts = [part.doubt for part in parts.values()]
-    if any(part.score is None for part in parts.values()):
-        doubts.append(unclaimed)
+def _is_personal(override: Override) -> bool:
+    return override.source in ("desk", "own")
+
+
+def _on_the_whole(parts: Mapping[str, Part], charge: Charge, unclaimed: str) -> Iterator[Doubt]:
+    if unclaimed and any(part.score is None for part in parts.values()):
+        yield Doubt("", unclaimed, "unclaimed")
     if charge.percent is None:
-        doubts.append(
+        text = (
             "the late rule needs to know how late this was: give Moodle's worksheet as --roster, "
             f"or the days in {OVERRIDES}, under the problem '{DAYS_LATE}'"
         )
-    return "; ".join(dict.fromkeys(filter(None, doubts)))
+        yield Doubt("", text, "late")
+
+
+def _reason(parts: Mapping[str, Part], held: Sequence[Doubt]) -> str:
+    """Where there are several problems, each doubt follows the names of those that it is on."""
+    problems = defaultdict[str, list[str]](list)
+    for label, part in parts.items():
+        if part.doubt:
+            problems[part.doubt].append(label)
+    reasons = []
+    for text, labels in problems.items():
+        is_placed = len(parts) == 1 or text.startswith((OVERRIDES, f"{labels[0]}: "))
+        reasons.append(text if is_placed else f"{', '.join(labels)}: {text}")
+    return "; ".join([*reasons, *(doubt.text for doubt in held if doubt.text not in problems)])
 
 
 def _explained(
@@ -178,7 +200,7 @@ def _explained(
     if lacking and not is_final:
         reasons.append(f"nothing was handed in for {', '.join(lacking)}")
     changes = [o for o in applied if o.how != "comment" and o.problem != DAYS_LATE]
-    if any(override.source == "own" for override in changes):
+    if any(map(_is_personal, changes)):
         reasons.append("overridden")
     return "; ".join(filter(None, [*reasons, lateness]))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.grading.code_marks import CodeRuns
 from backprop_kit.grader.course.grading.outcome import Outcome
 
 FORMAT = 1
@@ -38,6 +39,18 @@ class Store:
         self._db.execute("REPLACE INTO work VALUES (?, ?, ?)", row)
         if time.monotonic() - self._committed > SECONDS_BETWEEN_COMMITS:
             self.commit()
+
+    def code_runs(self, student: str, terms: str | None = None) -> CodeRuns | None:
+        """None unless the student was graded under the digest `terms`, if that is given."""
+        query = "SELECT terms, runs FROM code WHERE student = ?"
+        row = self._db.execute(query, [student]).fetchone()
+        if not row or terms not in (None, row[0]):
+            return None
+        return msgspec.json.decode(row[1], type=CodeRuns)
+
+    def put_code_runs(self, student: str, terms: str, runs: CodeRuns) -> None:
+        row = student, terms, msgspec.json.encode(runs)
+        self._db.execute("REPLACE INTO code VALUES (?, ?, ?)", row)
 
     def drop(self, student: str) -> None:
         self._db.execute("DELETE FROM work WHERE student = ?", [student])
@@ -72,8 +85,10 @@ def opened(results: Path) -> Iterator[Store]:
             db.executescript(
                 "CREATE TABLE IF NOT EXISTS work (student TEXT PRIMARY KEY, digest TEXT, outcome);"
                 "CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);"
-                f"PRAGMA user_version = {FORMAT};"
+                "CREATE TABLE IF NOT EXISTS code (student TEXT PRIMARY KEY, terms TEXT, runs);"
             )
+            if not version:  # else nothing is written, so a reader need not wait for a run
+                db.execute(f"PRAGMA user_version = {FORMAT}")
             try:
                 yield Store(db)
             finally:  # each row is whole, so what an interrupted run has done is worth keeping

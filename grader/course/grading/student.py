@@ -1,19 +1,35 @@
 """A worker's whole job for one student: mark, work out the score, and write the feedback."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.errors import GraderError, KitError
 from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.collecting.lateness import Charge, Lateness, charge
+from backprop_kit.grader.course.collecting.pieces import piece_id
 from backprop_kit.grader.course.deadline import DAY
+from backprop_kit.grader.course.decisions.decided import Decided
+from backprop_kit.grader.course.grading import waiting
+from backprop_kit.grader.course.grading.code_marks import CodeRuns
 from backprop_kit.grader.course.grading.outcome import Fate, Outcome, Part, file_holding
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OWNERS, Override
-from backprop_kit.grader.course.grading.scoring import as_it_stands, in_points, score
+from backprop_kit.grader.course.grading.scoring import (
+    SOURCES,
+    Scored,
+    as_it_stands,
+    in_points,
+    score,
+)
 from backprop_kit.grader.course.grading.similarity import answer_prints, wrong_answer_prints
-from backprop_kit.grader.course.grading.submission import Marking, SubmissionMarker
+from backprop_kit.grader.course.grading.submission import (
+    NOT_RUN,
+    Marking,
+    SubmissionMarker,
+    without,
+)
 from backprop_kit.grader.course.reporting.feedback import remarks_on, student_page
 from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.exercises.catalogue import parse_exercise
@@ -29,6 +45,7 @@ class Terms(Struct, frozen=True):
     secret: str
     solutions: bool = False  # whether feedback shows the worked solution
     trusted: bool = False  # whether code may run where it can't be confined
+    sandbox: str = ""
 
 
 class StudentJob(Struct, frozen=True):
@@ -46,16 +63,29 @@ class StudentJob(Struct, frozen=True):
     links: dict[str, str] = {}  # where the copy of each file is
     inherited: Outcome | None = None  # the marks of earlier work whose files were not kept
     borrowed: dict[str, str] = {}  # for a problem, the classmate whose variant the answers fit
+    decided: Decided = field(default_factory=Decided)
+    runs: CodeRuns | None = None  # of their code, when they were last graded on these terms
+
+
+class Graded(NamedTuple):
+    outcome: Outcome
+    page: str  # the feedback
+    runs: CodeRuns
 
 
 class StudentGrader:
-    def __init__(self, terms: Terms, lines: bool = False) -> None:
-        self.terms = terms
-        self.marker = SubmissionMarker(terms.assignment, terms.secret, terms.trusted, lines)
+    """Without `feedback`, it saves the time of writing the page."""
+
+    def __init__(self, terms: Terms, lines: bool = False, feedback: bool = True) -> None:
+        self.terms, self.feedback = terms, feedback
+        self.marker = SubmissionMarker(
+            terms.assignment, terms.secret, terms.trusted, lines, terms.sandbox
+        )
         self.close = self.marker.close
 
-    def __call__(self, job: StudentJob) -> tuple[Outcome, str]:
-        """The outcome and the feedback page."""
+    def __call__(self, job: StudentJob) -> Graded:
+        if job.runs is None:  # an assignment that can't be run stops the whole run
+            self.marker.code.start()
         if job.obstacle:
             return unmarked(self.terms, job, job.obstacle)
         try:
@@ -65,45 +95,79 @@ class StudentGrader:
             else:
                 variant = self.terms.assignment.variant(self.terms.secret, job.student)
             uploads = [file for file in unzipped(job.uploads) if file.path not in job.ignored]
-            marking = self.marker.mark(variant, uploads, job.student)
+            runs = job.runs or NOT_RUN
+            marking = self.marker.mark(variant, uploads, job.student, job.decided, runs)
             marking.files.extend(
                 Fate(path, "set-aside", f"set aside in {OWNERS}") for path in job.ignored
             )
-            return _conclude(self.terms, job, variant, marking)
+            return _conclude(self.terms, job, variant, marking, self.feedback)
+        except GraderError:  # it says nothing of this student, and would strike the next one too
+            raise
         except Exception as error:  # no submission may stop the run
             cause = error if isinstance(error, KitError) else f"marking failed: {error!r}"
             return unmarked(self.terms, job, str(cause)[:300].encode(errors="replace").decode())
 
 
-def unmarked(terms: Terms, job: StudentJob, reason: str) -> tuple[Outcome, str]:
-    """For work that could not be marked, though the instructor may still give it a score."""
+def unmarked(terms: Terms, job: StudentJob, reason: str) -> Graded:
+    """For work that could not be marked, though a person may still give it a score."""
     parts = [Part(doubt=reason if job.uploads else job.doubt) for _ in terms.assignment.points]
     files = [Fate(upload.path, "needs-review", reason) for upload in job.uploads]
-    outcome, page = _conclude(terms, job, None, Marking(parts, (), files))
-    return replace(outcome, lasting=False), page
+    piece = piece_id([upload.data for upload in job.uploads])
+    outdated = job.decided.outdated({piece: []})
+    marking = Marking(parts, (), files, [piece], without(job.decided, outdated), outdated)
+    graded = _conclude(terms, job, None, marking)
+    return graded._replace(outcome=replace(graded.outcome, lasting=False))
 
 
 def _conclude(
-    terms: Terms, job: StudentJob, variant: Exercise | None, marking: Marking
-) -> tuple[Outcome, str]:
-    assignment = terms.assignment
+    terms: Terms, job: StudentJob, variant: Exercise | None, marking: Marking, feedback: bool = True
+) -> Graded:
+    scored, late = _scored(terms.assignment, job, variant, marking)
+    outcome, page = scored.outcome, ""
+    if feedback:
+        remarks = remarks_on(scored, marking.notes, late.late)
+        name = f"{job.name} ({job.student})" if job.name else job.student
+        page = student_page(terms.assignment, name, variant, outcome, remarks, terms.solutions)
+    return Graded(outcome, page, marking.runs)
+
+
+def _scored(
+    assignment: Assignment, job: StudentJob, variant: Exercise | None, marking: Marking
+) -> tuple[Scored, Charge]:
+    decided, points = marking.decided, assignment.points
     parts = list(_parts(assignment, job, variant, marking))
     files = [*(job.inherited.files if job.inherited else ()), *marking.files]
-    late = _charge(assignment, job, files)
-    scored = score(job.student, parts, assignment.points, job.overrides, late, job.doubt)
+    overrides = [*job.overrides, *_awarded(decided)]
+    late = _charge(assignment, job, overrides, files)
+    unclaimed = "" if decided.accepts("", job.doubt) else job.doubt
+    held = list(waiting.about_decisions(decided, marking.outdated))
+    scored = score(job.student, parts, points, overrides, late, unclaimed, held)
+    outcome, doubts = scored.outcome, []
+    if outcome.status == "needs-review":
+        problems = dict(zip(points, outcome.parts, strict=True))
+        doubts = [*waiting.about_problems(problems, variant, job.borrowed, ()), *outcome.doubts]
     code = (part.report for part in marking.parts[len(assignment.hand) :])
     outcome = replace(
-        scored.outcome,
-        files=[_settled(fate, scored.outcome) for fate in files],
+        outcome,
+        files=[_settled(fate, outcome) for fate in files],
         comment=" ".join(override.comment for override in scored.applied if override.comment),
         lasting=not any(report and report.doubt for report in code),
         links=job.links,
         borrowed=job.borrowed,
         overridden=sorted({override.problem for override in scored.applied}),
+        searched=marking.runs.searched,
+        doubts=doubts,
+        pieces=marking.pieces,
     )
-    remarks = remarks_on(scored, marking.notes, late.late)
-    name = f"{job.name} ({job.student})" if job.name else job.student
-    return outcome, student_page(assignment, name, variant, outcome, remarks, terms.solutions)
+    return scored._replace(outcome=outcome), late
+
+
+def _awarded(decided: Decided) -> Iterator[Override]:
+    for award in decided.awards:
+        if award.points is None:
+            yield Override(award.name, "comment", 0, award.comment, "desk")
+        else:
+            yield Override(award.name, "set", award.points, award.comment, "desk")
 
 
 def _parts(
@@ -113,13 +177,14 @@ def _parts(
     problems = iter(parts_of(variant).values())
     inherited = iter(job.inherited.parts if job.inherited else ())
     for (label, points), marked in zip(assignment.points.items(), marking.parts, strict=True):
-        part, earlier = in_points(marked, points), next(inherited, None)
-        if part.report and label in job.borrowed:
-            claim = f"{label}: answers fit the variant of {job.borrowed[label]}"
+        part = in_points(waiting.as_accepted(marked, label, marking.decided), points)
+        earlier = next(inherited, None)
+        claim = waiting.borrowing_claim(label, job.borrowed.get(label, ""))
+        if part.report and label in job.borrowed and not marking.decided.accepts(label, claim):
             doubt = f"{claim}; {part.doubt}" if part.doubt else as_it_stands(claim, part.report)
             part = replace(part, score=None, doubt=doubt)
         if earlier and _is_untouched(part) and not _is_untouched(earlier):
-            part = in_points(earlier, points)
+            part = in_points(waiting.as_accepted(earlier, label, marking.decided), points)
         if problem := next(problems, None):
             marks = part.report.marks if part.report else ()
             part = replace(
@@ -136,11 +201,13 @@ def _is_untouched(part: Part) -> bool:
     return not part.doubt and all(mark.verdict == "blank" for mark in marks)
 
 
-def _charge(assignment: Assignment, job: StudentJob, files: list[Fate]) -> Charge:
+def _charge(
+    assignment: Assignment, job: StudentJob, overrides: list[Override], files: list[Fate]
+) -> Charge:
     """By the days that the instructor gave, or else by the files that count."""
-    stated = [override for override in job.overrides if override.problem == DAYS_LATE]
+    stated = [override for override in overrides if override.problem == DAYS_LATE]
     if stated:
-        days = max(stated, key=lambda override: override.source == "own").amount * DAY
+        days = max(stated, key=lambda override: SOURCES.index(override.source)).amount * DAY
         return charge(assignment.deadline, job.student, [Lateness(days, days)])
     counted = (file_holding(f.path, job.lateness) for f in files if f.status != "set-aside")
     return charge(assignment.deadline, job.student, [job.lateness[f] for f in counted if f])

@@ -1,16 +1,20 @@
 """Marking one student's files. Where it is unclear what to mark, nothing is marked."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, derived, parts_of
-from backprop_kit.grader.course.collecting.choosing import Choice, by_hand, in_code
+from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.collecting.choosing import Choice, by_hand
+from backprop_kit.grader.course.collecting.entered import with_entered
+from backprop_kit.grader.course.collecting.pieces import pieces_of
 from backprop_kit.grader.course.collecting.unread import with_unread_files
 from backprop_kit.grader.course.collecting.work import Work, read_work
+from backprop_kit.grader.course.decisions.decided import Decided
+from backprop_kit.grader.course.decisions.records import Decision
+from backprop_kit.grader.course.grading.code_marks import CodeMarker, CodeRuns
 from backprop_kit.grader.course.grading.outcome import Fate, Part
 from backprop_kit.grader.course.grading.similarity import definitions
 from backprop_kit.grader.exercises.exercise import Exercise
@@ -19,31 +23,33 @@ from backprop_kit.grader.files.archives import Upload, unzipped
 from backprop_kit.grader.trace.answers import plain_name
 
 ANOTHER = "another attempt counts"
+UNDECIDED, NOT_RUN = Decided(), CodeRuns()
 
 
 class Marking(Struct, frozen=True):
     parts: list[Part]  # one for each problem, with the marks under their names on the sheet
     notes: tuple[str, ...]  # remarks on the answer file as a whole
     files: list[Fate]
+    pieces: list[str] = []
+    decided: Decided = field(default_factory=Decided)  # about this very work
+    outdated: list[Decision] = []  # about work that has changed since
+    runs: CodeRuns = field(default_factory=CodeRuns)
 
 
 class SubmissionMarker:
     """Marks any number of students for one assignment. Close it, or use it in a `with`."""
 
     def __init__(
-        self, assignment: Assignment, secret: str, trusted: bool = False, lines: bool = False
+        self,
+        assignment: Assignment,
+        secret: str,
+        trusted: bool = False,
+        lines: bool = False,
+        sandbox: str = "",
     ) -> None:
-        self.assignment, self.lines = assignment, lines
-        with ExitStack() as stack:
-            self._checkers = [
-                stack.enter_context(
-                    problem.program.checking(
-                        derived(secret, "probes"), assignment.locale, trusted, problem.points
-                    )
-                )
-                for problem in assignment.code
-            ]
-            self.close = stack.pop_all().close
+        self.assignment = assignment
+        self.code = CodeMarker(assignment, secret, trusted, lines, sandbox)
+        self.close = self.code.close
 
     def __enter__(self) -> Self:
         return self
@@ -51,28 +57,57 @@ class SubmissionMarker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def mark(self, variant: Exercise | None, uploads: list[Upload], student: str = "") -> Marking:
+    def mark(
+        self,
+        variant: Exercise | None,
+        uploads: list[Upload],
+        student: str = "",
+        decided: Decided = UNDECIDED,
+        runs: CodeRuns = NOT_RUN,
+    ) -> Marking:
         names = set(map(plain_name, variant.names())) if variant else set()
         language = self.assignment.language
         works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
+        pieces = pieces_of(variant, works, self.code.functions, {})
+        outdated = decided.outdated(pieces)
+        decided = without(decided, outdated)
+
         hand = list(by_hand(variant, works, student)) if variant else []
-        code = [
-            in_code(partial(check, lines=self.lines), _defined_as(code.functions), works)
-            for code, check in self._checkers
-        ]
+        code, runs = self.code.mark(works, runs)
         choices = with_unread_files(hand, code, works)
         hand, code = choices[: len(hand)], choices[len(hand) :]
+        if variant and decided.standing:
+            hand = _as_decided(hand, variant, decided, works)
+
         prefixes = zip(hand, parts_of(variant), strict=True)
         parts = [_hand_part(choice, variant, prefix) for choice, prefix in prefixes]
         parts += map(_code_part, code)
         reports = [c.report for c in hand if c.report] if isinstance(variant, Paper) else []
         notes = tuple(dict.fromkeys(note for report in reports for note in report.notes))
-        return Marking(parts, notes, _fates(works, choices))
+        return Marking(parts, notes, _fates(works, hand + code), [*pieces], decided, outdated, runs)
 
 
-def _defined_as(functions: Sequence[str]) -> list[str]:
-    """The names that follow `def` in a file, which for a method lack its class."""
-    return [name.rpartition(".")[2] for name in functions]
+def without(decided: Decided, outdated: Sequence[Decision]) -> Decided:
+    return replace(decided, standing=tuple(d for d in decided.standing if d not in outdated))
+
+
+def _as_decided(
+    hand: list[Choice], variant: Exercise, decided: Decided, works: list[Work]
+) -> list[Choice]:
+    """Points for one answer need its problem to have marks, even if only a photo came."""
+    choices, answers = [], decided.answers
+    for n, (choice, (prefix, problem)) in enumerate(
+        zip(hand, parts_of(variant).items(), strict=True), 1
+    ):
+        names = (prefix + name for name in problem.names())
+        entered = {name: answers[name] for name in names if name in answers}
+        awarded = any(a.name.startswith(f"p{n}_") and a.points is not None for a in decided.awards)
+        if entered or (awarded and not choice.report):
+            if not choice.counted:
+                choice = choice._replace(counted=[work for work in works if work.has_picture])
+            choice = with_entered(choice, variant, prefix, entered)
+        choices.append(choice)
+    return choices
 
 
 def _hand_part(choice: Choice, variant: Exercise | None, prefix: str) -> Part:

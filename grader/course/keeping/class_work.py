@@ -8,6 +8,9 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting import lateness
 from backprop_kit.grader.course.collecting.submissions import Submission
+from backprop_kit.grader.course.decisions.decided import decided_about
+from backprop_kit.grader.course.decisions.journal import Journal
+from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.jobs import Background, ClassWork
 from backprop_kit.grader.course.grading.outcome import file_holding
@@ -21,10 +24,15 @@ from backprop_kit.grader.files.tables import TABLES
 
 
 def class_work(
-    course: Course, received: Received, enrolment: Enrolment, owners: Mapping[str, str]
+    course: Course,
+    received: Received,
+    enrolment: Enrolment,
+    owners: Mapping[str, str],
+    journal: Journal,
 ) -> ClassWork:
     index, assignment = received.index, course.key.assignment
-    chosen = dict.fromkeys(index.withdrawn, SET_ASIDE) | dict(owners)
+    chosen = dict(_decided_owners(journal, index, enrolment.students))
+    chosen |= dict.fromkeys(index.withdrawn, SET_ASIDE) | dict(owners)
     found = gather(received, enrolment.students, course.answer_names(), chosen, assignment.language)
     lone_tables = _lone_tables(index) & received.added
     for stray in found.strays:
@@ -44,6 +52,8 @@ def class_work(
         )
         for submission in submissions
     }
+    for id in backgrounds.keys() & journal.students():
+        backgrounds[id] = replace(backgrounds[id], decided=decided_about(journal, id))
     ids = {id.casefold(): id for id in backgrounds}
     for mark in index.marks:
         backgrounds[ids[mark.student.casefold()]].imported.append(mark.override)
@@ -63,6 +73,25 @@ def newly_received(work: ClassWork, received: Received) -> Iterator[Submission]:
     for submission in work.submissions:
         if entries := [e for e in submission.entries if file_holding(e.path, received.added)]:
             yield replace(submission, entries=entries)
+
+
+def _decided_owners(
+    journal: Journal, index: Index, students: list[Student] | None
+) -> Iterator[tuple[str, str]]:
+    """Each stays with the version of the file that the marker saw, even once that is replaced."""
+    decisions = [d for d in decided_about(journal, "").standing if d.matter.sort == "owner"]
+    if not decisions:
+        return
+    directory, shown = Directory(students or ()), {file.shown: file for file in index.files}
+    versions = {(file.name, file.digest): file for file in index.files}
+    for decision in decisions:
+        path, owner = decision.matter.name, decision.value or SET_ASIDE
+        if students and owner != SET_ASIDE and len(directory.called(owner)) != 1:
+            continue
+        if not (decision.seen and (name := file_holding(path, shown))):
+            yield path, owner
+        elif seen := versions.get((shown[name].name, decision.seen[0])):
+            yield seen.shown + path.removeprefix(name), owner
 
 
 def _lone_tables(index: Index) -> set[str]:

@@ -1,0 +1,131 @@
+"""What markers decide at the desk, as the grading run takes it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from classroom import MIXED, answers, grade, issue, override, put, scores, table, text, trace
+from decisions_taken import decide
+
+from backprop_kit.grader.code.assignment import load_code_assignment
+from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.decisions.decided import Decided, decided_about
+from backprop_kit.grader.course.decisions.journal import Journal
+from backprop_kit.grader.course.decisions.records import doubt_name
+from backprop_kit.grader.course.grading.run import catch_up
+from backprop_kit.grader.course.reopened import Reopened
+
+TWO = '[[problems]]\nkind = "backprop"\npoints = 20\n[[problems]]\nkind = "recall"\n'
+
+
+def caught_up(out="results"):
+    catch_up(Path(out))
+    return {row["student"]: row for row in table(f"{out}/grades.csv")}
+
+
+def test_a_photo_that_is_typed_in_earns_what_the_typed_file_would(kit):
+    issue(kit, 1)
+    slipped = trace("s001", "updated-weights")
+    put({"typed/s001.txt": answers("s001", "updated-weights"), "in/s001.jpg": b"photo"})
+    typed = grade(kit, "typed", out="typed-results")["s001"]
+    assert scores(grade(kit)) == {"s001": "needs-review"}
+    *most, last = slipped
+    decide("answer", "s001", {name: slipped[name] for name in most})
+    assert scores(caught_up()) == {"s001": "needs-review"}
+    assert [doubt.names for doubt in Reopened(Path("results")).outcome("s001").doubts] == [[last]]
+    decide("answer", "s001", {last: slipped[last]})
+    assert caught_up()["s001"] == typed
+    assert typed["mistakes"] == "updated-weights"
+    assert table("results/files.csv")[0]["status"] == "graded"
+
+
+@pytest.mark.parametrize(
+    "change", [["late"], ["--withdraw", "in/s001.jpg"]], ids=["resubmitted", "withdrawn"]
+)
+@pytest.mark.parametrize("sort", ["points", "answer"])
+def test_a_decision_does_not_apply_to_other_work(kit, sort, change):
+    issue(kit, 1)
+    put({"in/s001.jpg": b"photo", "late/s001.jpg": b"another photo"})
+    grade(kit)
+    values = {"p1": "7"} if sort == "points" else trace("s001")
+    decide(sort, "s001", values)
+    first = scores(grade(kit))["s001"]
+    assert float(first) > 0
+    row = grade(kit, None, *change)["s001"]
+    assert row["status"] == "needs-review"
+    assert "the work has changed since a marker decided" in row["reason"]
+    decide(sort, "s001", values)
+    assert scores(caught_up())["s001"] == first
+
+
+def test_the_reason_names_the_problem_that_is_still_in_doubt(kit):
+    put({"two.toml": TWO, "in/s001.jpg": b"photo"})
+    issue(kit, 1, "two.toml")
+    assert grade(kit)["s001"]["reason"].startswith("p1, p2: s001.jpg")
+    decide("points", "s001", {"p1": "12"}, comment="Mind the <bias>.")
+    assert caught_up()["s001"]["reason"].startswith("p2: s001.jpg")
+    (doubt,) = Reopened(Path("results")).outcome("s001").doubts
+    decide("doubt", "s001", {doubt_name(doubt.problem, doubt.text): "accepted"})
+    assert scores(caught_up()) == {"s001": "12"}
+    assert "Mind the &lt;bias&gt;." in text("results/feedback/s001.html")
+    override("s001,p1,15,")
+    assert scores(caught_up()) == {"s001": "15"}
+
+
+def test_markers_who_disagree_leave_the_student_in_review(kit):
+    issue(kit, 1)
+    put({"in/s001.txt": answers("s001")})
+    grade(kit)
+    shutil.copytree("results", "copy")
+    decide("points", "s001", {"p1": "5"})
+    decide("points", "s001", {"p1": "6"}, out="copy")
+    shutil.copytree("copy/decisions", "results/decisions", dirs_exist_ok=True)
+    assert caught_up()["s001"]["reason"] == "markers disagree on p1"
+
+
+def test_an_owner_stays_with_the_file_that_was_seen(kit):
+    issue(kit, 2)
+    put({"in/answers.txt": answers("s001"), "in/s002.txt": answers("s002")})
+    full = grade(kit)["s002"]["score"]
+    decide("owner", "", {"answers.txt": "s001"})
+    assert scores(caught_up()) == {"s001": full, "s002": full}
+    put({"in/answers.txt": answers("s002", "updated-weights")})
+    assert scores(grade(kit)) == {"s001": full, "s002": full, "answers": "needs-review"}
+
+
+def test_a_copy_of_the_results_opens_alone_and_runs_no_code_again(kit, monkeypatch):
+    put({"mixed.toml": MIXED, "roster.csv": "student\ns001\n"})
+    secret = "a-secret-of-the-key"
+    kit("issue", "mixed.toml", "--roster", "roster.csv", "--out", "issued", "--secret", secret)
+    right = trace("s001")
+    put({"in/s001/a.py": load_code_assignment("code-backprop").solution, "in/s001/a.png": b"png"})
+    grade(kit, "in", "--solutions")
+    shutil.move("results", "elsewhere")
+    shutil.rmtree("issued")
+    shutil.rmtree("in")
+    monkeypatch.setattr(Checker, "__init__", lambda *_, **__: pytest.fail("code was run"))
+    results = Reopened(Path("elsewhere"))
+    assert results.regrade("s001", Decided()).doubts == results.outcome("s001").doubts != []
+    decide("answer", "s001", right, out="elsewhere")
+    outcome = results.regrade("s001", decided_about(Journal(Path("elsewhere")), "s001"))
+    assert not results.is_stale()
+    row = caught_up("elsewhere")["s001"]
+    assert outcome.score == float(row["score"]) == float(row["max"])
+    assert results.is_stale()
+    page = text("elsewhere/feedback/s001.html")
+    assert "Worked solution" in page
+    assert secret not in page
+
+
+def test_results_without_their_key_say_what_is_needed(kit):
+    with pytest.raises(KitError, match="no results are here"):
+        Reopened(Path("results"))
+    issue(kit, 1)
+    put({"in/s001.txt": answers("s001")})
+    grade(kit)
+    shutil.rmtree("results/received/key")
+    with pytest.raises(KitError, match="backprop-kit grade ISSUED --out results"):
+        Reopened(Path("results"))
+    grade(kit, None)
+    assert list(Reopened(Path("results")).students) == ["s001"]
