@@ -1,6 +1,6 @@
 """Ways of making a mistake in code, and the models that say what each would return."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Literal, NamedTuple, Protocol
@@ -42,7 +42,7 @@ def has(wrong: WrongCodes, point: str) -> bool:
     return any(code.point == point for code in wrong)
 
 
-class Probed(Protocol):
+class Probed(Hashable, Protocol):
     """What a model needs of a `Task`."""
 
     name: str

@@ -66,7 +66,7 @@ class _Recorder(Play):
         earlier, arguments = self._previous.get(id(owner), (name, {}))
         if earlier != name and read & held.keys() - words:
             for key, value in arguments.items():
-                now = self.latest[name].get(key)
+                now = self.latest[name].get(key, ())
                 if isinstance(value, np.ndarray) and not np.array_equal(value, now):
                     context[f"{key} ({earlier})"] = value
         return context
