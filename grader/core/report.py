@@ -31,6 +31,7 @@ class Mark(Struct, frozen=True):
     file: str = ""
     pointer: str = ""  # a sentence on what those lines are
     quoted: str = ""  # the lines themselves, each after its place
+    handwriting: str = ""  # a picture of what was written, as a data URI; only for a page
 
     @property
     def may_have_lines(self) -> bool:

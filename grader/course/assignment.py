@@ -15,7 +15,9 @@ from backprop_kit.grader.course.deadline import Deadline, LateTable, read_deadli
 from backprop_kit.grader.course.portable_code import PortableCode
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.exercise import Exercise, Level
+from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
+from backprop_kit.grader.files.own_words import images_of
 from backprop_kit.grader.files.records import choose, lower_keys, read_toml, to_record
 from backprop_kit.grader.text.notation import PRESETS, Notation, Preset
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
@@ -60,6 +62,8 @@ class HandProblem(Struct, frozen=True):
     fixed: dict[str, Any] | None = None  # an exercise file's table, the same for everybody
     # The kind's weights when the key was first written, so that a late joiner gets the same.
     usual_weights: dict[str, float] = {}
+    keep_last: bool = False  # likewise: whether "None of the above" was left out of the shuffle
+    images: dict[str, str] = {}  # which the key holds here alone, and not in each variant
 
     @property
     def weights(self) -> dict[str, float] | None:
@@ -87,6 +91,7 @@ class Assignment(Struct, frozen=True):
     code: list[CodeProblem]
     instructions: str = ""  # Markdown, for the top of each sheet
     deadline: Deadline = Deadline()
+    images: dict[str, str] = {}  # of the instructions
 
     @property
     def locale(self) -> Locale:
@@ -115,16 +120,20 @@ class Assignment(Struct, frozen=True):
         locale = {"language": self.language, "notation": to_builtins(self.notation)}
         try:
             if problem.fixed is None:
-                exercise = catalogue.draw(problem.kind, seed, problem.options | locale)
+                own = {"keep_last": problem.keep_last} if "questions" in problem.options else {}
+                exercise = catalogue.draw(problem.kind, seed, own | problem.options | locale)
                 exercise = replace(exercise, weights=problem.weights)
             else:
                 exercise = catalogue.parse_exercise(problem.fixed | locale, "exercise")
         except KitError as error:
             raise KitError(f"{self.name}: problem p{index + 1}: {error}") from None
         ask = exercise.ask or tuple(question.name for question in exercise.questions)
-        return replace(
-            exercise, points=problem.points, title=problem.title or exercise.title, ask=ask
-        )
+        title = problem.title or exercise.title
+        return replace(exercise, points=problem.points, title=title, ask=ask, images=problem.images)
+
+    def illustrated(self, variant: Exercise) -> Exercise:
+        """A variant from the key, with the images that its text shows."""
+        return _with_images(variant, [problem.images for problem in self.hand])
 
     def titles(self, variant: Exercise | None) -> list[Inline]:
         """What each problem is called."""
@@ -146,6 +155,20 @@ def derived(secret: str, purpose: str) -> str:
 def parts_of(variant: Exercise | None) -> dict[str, Exercise]:
     """A variant's problems, by the prefix of their answers' names."""
     return variant.parts if isinstance(variant, Paper) else {"": variant} if variant else {}
+
+
+def without_images(variant: Exercise) -> Exercise:
+    return _with_images(variant, [{} for _ in parts_of(variant)])
+
+
+def _with_images(variant: Exercise, images: Sequence[dict[str, str]]) -> Exercise:
+    parts = list(parts_of(variant).values())
+    if [part.images for part in parts] == images:
+        return variant
+    parts = [replace(part, images=own) for part, own in zip(parts, images, strict=False)]
+    if isinstance(variant, Paper):
+        return replace(variant, problems=tuple(map(catalogue.to_table, parts)))
+    return parts[0]
 
 
 def built_in() -> dict[str, Path]:
@@ -185,8 +208,17 @@ def load_assignment(
     code = [problem for problem in problems if isinstance(problem, CodeProblem)]
     title = code[0].title if is_code_assignment(path) else written.title or name
     title = next((locale.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
+    images = images_of({"instructions": written.instructions}, path.parent, str(path))
     return Assignment(
-        name, title, locale.language, locale.notation, hand, code, written.instructions, deadline
+        name,
+        title,
+        locale.language,
+        locale.notation,
+        hand,
+        code,
+        written.instructions,
+        deadline,
+        images,
     )
 
 
@@ -214,12 +246,16 @@ def _problem(
             PortableCode.of(code), points, written.title or locale.text(code.heading())
         )
     if written.exercise:
-        exercise = catalogue.load_exercise(beside / written.exercise)
+        file = beside / written.exercise
+        exercise = catalogue.load_exercise(file)
         if isinstance(exercise, Paper):
             raise KitError(f"{where}: {written.exercise} is a whole paper; give one exercise file")
         points = written.points or exercise.points or USUAL_POINTS
-        return HandProblem(exercise.kind, points, written.title, fixed=catalogue.to_table(exercise))
+        return _fixed(exercise, points, written.title, file.parent, str(file))
     options = lower_keys(written.options)
+    if written.kind.strip().lower() == Open.kind:
+        exercise = catalogue.parse_exercise(options | {"kind": Open.kind}, f"{where}: options")
+        return _fixed(exercise, written.points or USUAL_POINTS, written.title, beside, where)
     if options.keys() & {"language", "notation"}:
         raise KitError(
             f"{where}: set language and notation at the top of the file, for all problems"
@@ -227,4 +263,13 @@ def _problem(
     options |= {"level": written.level} if written.level else {}
     catalogue.parse_options(written.kind, options, where)
     kind, points = catalogue.kind_called(written.kind), written.points or USUAL_POINTS
-    return HandProblem(kind.kind, points, written.title, options, None, dict(kind.usual_weights))
+    weights, images = dict(kind.usual_weights), images_of(options, beside, where)
+    return HandProblem(
+        kind.kind, points, written.title, options, None, weights, keep_last=True, images=images
+    )
+
+
+def _fixed(exercise: Exercise, points: float, title: str, beside: Path, where: str) -> HandProblem:
+    table = catalogue.to_table(without_images(exercise))
+    images = images_of(table, beside, where, known=exercise.images)
+    return HandProblem(exercise.kind, points, title, fixed=table, images=images)

@@ -14,9 +14,12 @@ from backprop_kit.grader.code.assignment import (
     CodeAssignment,
     load_code_assignment,
 )
-from backprop_kit.grader.code.starter import how_it_is_marked
+from backprop_kit.grader.code.starter import how_it_is_marked, notebook
 from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.own_words import images_of
 from backprop_kit.grader.files.saving import file_name
+from backprop_kit.grader.text.blocks import Block, Markdown
+from backprop_kit.grader.text.markdown import markdown
 from backprop_kit.grader.text.translation import Locale
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ def tests_file(name: str) -> str:
 class PortableCode(Struct, frozen=True):
     name: str
     files: dict[str, str] = {}  # of an instructor's own assignment; a built-in one has none
+    images: dict[str, str] = {}  # of its handout
 
     @classmethod
     def of(cls, code: CodeAssignment) -> "PortableCode":
@@ -39,7 +43,18 @@ class PortableCode(Struct, frozen=True):
         texts = {
             SETTINGS if path == code.path else path.name: read_text(path) for path in code.files
         }
-        return cls(code.name, texts)
+        images: dict[str, str] = {}
+        for block in code.handout():
+            if isinstance(block, Markdown):
+                images |= images_of({"text": block.source}, code.folder, f"{code.folder}: handout")
+        return cls(code.name, texts, images)
+
+    def handout(self, code: CodeAssignment) -> list[Block]:
+        """That of the `opened` assignment, with its images."""
+        return [
+            Markdown(block.source, self.images) if isinstance(block, Markdown) else block
+            for block in code.handout()
+        ]
 
     @contextmanager
     def opened(self) -> Iterator[CodeAssignment]:
@@ -62,13 +77,15 @@ class PortableCode(Struct, frozen=True):
         module = stem.replace("-", "_")
         public = self.public()
         with self.opened() as code:
-            blocks = [*code.handout()]
+            code.check_starter()
+            blocks = self.handout(code)
+            introduction = markdown(code.heading(), blocks, locale)
             if public and not (code.folder / "handout.py").is_file():
                 blocks += how_it_is_marked(tests_file(self.name))
             texts = {
                 f"{stem}.html": text_page(code.heading(), blocks, locale),
                 f"{module}.py": code.starter(),
-                f"{module}.ipynb": code.starter_notebook(locale),
+                f"{module}.ipynb": notebook(introduction, code.starter_cells()),
             }
         if public:
             values = {"program": public, "module": module, "language": locale.language}

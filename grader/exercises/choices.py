@@ -1,5 +1,6 @@
 """Reading and marking the answer to a choice question."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -11,6 +12,9 @@ from backprop_kit.grader.text.translation import Locale, listed, say
 from backprop_kit.grader.trace.answers import plain_name
 
 YES_OR_NO = (("yes", say("yes")), ("no", say("no")))
+# Options by their place. The Cyrillic е is left out: it is the sixth, and looks like the fifth.
+_ALPHABETS = ("123456789", "abcdefghi", "αβγδε", "абвгд")
+_BETWEEN = r"(?i)[\s,;.&+()\[\]{}'\"]+|\b(?:and|και|и|options?)\b"
 
 
 def read_choice(question: Question, text: str, locale: Locale) -> str | None:
@@ -53,6 +57,54 @@ def mark_choice(
     hint = locale.text(mistake.hint if mistake else say("This is not the right option."))
     ids = (mistake.id,) if mistake else ()
     return Mark(question.name, "wrong", ids, message=hint, written=text, read=key)
+
+
+def read_several(question: Question, text: str, locale: Locale) -> list[str] | None:
+    """The keys that `text` gives, as in 1,3 or 1 and 3 or a;c, or by the options' own words."""
+    keys = [key for key, _ in question.choices]
+    if not read_number(text):
+        for pieces in [text], re.split(r"[,;] *| (?:and|και|и) ", text):
+            worded = [read_choice(question, piece, locale) for piece in pieces]
+            if None not in worded:
+                return [key for key in keys if key in worded]
+    whole = re.sub(r"^(\d+)\.0$", r"\1", text)  # a spreadsheet turns the key 2 into 2.0
+    signs = re.sub(_BETWEEN, "", unicodedata.normalize("NFKC", whole)).lower()
+    is_word = re.search(r"[^\W\d]{2}", re.sub(_BETWEEN, " ", whole)) and list(signs) != sorted(
+        signs
+    )
+    for alphabet in _ALPHABETS:
+        if signs and set(signs) <= set(alphabet[: len(keys)]) and not is_word:
+            return [key for sign, key in zip(alphabet, keys, strict=False) if sign in signs]
+    return None
+
+
+def mark_several(
+    question: Question, text: str, locale: Locale, wrong: Mapping[str, Mistake]
+) -> Mark:
+    """The share of the right options that were chosen, less the share of the wrong ones.
+
+    So choosing all of them earns nothing, and neither does choosing none.
+    """
+    chosen = read_several(question, text, locale)
+    if chosen is None:
+        message = say("Write the numbers of the options that you choose, as in 1,3.")
+        return Mark(question.name, "unreadable", message=locale.text(message), written=text)
+    mistakes = [wrong[key] for key in chosen if key in wrong]
+    found = (len(chosen) - len(mistakes)) / (len(question.choices) - len(wrong))
+    score = max(0, found - len(mistakes) / len(wrong))
+    hints = list(dict.fromkeys(locale.text(mistake.hint) for mistake in mistakes))
+    if found < 1:
+        hints.append(locale.text(say("You have left out an option that is right.")))
+    return Mark(
+        question.name,
+        "correct" if score == 1 else "wrong",
+        tuple(dict.fromkeys(mistake.id for mistake in mistakes)),
+        score,
+        message="\n".join(hints),
+        written=text,
+        read=",".join(chosen),
+        mistakes_are="all-of",
+    )
 
 
 def wrong_choices(wrong: Mapping[str, Mistake]) -> list[WrongAnswer]:

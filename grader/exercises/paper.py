@@ -11,9 +11,12 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.open import Open, awaiting_a_person
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.text.blocks import Block, Boxes, Heading, Question, Table
 from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.trace.answers import Answers
+from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 MAX_PROBLEMS = 50
 
@@ -114,6 +117,10 @@ class Paper(Exercise, frozen=True, kw_only=True):
             for prefix, part in self.parts.items()
             for mark in part.judge(_within(written, prefix))
         ]
+
+    def mark(self, answers: Answers) -> Report:
+        opened = [p + OPEN_NAME for p, part in self.parts.items() if isinstance(part, Open)]
+        return awaiting_a_person(super().mark(answers), opened)
 
     def worths(self, names: Sequence[str] = ()) -> dict[str, float]:
         return {

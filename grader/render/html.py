@@ -11,11 +11,11 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.titles import title_of
 from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.environment import environment, fill
-from backprop_kit.grader.render.mathml import html, sides
+from backprop_kit.grader.render.mathml import sides
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.plot import plot_svg
+from backprop_kit.grader.render.prose.html import HtmlWriter, html
 from backprop_kit.grader.text.blocks import Block, Heading, Line, Plot, questions_in
-from backprop_kit.grader.text.markdown import markdown_html
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 
@@ -36,7 +36,7 @@ def _tools(locale: Locale) -> dict[str, object]:
         "say": say,
         "show": partial(html, locale=locale),
         "plain": locale.text,
-        "markdown": lambda source: Markup(markdown_html(source)),
+        "markdown": lambda block: Markup(HtmlWriter().write(block.source, block.images)),
         "sides": partial(sides, locale=locale),
         "network_svg": partial(network_svg, locale=locale),
         "plot_svg": partial(plot_svg, locale=locale),

@@ -35,7 +35,8 @@ class Question(Struct, frozen=True):
 
     def options(self, answer: str) -> list[Inline]:
         """The options that an answer chooses, once it has been read."""
-        return [text for key, text in self.choices if key in answer.split(",")]
+        keys = answer.split(",") if self.form == "several" else [answer]
+        return [text for key, text in self.choices if key in keys]
 
     def explained(self, message: str) -> Inline:
         """A mark's message, with the instructor's words in it as Markdown again."""

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.trace.reading.mentions import Mention, mentions
 from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
+from backprop_kit.grader.trace.reading.open_answers import lift_open_answers, quoted_lines
 from backprop_kit.grader.trace.reading.values import DECIMAL, Stated, agree, stated
 
 __all__ = [
@@ -42,7 +43,8 @@ class AnswerFile(Struct, frozen=True):
 
 def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
     said, file = defaultdict[str, list[Mention]](list), AnswerFile()
-    for mention in mentions(text, names):
+    lifted = lift_open_answers(text, names)
+    for mention in mentions(lifted.rest, names):
         if len(file.unclear) == MOST_UNCLEAR:
             break
         if mention.name:
@@ -60,6 +62,8 @@ def read_answer_file(text: str, names: AnswerNames) -> AnswerFile:
                 file.unclear.append(mention.line)
             if _is_unsure(mention, value):
                 file.unsure[name] = mention.line
+    file.answers.extend(lifted.answers)
+    file.unclear.extend(line for line in lifted.bare if re.search(r"\d", line))
     return file
 
 
@@ -100,7 +104,11 @@ def _is_unsure(mention: Mention, value: Stated) -> bool:
 
 
 def write_answers(answers: Mapping[str, str]) -> str:
-    return "".join(f"{name} = {value}\n" for name, value in answers.items())
+    """An answer of several lines is an open one, and is written as a sheet saves it."""
+    return "".join(
+        f"{name} ={quoted_lines(value)}\n" if value.splitlines()[1:] else f"{name} = {value}\n"
+        for name, value in answers.items()
+    )
 
 
 class Sorted(NamedTuple):

@@ -6,22 +6,23 @@
 <material><mattext texttype="text/html">{{ html }}</mattext></material>
 {%- endmacro %}
 {% macro written(item, id, points) %}
+{% set several = item.type == "multiple_answers_question" %}
 <item ident="{{ id }}" title="{{ item.title }}">
   <itemmetadata><qtimetadata>
-    {{ field("question_type", "multiple_choice_question" if item.options else "numerical_question") }}
+    {{ field("question_type", item.type) }}
     {{ field("points_possible", points) }}
     {{ field("assessment_question_identifierref", id ~ "_bank") }}
   </qtimetadata></itemmetadata>
   <presentation>
     {{ material(item.html) }}
 {% if item.options %}
-    <response_lid ident="response1" rcardinality="Single"><render_choice>
+    <response_lid ident="response1" rcardinality="{{ "Multiple" if several else "Single" }}"><render_choice>
 {% for option in item.options %}
       <response_label ident="{{ id }}_{{ loop.index }}">{{ material(option.html) }}</response_label>
 {% endfor %}
     </render_choice></response_lid>
 {% else %}
-    <response_str ident="response1" rcardinality="Single"><render_fib fibtype="Decimal"><response_label ident="answer1"/></render_fib></response_str>
+    <response_str ident="response1" rcardinality="Single"><render_fib{% if item.range %} fibtype="Decimal"{% endif %}><response_label ident="answer1"/></render_fib></response_str>
 {% endif %}
   </presentation>
   <resprocessing>
@@ -40,16 +41,30 @@
 {% endfor %}
     <respcondition continue="No">
       <conditionvar>
+{% if item.range %}
+        <vargte respident="response1">{{ item.range[0] }}</vargte>
+        <varlte respident="response1">{{ item.range[1] }}</varlte>
+{% elif several %}
+        <and>
+{% for option in item.options %}
+{% set chosen %}<varequal respident="response1">{{ id }}_{{ loop.index }}</varequal>{% endset %}
+          {% if option.right %}{{ chosen }}{% else %}<not>{{ chosen }}</not>{% endif %}
+
+{% endfor %}
+        </and>
+{% else %}
 {% for option in item.options %}
 {% if option.right %}
         <varequal respident="response1">{{ id }}_{{ loop.index }}</varequal>
 {% endif %}
 {% else %}
-        <vargte respident="response1">{{ item.range[0] }}</vargte>
-        <varlte respident="response1">{{ item.range[1] }}</varlte>
+        <other/>
 {% endfor %}
+{% endif %}
       </conditionvar>
+{% if item.range or item.options %}
       <setvar action="Set" varname="SCORE">100</setvar>
+{% endif %}
     </respcondition>
   </resprocessing>
   <itemfeedback ident="general_fb"><flow_mat>{{ material(item.solution) }}</flow_mat></itemfeedback>

@@ -8,15 +8,22 @@
     </{{ tag }}>
 {%- endmacro %}
 <quiz>
-{% for category, clozes in categories %}
+{% for category, questions in categories %}
   <question type="category">
     <category><text>{{ category }}</text></category>
   </question>
-{% for cloze in clozes %}
-  <question type="cloze">
-    <name><text>{{ cloze.name }}</text></name>
-{{ rich("questiontext", cloze.question) }}
-{{ rich("generalfeedback", cloze.solution) }}
+{% for each in questions %}
+  <question type="{{ "essay" if each.lines else "cloze" }}">
+    <name><text>{{ each.name }}</text></name>
+{{ rich("questiontext", each.question) }}
+{{ rich("generalfeedback", each.solution) }}
+{% if each.lines %}
+{{ rich("graderinfo", each.solution) }}
+    <responseformat>editor</responseformat>
+    <responserequired>1</responserequired>
+    <responsefieldlines>{{ each.lines }}</responsefieldlines>
+    <attachments>0</attachments>
+{% endif %}
     <penalty>0.3333333</penalty>
     <hidden>0</hidden>
   </question>

@@ -15,6 +15,7 @@ async function enter(id) {
   byId("whose").focus();
   openSheet(sheet);
   history.replaceState({ id }, ""); // a reload comes back here, and a new tab asks again
+  for (const image of document.querySelectorAll("[data-sealed]")) image.src = await unseal(image.dataset.sealed);
 }
 
 byId("open").addEventListener("click", (event) => {

@@ -2,12 +2,14 @@ const byId = (id) => document.getElementById(id);
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const sentence = (name, gaps) => SENTENCES[name].replace(/\{(\w+)\}/g, (_, gap) => gaps[gap]);
 
-// The place of one answer: a field to type in, a menu, or a group of options.
+// The place of one answer: a field to type in, room for several lines, a menu, or a group of options.
 class Box {
   constructor(holder) {
     this.name = holder.dataset.question;
-    this.fields = [...holder.querySelectorAll("input, select")];
+    this.fields = [...holder.querySelectorAll("input, select, textarea")];
     this.isNumber = this.field.type === "text" && !holder.matches(".formula");
+    this.isOpen = this.field.type === "textarea";
+    this.isTicked = ["radio", "checkbox"].includes(this.field.type);
   }
 
   get field() {
@@ -15,18 +17,31 @@ class Box {
   }
 
   read() {
-    return this.field.type === "radio" && !this.field.checked ? "" : this.field.value.trim();
+    if (!this.isTicked) return this.field.value.trim();
+    return this.fields.filter((field) => field.checked).map((field) => field.value).join(",");
+  }
+
+  // Each line of an open answer goes behind a >, so that none can pass for another answer.
+  saved() {
+    if (!this.isOpen || !this.read()) return `${this.name} = ${this.read()}`;
+    const lines = this.read().replaceAll("\0", "").split(/[\n-\r\x1c-\x1e\x85\u2028\u2029]/);
+    return [`${this.name} =`, ...lines.map((line) => `> ${line}`.trimEnd())].join("\n");
+  }
+
+  keysIn(text) {
+    return this.field.type === "checkbox" ? text.split(/[\s,;]+/) : [text];
   }
 
   takes(text) {
-    const options = this.field.options ?? this.fields;
-    return this.field.type === "text" || [...options].some((option) => option.value === text);
+    if (!this.isTicked && !this.field.options) return true;
+    const offered = [...(this.field.options ?? this.fields)].map((option) => option.value);
+    return this.keysIn(text).every((key) => offered.includes(key));
   }
 
   write(text) {
     if (text === this.read()) return; // or the caret would jump
     for (const field of this.fields) {
-      if (field.type === "radio") field.checked = field.value === text;
+      if (this.isTicked) field.checked = this.keysIn(text).includes(field.value);
       else field.value = text;
     }
     this.flag(false);
@@ -58,7 +73,7 @@ function pointTo(fault, boxes) {
 
 // The file is saved whatever it lacks, since it is also how a student takes unfinished work along.
 function save({ student, variant, file }, boxes) {
-  const lines = [`# variant: ${variant}`, ...boxes.map((box) => `${box.name} = ${box.read()}`)];
+  const lines = [`# variant: ${variant}`, ...boxes.map((box) => box.saved())];
   if (student) lines.unshift(`# student: ${student}`);
   const href = URL.createObjectURL(new Blob([lines.join("\n") + "\n"], { type: "text/plain" }));
   element("a", { href, download: file }).click();
@@ -82,8 +97,9 @@ function load(sheet, boxes, file, text) {
     tell(sentence("notOurs", { file, sheet: `${stated("student")} ${stated("variant")}`.trim().slice(0, 80) }));
     return [];
   }
-  const lines = [...text.matchAll(/^[ \t]*(\w+)[ \t]*=(.*)/gm)];
-  const answers = new Map(lines.map(([, name, value]) => [name.toLowerCase(), value.trim()]));
+  const lines = [...text.matchAll(/^[ \t]*(\w+)[ \t]*=(.*(?:\r?\n>.*)*)/gm)];
+  const unquoted = (value) => value.replace(/\r?\n> ?/g, "\n").trim();
+  const answers = new Map(lines.map(([, name, value]) => [name.toLowerCase(), unquoted(value)]));
   const answerTo = (box) => answers.get(box.name.toLowerCase());
   let offered = boxes.filter((box) => answerTo(box) && box.takes(answerTo(box)));
   if (!offered.length) {
@@ -126,7 +142,7 @@ function openSheet(sheet) {
   // Enter moves on to the next question, where a browser would save a half-finished sheet.
   form.addEventListener("keydown", (event) => {
     const box = boxOf(event.target);
-    if (!box || event.key !== "Enter" || event.isComposing) return;
+    if (!box || box.isOpen || event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
     (boxes[boxes.indexOf(box) + 1]?.field ?? byId("save")).focus();
   });

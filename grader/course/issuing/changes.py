@@ -9,15 +9,21 @@ from msgspec import Struct, json
 from msgspec.structs import asdict, replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem, HandProblem, parts_of
+from backprop_kit.grader.course.assignment import (
+    Assignment,
+    CodeProblem,
+    HandProblem,
+    parts_of,
+    without_images,
+)
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
 from backprop_kit.grader.exercises.exercise import Exercise
 
 REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
 # The keys of an exercise file that say how it is shown and marked, and not what it asks.
 NOT_GIVENS = re.compile(
-    r"(title|points|weights|issued_code|language|notation|(trace\.)?formulas)(\..*)?"
-    r"|items\..*\.(why|right|mistake|topic)"
+    r"(title|points|weights|issued_code|images|language|notation|(trace\.)?formulas)(\..*)?"
+    r"|items\..*\.(why|right|mistake|topic|last)|answer|lines"
 )
 FIELD_NAMES = {
     "deadline": "due, late or extensions",
@@ -27,7 +33,7 @@ FIELD_NAMES = {
 
 
 def successor(issued: Assignment, changed: Assignment) -> Assignment:
-    """`changed` as the key will hold it: under the same name, and with the same usual weights."""
+    """`changed` as the key will hold it: with the same name, usual weights and shuffle."""
     if _kinds(changed) != _kinds(issued):
         raise _refusal(
             f"the problems by hand were issued as {_kinds(issued)} and are now {_kinds(changed)}"
@@ -37,7 +43,7 @@ def successor(issued: Assignment, changed: Assignment) -> Assignment:
             label = f"p{len(issued.hand) + n + 1}"
             raise _refusal(f"{label} was issued as {old.program.name} and is that no longer")
     hand = [
-        replace(new, usual_weights=old.usual_weights)
+        replace(new, usual_weights=old.usual_weights, keep_last=old.keep_last)
         for old, new in zip(issued.hand, changed.hand, strict=True)
     ]
     # Through JSON, as the key's own went, so that the two can be compared.
@@ -68,7 +74,7 @@ def revised(
             weights = part.weights if new.fixed else new.weights
             part = replace(part, points=new.points, title=title, weights=weights)
         parts.append(replace(part, issued_code=""))
-    paper = changed.paper(parts)
+    paper = changed.paper([without_images(part) for part in parts])
     assert paper
     return paper if paper.code == variant.code else replace(paper, issued_code=variant.code)
 

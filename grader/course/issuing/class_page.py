@@ -9,10 +9,11 @@ import unicodedata
 import zlib
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from msgspec import json
+from msgspec.structs import replace
 
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.render.html import page, text_page
@@ -36,8 +37,21 @@ def _loosely(id: str) -> str:
     return "~" + re.sub(r"(?<![0-9])0+(?=[0-9])", "", visible)
 
 
-def sealed(sheet: OwnSheet, password: str, salt: str) -> Sealed:
-    packed = zlib.compress(json.encode(sheet))
+def images_by_password(assignment: Assignment) -> dict[str, str]:
+    """An image is sealed once for the class. Its password is its digest, which sheets hold."""
+    uris = (uri for problem in assignment.hand for uri in problem.images.values())
+    return {_hash(uri).hex(): uri for uri in uris}
+
+
+def sealed_sheet(sheet: OwnSheet, images: Mapping[str, str], password: str, salt: str) -> Sealed:
+    problems = sheet.problems
+    for digest, uri in images.items():
+        problems = problems.replace(f'src="{uri}"', f'data-sealed="{digest}"')
+    return _sealed(replace(sheet, problems=problems), password, salt)
+
+
+def _sealed(content: OwnSheet | str, password: str, salt: str) -> Sealed:
+    packed = zlib.compress(json.encode(content))
     nonce = _hash(f"{packed.hex()} {salt}")[:8].hex()  # a changed sheet gets another stream
     blocks = range(0, len(packed), sha256().digest_size)
     stream = b"".join(_hash(f"{start} {nonce} {salt} {password}") for start in blocks)
@@ -54,6 +68,7 @@ def class_page(
 ) -> str:
     if not assignment.hand:
         return text_page(assignment.title, preamble, assignment.locale)
+    images = [_sealed(uri, digest, salt) for digest, uri in images_by_password(assignment).items()]
     return page(
         "sheet/class.html",
         assignment.locale,
@@ -61,5 +76,6 @@ def class_page(
         preamble=preamble,
         sheet=None,
         salt=salt,
-        sealed=dict(sorted(sheets)),  # in the roster's order, places would tell whose they are
+        # In the roster's order, places would tell whose the sheets are.
+        sealed=dict(sorted([*sheets, *images])),
     )

@@ -10,8 +10,9 @@ from backprop_kit.grader.course.issuing.class_page import (
     CLASS_PAGE,
     Sealed,
     class_page,
+    images_by_password,
     passwords,
-    sealed,
+    sealed_sheet,
 )
 from backprop_kit.grader.course.key import Key, variant_path
 from backprop_kit.grader.course.parallel import Progress, spread
@@ -27,7 +28,9 @@ def preamble(
     assignment: Assignment, student: str = "", code_files: Sequence[str] = ()
 ) -> list[Block]:
     """What stands above the problems. With a student's id, the due date is their own."""
-    blocks: list[Block] = [Markdown(assignment.instructions)] if assignment.instructions else []
+    blocks: list[Block] = []
+    if assignment.instructions:
+        blocks.append(Markdown(assignment.instructions, assignment.images))
     if sentences := assignment.deadline.sentences(student):
         blocks.append(Bullets(sentences, say("When it is due")))
     if code_files:
@@ -40,7 +43,7 @@ def preamble(
 def write_sheets(
     key: Key, out: Path, code_files: list[str], workers: int | None, progress: Progress
 ) -> list[str]:
-    """Write the pages, and give the names of all the answers that they ask for."""
+    """Write the pages, and give the names of all the answers that can be typed into a table."""
     students = key.students if key.assignment.hand else []
     salt = derived(key.secret, "class page")[:32]
     password = passwords([student.id for student in students])
@@ -62,13 +65,16 @@ def write_sheets(
 def _writer(
     assignment: Assignment, out: Path, code_files: list[str], salt: str
 ) -> Callable[[tuple[Student, str]], tuple[Sealed, list[str]]]:
+    images = images_by_password(assignment)
+
     def write(job: tuple[Student, str]) -> tuple[Sealed, list[str]]:
         student, password = job
-        variant = load_exercise(variant_path(out / "key", student.id))
+        variant = assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
         sheet = OwnSheet.of(variant, student.id)
         page = sheet.page(variant, student.name, preamble(assignment, student.id, code_files))
         name = f"{file_name(student.id)}.html"
         save(out / "handouts" / (f"own {name}" if name.lower() == CLASS_PAGE else name), page)
-        return sealed(sheet, password, salt), [question.name for question in variant.questions]
+        names = [question.name for question in variant.questions if question.form != "open"]
+        return sealed_sheet(sheet, images, password, salt), names
 
     return write

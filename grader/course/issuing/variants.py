@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment, parts_of, without_images
 from backprop_kit.grader.course.issuing.changes import REDRAWS, revised
 from backprop_kit.grader.course.key import Key, variant_path
 from backprop_kit.grader.course.parallel import Progress, spread
@@ -91,7 +91,7 @@ def _unshared(
 
 def _new(exercise: Exercise | None) -> Variant:
     assert exercise
-    return Variant(_digests(exercise), to_toml(exercise), new=True)
+    return Variant(_digests(exercise), to_toml(without_images(exercise)), new=True)
 
 
 def _digests(exercise: Exercise) -> list[str]:

@@ -10,7 +10,8 @@ from msgspec import json
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.assignment import Assignment, without_images
+from backprop_kit.grader.course.deadline import Deadline
 from backprop_kit.grader.course.issuing.changes import described, successor
 from backprop_kit.grader.course.key import RECORD, Key, change_key, save_key
 from backprop_kit.grader.exercises.catalogue import to_table
@@ -67,16 +68,16 @@ def export_nbgrader(assignment: Assignment, out: Path) -> list[str]:
             f"Nothing was exported, and {config} was left as it is: {obstacle}.\n"
             f"{asking_for(layout.lacking)}\nThen run this command again."
         )
-    assignment, folder = _as_kept(assignment), layout.root / KEYS / name
+    folder = layout.root / KEYS / name
     if (folder / RECORD).exists():
         lines = _export_again(assignment, Variants(layout.root, name), layout)
     else:
-        lines = _export_first(assignment, folder, layout)
+        lines = _export_first(_as_kept(assignment), folder, layout)
     (out / KEYS).mkdir(exist_ok=True)  # `grade` knows the course by it, wherever its root is
     lines.append(f"Keep {folder} private, and keep a copy: grading needs it.")
     if layout.lacking:
         lines.append(_append(config, layout.lacking))
-    if due := assignment.deadline.due:
+    if due := _zoned(assignment.deadline).due:
         lines.append(f"It is due {due:%Y-%m-%d %H:%M %Z}, unless you set a due date in nbgrader.")
     return [
         *lines,
@@ -101,7 +102,8 @@ def _export_first(assignment: Assignment, folder: Path, layout: CourseLayout) ->
 def _export_again(assignment: Assignment, variants: Variants, layout: CourseLayout) -> list[str]:
     """Takes the changes that `issue` takes, as long as the notebook keeps its cells."""
     exported = variants.assignment
-    assignment = successor(exported, assignment)
+    shuffled_as_before = _as_kept(successor(exported, assignment))
+    assignment = successor(exported, shuffled_as_before)
     if not (changes := described(exported, assignment)):
         files = _source_files(variants.key, layout)
         lost = {path: content for path, content in files.items() if not path.exists()}
@@ -166,20 +168,23 @@ def _as_kept(assignment: Assignment) -> Assignment:
     """The assignment as a course's key holds it.
 
     Options go into the release, and an instructor's own questions hold their answers, so those
-    are drawn now, once for all. nbgrader's times are in UTC, so the due date gets a time zone.
+    are drawn now, once for all.
     """
-    hand = [
-        replace(problem, options={}, fixed=to_table(assignment.draw(n, "one for all", "")))
-        if problem.options.get("questions")
-        else problem
-        for n, problem in enumerate(assignment.hand)
-    ]
-    deadline = assignment.deadline
-    if deadline.due and not deadline.due.tzinfo:
-        offset = deadline.due.astimezone().utcoffset()
-        assert offset is not None
-        deadline = replace(deadline, due=deadline.due.replace(tzinfo=timezone(offset)))
-    return replace(assignment, hand=hand, deadline=deadline)
+    hand = list(assignment.hand)
+    for n, problem in enumerate(hand):
+        if problem.options.get("questions"):
+            drawn = without_images(assignment.draw(n, "one for all", ""))
+            hand[n] = replace(problem, options={}, fixed=to_table(drawn))
+    return replace(assignment, hand=hand, deadline=_zoned(assignment.deadline))
+
+
+def _zoned(deadline: Deadline) -> Deadline:
+    """nbgrader's times are in UTC, so a due date needs a time zone."""
+    if not deadline.due or deadline.due.tzinfo:
+        return deadline
+    offset = deadline.due.astimezone().utcoffset()
+    assert offset is not None
+    return replace(deadline, due=deadline.due.replace(tzinfo=timezone(offset)))
 
 
 def _append(config: Path, lines: list[str]) -> str:

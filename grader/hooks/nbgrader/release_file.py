@@ -19,7 +19,7 @@ WITNESS = ""  # an id whose variant tells whether two versions of the kit draw a
 
 class Sheet(Struct, frozen=True):
     html: str
-    forms: dict[str, str]  # "number", "formula" or "choice", for each answer's name
+    forms: dict[str, str]  # of the questions, by their answers' names
 
 
 class Release(Struct, frozen=True):
@@ -34,7 +34,10 @@ class Release(Struct, frozen=True):
     def of(cls, key: Key) -> "Release":
         assignment, seed = key.assignment, variant_seed(key)
         fixed = [n for n, problem in enumerate(assignment.hand) if problem.fixed is not None]
-        hand = [replace(p, fixed={}) if n in fixed else p for n, p in enumerate(assignment.hand)]
+        hand = [
+            replace(p, fixed={}, images={}) if n in fixed else p
+            for n, p in enumerate(assignment.hand)
+        ]
         code = [  # worth what its public functions are, since only those are checked
             CodeProblem(PortableCode(p.program.name), p.program.public_points(p.points), p.title)
             for p in assignment.code

@@ -11,14 +11,17 @@ from backprop_kit.grader.code.assignment import CodeAssignment
 from backprop_kit.grader.code.starter import INDENT, Starter, is_main_block
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.files.notebooks import CellJson, new_cell, notebook_text
 from backprop_kit.grader.hooks.nbgrader.release_file import prefix_of
-from backprop_kit.grader.text.markdown import markdown
+from backprop_kit.grader.text.markdown import for_a_notebook, markdown
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.trace.answers import write_answers
+from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 MARKED = "kit-check-"  # how the ids of the test cells that the kit marks begin
 SHEET = "kit-sheet-"
+OPEN_ANSWER = "kit-open-"  # and then the name of the answer
 SAMPLES, MOST_SAMPLES = 20, 300  # variants whose answers' names the notebook lists
 BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
 
@@ -44,14 +47,15 @@ def source_notebook(assignment: Assignment) -> str:
     setup += f'student="")  # {text(own_id)}' if assignment.varies else ")"
     advice = say("Run the cells in order. A cell that calls kit.check tries the work above it.")
     policy = " ".join(map(text, assignment.deadline.sentences()))
-    opening = [f"# {assignment.title}", assignment.instructions.strip(), policy, text(advice)]
+    instructions = for_a_notebook(assignment.instructions, assignment.images)
+    opening = [f"# {assignment.title}", instructions, policy, text(advice)]
     cells = [cell("markdown", "\n\n".join(filter(None, opening))), cell("code", setup)]
     for index in range(len(assignment.hand)):
         cells += _by_hand(assignment, index)
     for number, problem in enumerate(assignment.code, len(assignment.hand) + 1):
         with problem.program.opened() as code:
             title = _heading(assignment, number, problem.title)
-            handout = markdown(title, code.handout(), assignment.locale)
+            handout = markdown(title, problem.program.handout(code), assignment.locale)
             # The handout's title becomes a heading of the second level, or goes if it is empty.
             cells.append(cell("markdown", "#" + handout if title else handout.partition("\n")[2]))
             cells += _in_code(code, number, problem.points, assignment.locale)
@@ -63,27 +67,35 @@ def _heading(assignment: Assignment, number: int, title: Inline) -> Inline:
 
 
 def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
-    """The answers stand in a string, where `0,68` and `a(1-a)` are not taken for Python."""
     text, number, prefix = assignment.locale.text, index + 1, prefix_of(assignment, index)
     samples = _samples(assignment, index)
     keys = [{prefix + name: value for name, value in s.solve().items()} for s in samples]
-    answers = {name: value for key in keys for name, value in key.items()}
     if title := _heading(assignment, number, samples[0].heading):
         yield cell("markdown", f"## {text(title)}")
     yield cell("code", f"kit.sheet({number})", f"{SHEET}p{number}", locked=True)
+    if isinstance(samples[0], Open):  # nbgrader puts its own stub in the place of the model answer
+        model = for_a_notebook(samples[0].answer, {})
+        yield cell("markdown", model, f"{OPEN_ANSWER}{prefix}{OPEN_NAME}", solution=True)
+    else:
+        yield _answers_cell(keys, number, assignment.locale)
+    yield _test(f"kit.check({number})", cell_id(number), assignment.hand[index].points)
+
+
+def _answers_cell(keys: list[dict[str, str]], number: int, locale: Locale) -> CellJson:
+    """The answers stand in a string, where `0,68` and `a(1-a)` are not taken for Python."""
+    answers = {name: value for key in keys for name, value in key.items()}
     advice = [say("Write each answer after its name, between the quotation marks.")]
     if any(key.keys() != answers.keys() for key in keys):
         advice.append(say("Answer only the names on your own sheet, and add any that is missing."))
     lines = [
-        *(f"# {text(line)}" for line in advice),
+        *(f"# {locale.text(line)}" for line in advice),
         f'answers = r"""\n{write_answers(dict.fromkeys(answers, ""))}"""\n\n',
         # nbgrader replaces the solution with a stub that raises, so it goes inside a function.
-        _room(assignment.locale),
+        _room(locale),
         f"{BEGIN}\n    pass\n\n\n# Answers to another variant, so that this notebook validates.",
         f'answers = r"""\n{write_answers(answers)}"""\n{END.strip()}',
     ]
-    yield cell("code", "\n".join(lines), f"kit-answers-p{number}", solution=True)
-    yield _test(f"kit.check({number})", cell_id(number), assignment.hand[index].points)
+    return cell("code", "\n".join(lines), f"kit-answers-p{number}", solution=True)
 
 
 def _samples(assignment: Assignment, index: int) -> list[Exercise]:

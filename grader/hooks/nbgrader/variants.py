@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import without_images
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.key import RECORD, read_key, variant_path
 from backprop_kit.grader.exercises.catalogue import to_toml
@@ -34,7 +35,7 @@ class Variants:
         """Save the student's variant as givens, so that a later version marks it the same."""
         path = variant_path(self.folder, student)
         if self.assignment.hand and not path.exists():
-            save(path, to_toml(self.drawn(student)))
+            save(path, to_toml(without_images(self.drawn(student))))
 
     def of(self, student: str) -> Exercise | None:
         self.keep(student)

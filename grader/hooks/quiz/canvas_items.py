@@ -9,25 +9,27 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.formula import Formula, Number
 from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.hooks.quiz.canvas_limits import (
     LONGEST_QUESTION,
     ever_fewer,
     fits,
     steps_behind,
 )
-from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE
+from backprop_kit.grader.hooks.quiz.html import ALL_THAT_APPLY, HOW_TO_TYPE
 from backprop_kit.grader.hooks.quiz.pools import Pool
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.text.blocks import (
     Block,
     Boxes,
     Heading,
+    Markdown,
     Paragraph,
     Question,
     Table,
     questions_in,
 )
-from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.text.translation import Inline, listed, say
 
 STEPS = 5  # the most questions that one problem becomes
 KEPT_DECIMALS = 4  # Canvas rounds what a student types to so many
@@ -41,7 +43,7 @@ class CanvasItem(NamedTuple):
     question: Question
     blocks: list[Block]
     right: str
-    scoring: Accepted | None  # None for a choice
+    scoring: Accepted | None  # None if it is no number
 
 
 class Group(NamedTuple):
@@ -53,8 +55,25 @@ class Group(NamedTuple):
     items: list[CanvasItem]
 
 
+def canvas_obstacle(exercise: Exercise) -> str:
+    """Canvas takes off as much for a wrong option as it gives for a right one."""
+    for question in exercise.questions:
+        if question.form == "several":
+            right = question.options(exercise.solve()[question.name])
+            if 2 * len(right) > len(question.choices):
+                wording = exercise.locale.text(question.unnumbered)[:40]
+                return (
+                    f"Canvas would give marks for choosing every option of “{wording}”; give it "
+                    "at least as many wrong options as right ones"
+                )
+    return ""
+
+
 def groups_of(pool: Pool, size: int) -> list[Group]:
     title = f"{pool.number}. {pool.title}"
+    if isinstance(essay := pool.variants[0], Open):
+        item = CanvasItem(essay, essay.questions[0], [Markdown(essay.text, essay.images)], "", None)
+        return [Group(title, 1, pool.points, [_first_that_fits([item], title)])]
     if pool.variants[0].independent_questions():
         return [_one_group(title, pool)]
     steps = min(STEPS, *(len(variant.questions) for variant in pool.variants))
@@ -88,7 +107,12 @@ def _one_group(title: str, pool: Pool) -> Group:
 
 def _alone(exercise: Exercise, question: Question) -> CanvasItem:
     right = exercise.solve()[question.name]
-    return CanvasItem(exercise, question, [Paragraph(question.unnumbered)], right, None)
+    asked = (
+        [question.unnumbered, ALL_THAT_APPLY]
+        if question.form == "several"
+        else [question.unnumbered]
+    )
+    return CanvasItem(exercise, question, [Paragraph(text) for text in asked], right, None)
 
 
 def _first_that_fits(versions: Iterable[CanvasItem], title: str) -> CanvasItem:
@@ -185,8 +209,8 @@ def _asking(question: Question, with_working: bool) -> Inline:
 
 def as_shown(question: Question, typed: str) -> Inline:
     """An answer as a page writes it."""
-    if question.choices:
-        return dict(question.choices)[typed]
+    if question.form != "number":
+        return listed(question.options(typed), "; ")
     is_code = len(typed) > 1 and typed.isdigit()  # a class, such as 011, keeps its zeros
     return typed if is_code else Number(float(typed), len(typed.partition(".")[2]))
 

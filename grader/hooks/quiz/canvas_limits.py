@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.hooks.quiz.html import quiz_html
+from backprop_kit.grader.hooks.quiz.html import QuizText
 from backprop_kit.grader.text.blocks import Block, Formulas, Paragraph
 from backprop_kit.grader.text.translation import Inline, Locale, say
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def fits(blocks: Sequence[Block], locale: Locale, longest: int) -> bool:
-    return len(quiz_html(blocks, locale, FOLDER)[0]) <= _ROOM * longest
+    return len(QuizText(locale, FOLDER).blocks(blocks)) <= _ROOM * longest
 
 
 def ever_fewer(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -46,7 +46,8 @@ def solution_that_fits(exercise: Exercise, name: str, answer: Inline) -> list[Bl
             steps = [step for step in steps_behind(exercise, name) if step in worked]
             for last in filter(None, ever_fewer(steps)):
                 yield [Formulas([exercise.worked(step) for step in last])]
-        yield [Paragraph(say("The right answer is: {answer}", answer=answer))]
+        if answer:
+            yield [Paragraph(say("The right answer is: {answer}", answer=answer))]
 
     return next((v for v in versions() if fits(v, exercise.locale, LONGEST_COMMENT)), [])
 

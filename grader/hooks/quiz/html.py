@@ -1,8 +1,8 @@
 """Blocks as the plain HTML that an LMS lets through, with LaTeX for its MathJax."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from typing import Self
 
@@ -11,17 +11,21 @@ from markupsafe import Markup, escape
 from backprop_kit.grader.core.formula import Chain, Formula
 from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.picture import Picture, drawn
+from backprop_kit.grader.render.prose.html import HtmlWriter
 from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
+from backprop_kit.grader.text.latex import portable
 from backprop_kit.grader.text.notation import Glyph
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
 from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
 
 # An LMS reads a number in its own language, which need not be the quiz's. In English, 0,25 is 25.
 HOW_TO_TYPE = say("Type numbers with a decimal point, as in -0.25, and never with a comma.")
+ALL_THAT_APPLY = say("Mark all that apply.")
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A brace could open a Cloze gap, and MathJax looks for \( and $$ within one run of text.
-_INERT = str.maketrans({"{": "&#123;", "}": "&#125;"} | {c: f"<span>{c}</span>" for c in "\\$"})
+_NO_GAP = str.maketrans({"{": "&#123;", "}": "&#125;"})
+_INERT = _NO_GAP | str.maketrans({c: f"<span>{c}</span>" for c in "\\$"})
 _TEX = str.maketrans(
     {c: f"\\{c}" for c in "#$%_{}"}
     | {c: f"\\unicode{{{ord(c)}}}" for c in "\\^~&\"'"}
@@ -113,32 +117,46 @@ def _formula(formula: Formula, locale: Locale) -> str:
     return " ".join(map(LATEX.maths, [first, *(f"{{}}{relation}{side}" for side in rest)]))
 
 
-def show(inline: Inline, locale: Locale) -> Markup:
-    return Markup(QuizLocale.of(locale).text(inline, LATEX))
+class QuizText(Latex):
+    """Writes HTML, and gathers the pictures that it expects to find in `folder`."""
+
+    def __init__(self, locale: Locale, folder: str) -> None:
+        self.locale, self.folder = QuizLocale.of(locale), folder
+        self.files: dict[str, bytes] = {}
+        self._writer = HtmlWriter(inert, _own_formula, lambda im: self._kept(im.data, im.format))
+
+    def markdown(self, source: str, images: Mapping[str, str]) -> str:
+        return self._writer.write(source, images, in_a_line=True)
+
+    def line(self, inline: Inline) -> str:
+        return self.locale.text(inline, self)
+
+    def blocks(
+        self, blocks: Sequence[Block], slot: Callable[[Question], str] = lambda question: ""
+    ) -> str:
+        return fill(
+            "lms/blocks.html",
+            blocks=blocks,
+            all_that_apply=ALL_THAT_APPLY,
+            language=self.locale.language,
+            show=lambda inline: Markup(self.line(inline)),
+            markdown=lambda block: Markup(self._writer.write(block.source, block.images)),
+            displayed=lambda formula: Markup(_formula(formula, self.locale)),
+            picture=self._picture,
+            slot=lambda question: Markup(slot(question)),
+        )
+
+    def _picture(self, block: Network | Plot) -> tuple[str, Picture]:
+        made = drawn(block, self.locale)
+        source = self._kept(legal(made.svg).encode(), "svg")
+        return source, made._replace(alt=legal(made.alt).replace("{", "("))
+
+    def _kept(self, data: bytes, ending: str) -> str:
+        name = f"figure-{sha256(data).hexdigest()[:16]}.{ending}"
+        self.files[name] = data
+        return f"{self.folder}/{name}"
 
 
-def quiz_html(
-    blocks: Sequence[Block],
-    locale: Locale,
-    folder: str,
-    slot: Callable[[Question], str] = lambda question: "",
-) -> tuple[str, dict[str, str]]:
-    """The HTML, and by their file names the pictures that it expects to find in `folder`."""
-    files, locale = {}, QuizLocale.of(locale)
-
-    def picture(block: Network | Plot) -> tuple[str, Picture]:
-        made = drawn(block, locale)
-        name = f"figure-{sha256(made.svg.encode()).hexdigest()[:16]}.svg"
-        files[name] = legal(made.svg)
-        return f"{folder}/{name}", made._replace(alt=legal(made.alt).replace("{", "("))
-
-    html = fill(
-        "lms/blocks.html",
-        blocks=blocks,
-        language=locale.language,
-        show=partial(show, locale=locale),
-        displayed=lambda formula: Markup(_formula(formula, locale)),
-        picture=picture,
-        slot=lambda question: Markup(slot(question)),
-    )
-    return html, files
+def _own_formula(latex: str, display: bool) -> str:
+    written = str(escape(" ".join(legal(portable(latex)).split()))).translate(_NO_GAP)
+    return rf"\[{written}\]" if display else rf"\({written}\)"

@@ -1,22 +1,24 @@
-"""Moodle XML: for each problem, a category of Cloze questions from which a quiz draws one."""
+"""Moodle XML: for each problem, a category of questions from which a quiz draws one."""
 
 import itertools
 from base64 import b64encode
+from collections.abc import Mapping
 from decimal import Decimal
-from math import isclose
+from math import ceil, isclose
 from pathlib import Path
 from typing import NamedTuple
 
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE, QuizLocale, inert, legal, quiz_html
+from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE, QuizLocale, QuizText, inert, legal
 from backprop_kit.grader.hooks.quiz.pools import Pool, draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
 from backprop_kit.grader.render.environment import fill
-from backprop_kit.grader.text.blocks import Paragraph, Question
-from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.text.blocks import Block, Markdown, Paragraph, Question
+from backprop_kit.grader.text.translation import Inline, Prose, say
 
 VARIANTS = 30
 _FOLDER = "@@PLUGINFILE@@"
@@ -32,10 +34,11 @@ class Text(NamedTuple):
     files: dict[str, str]  # in base64
 
 
-class Cloze(NamedTuple):
+class MoodleQuestion(NamedTuple):
     name: str
     question: Text
     solution: Text
+    lines: int = 0  # of an essay, which a person marks; a Cloze question has none
 
 
 def export_moodle(
@@ -45,7 +48,7 @@ def export_moodle(
     pools, remarks = draw_quiz(assignment, "Moodle", count, seed)
     path = file_at(out, f"{assignment.name}-moodle.xml")
     categories = [
-        (_category(assignment, pool), [_cloze(exercise, pool.title) for exercise in pool.variants])
+        (_category(assignment, pool), [_question(variant, pool.title) for variant in pool.variants])
         for pool in pools
     ]
     write_new({path: fill("lms/moodle.xml", categories=categories)})
@@ -68,17 +71,29 @@ def _category(assignment: Assignment, pool: Pool) -> str:
     return "/".join(["$course$/top", *(legal(n).strip("/").replace("/", "//") for n in names)])
 
 
-def _cloze(exercise: Exercise, title: str) -> Cloze:
-    gaps, sheet = _gaps(exercise), exercise.sheet()
+def _question(exercise: Exercise, title: str) -> MoodleQuestion:
+    name, solution = legal(f"{title} {exercise.code}"), _text(exercise, exercise.solution())
+    if isinstance(exercise, Open):
+        asked = _text(exercise, [Markdown(exercise.text, exercise.images)])
+        return MoodleQuestion(name, asked, solution, exercise.lines)
+    sheet = exercise.sheet()
     if any(question.form == "number" for question in exercise.questions):
         sheet = [Paragraph(HOW_TO_TYPE), *sheet]
-    question = quiz_html(sheet, exercise.locale, _FOLDER, lambda q: gaps[q.name])
-    solution = quiz_html(exercise.solution(), exercise.locale, _FOLDER)
-    return Cloze(legal(f"{title} {exercise.code}"), _text(*question), _text(*solution))
+    return MoodleQuestion(name, _text(exercise, sheet, _gaps(exercise)), solution)
 
 
-def _text(html: str, files: dict[str, str]) -> Text:
-    return Text(html, {name: b64encode(svg.encode()).decode() for name, svg in files.items()})
+def _text(exercise: Exercise, blocks: list[Block], gaps: Mapping[str, str] = {}) -> Text:
+    text = QuizText(exercise.locale, _FOLDER)
+
+    def slot(question: Question) -> str:
+        """A gap can hold no picture, so options that have one are listed above it."""
+        if not _has_pictures([option for _, option in question.choices], exercise):
+            return gaps[question.name]
+        listed = "".join(f"<li>{text.line(option)}</li>" for _, option in question.choices)
+        return f"<ol>{listed}</ol>{gaps[question.name]}"
+
+    html = text.blocks(blocks, slot)
+    return Text(html, {name: b64encode(data).decode() for name, data in text.files.items()})
 
 
 def _gaps(exercise: Exercise) -> dict[str, str]:
@@ -125,17 +140,38 @@ def _numbers(exercise: Exercise, name: str, target: Accepted) -> list[tuple[str,
     return found
 
 
-def _choice(exercise: Exercise, question: Question, right: str) -> str:
+def _choice(exercise: Exercise, question: Question, answer: str) -> str:
     hints = {wrong.text: wrong.mistake.hint for wrong in exercise.wrong_answers(question.name)}
+    shown, right = dict(question.choices), answer.split(",")
+    if _has_pictures(list(shown.values()), exercise):
+        shown = {key: key for key in shown}
+    is_short = all(len(exercise.locale.text(text)) <= _LONGEST_IN_A_MENU for text in shown.values())
+    is_plain = all(
+        _rich(t, exercise) == _words(t, exercise) for t in [*shown.values(), *hints.values()]
+    )
+    form, wrong = "MULTICHOICE" if is_short and is_plain else "MULTICHOICE_V", "%0%"
+    if question.form == "several":  # Moodle shares 100% out among the right ones
+        form, wrong = "MULTIRESPONSE", f"%-{ceil(100 / (len(shown) - len(right)))}%"
     options = [
-        ("=" if key == right else "%0%")
-        + (_words(text, exercise) or key)
-        + (f"#{_words(hints[key], exercise)}" if key in hints else "")
-        for key, text in question.choices
+        ("=" if key in right else wrong)
+        + (_rich(text, exercise) or key)
+        + (f"#{_rich(hints[key], exercise)}" if key in hints else "")
+        for key, text in shown.items()
     ]
-    longest = max(len(exercise.locale.text(text)) for _, text in question.choices)
-    form = "MULTICHOICE" if longest <= _LONGEST_IN_A_MENU else "MULTICHOICE_V"
     return f"{form}:{'~'.join(options)}"
+
+
+def _has_pictures(inlines: list[Inline], exercise: Exercise) -> bool:
+    text = QuizText(exercise.locale, _FOLDER)
+    text.line(tuple(inlines))
+    return bool(text.files)
+
+
+def _rich(inline: Inline, exercise: Exercise) -> str:
+    """An instructor's own words keep their maths, where options stand one under another."""
+    if not isinstance(inline, Prose):
+        return _words(inline, exercise)
+    return QuizText(exercise.locale, _FOLDER).line(Prose(inline.source)).translate(_IN_A_GAP)
 
 
 def _words(inline: Inline, exercise: Exercise) -> str:

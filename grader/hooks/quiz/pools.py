@@ -2,7 +2,7 @@
 
 import itertools
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +36,25 @@ class Unfit(Exception):
     """Why a problem cannot be asked in a quiz."""
 
 
-def draw_quiz(assignment: Assignment, system: str, count: int, seed: str) -> Quiz:
-    """Up to `count` variants of each problem. Without a seed, nobody can draw them again."""
+def draw_quiz(
+    assignment: Assignment,
+    system: str,
+    count: int,
+    seed: str,
+    obstacle: Callable[[Exercise], str] = lambda exercise: "",
+) -> Quiz:
+    """Up to `count` variants of each problem. Without a seed, nobody can draw them again.
+
+    `obstacle` says why this system, unlike others, cannot ask a variant.
+    """
     secret, locale = seed or secrets.token_hex(16), assignment.locale
     pools, remarks = [], []
     for index, problem in enumerate(assignment.hand):
         name = f"problem {index + 1} ({problem.kind})"
         try:
             variants, extra = _variants(assignment, index, count, secret)
+            if own := next(filter(None, map(obstacle, variants)), ""):
+                raise Unfit(own)
         except Unfit as reason:
             remarks.append(f"Left out {name}: {reason}.")
             continue
@@ -52,6 +63,8 @@ def draw_quiz(assignment: Assignment, system: str, count: int, seed: str) -> Qui
                 f"In {name}, {variants[0].digits} decimals are asked for: with fewer, "
                 f"{system} would give marks for a wrong value."
             )
+        if problem.kind == "open":
+            remarks.append(f"You mark {name} yourself, in {system}.")
         title = locale.text(variants[0].heading)
         pools.append(Pool(index + 1, title, problem.points, variants))
     for n, code in enumerate(assignment.code, len(assignment.hand) + 1):

@@ -49,6 +49,8 @@ def stated(name: str, text: str, names: AnswerNames) -> list[Stated]:
     if set(text).isdisjoint("=≈(") and read_number(text):
         return [Stated(text, "plain")]
     question = names.question(name)
+    if question and question.form == "several":
+        return [Stated(_without_note(_without_lead(text)), "plain")]
     if question and question.choices:
         return [_option(text, question, names)]
     if offers_another(text):

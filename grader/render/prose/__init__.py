@@ -1,0 +1,1 @@
+"""An instructor's own words, on pages and on paper."""
