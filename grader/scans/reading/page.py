@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.scans.finding.pages import Page
 from backprop_kit.grader.scans.printing import Box
 from backprop_kit.grader.scans.reading.ink import Ink
+from backprop_kit.grader.scans.reading.line import WrittenLine
 from backprop_kit.grader.scans.reading.pen import Penwork, Piece
 from backprop_kit.grader.scans.reading.recogniser import spellings
 
@@ -52,5 +53,5 @@ def _ink(pen: Penwork, box: Box, pieces: list[Piece]) -> Ink:
         return Ink(box.name, box.option, "tick")
     if box.form != "number":
         return Ink(box.name, shape="writing")
-    found = spellings(pen.picture(pieces), max(piece.height for piece in strokes))
+    found = spellings(WrittenLine.of(pen.picture(pieces)))
     return Ink(box.name, "", "writing", found, "" if found else NO_NUMBER)

@@ -34,22 +34,31 @@ class Piece(NamedTuple):
         return max(self.width, self.height) / SCALE
 
     @property
-    def window(self) -> tuple[slice, slice]:
-        return np.s_[self.top : self.top + self.height, self.left : self.left + self.width]
+    def middle(self) -> float:
+        return self.left + self.width / 2
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    def is_within(self, other: "Piece") -> bool:
+        return other.left <= self.middle <= other.right and other.top <= self.top <= other.bottom
 
     def gaps_to(self, box: Box) -> tuple[float, float]:
         """How many points lie between it and a box, across and down."""
-        left, top, width, height = (side / SCALE for side in self[1:5])
-        return (
-            max(box.x - left - width, left - box.x - box.width, 0),
-            max(box.y - top - height, top - box.y - box.height, 0),
-        )
+        left, top, right, bottom = self.overhangs(box)
+        across, down = -min(left, right) - box.width, -min(top, bottom) - box.height
+        return max(across, 0), max(down, 0)
 
     def overhangs(self, box: Box) -> tuple[float, float, float, float]:
         """By how many points it reaches beyond a box's left, top, right and bottom edge."""
-        left, top, width, height = (side / SCALE for side in self[1:5])
-        right, bottom = left + width - box.x - box.width, top + height - box.y - box.height
-        return box.x - left, box.y - top, right, bottom
+        right, bottom = self.right / SCALE - box.x, self.bottom / SCALE - box.y
+        left, top = box.x - self.left / SCALE, box.y - self.top / SCALE
+        return left, top, right - box.width, bottom - box.height
 
 
 class Penwork(NamedTuple):
@@ -64,15 +73,20 @@ class Penwork(NamedTuple):
         darkness = cv2.subtract(_less_paper(scan), printed)
         darkness = _bridged(darkness, scan, printed)
         smooth = cv2.GaussianBlur(darkness, (3, 3), 0)
-        inked = (smooth > max(FAINTEST, 5 * _noise(scan))).view(np.uint8)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(inked)
         # What never leaves the print's side is its blurred or shifted outline.
-        clear = _spread(255 - page.blank, ADRIFT + 2) < 48
-        peaks = np.zeros(count, np.uint8)
-        at = np.flatnonzero(inked & clear)
-        np.maximum.at(peaks, labels.flat[at], smooth.flat[at])
-        pieces = [Piece(n, *stats[n].tolist(), int(peaks[n])) for n in np.flatnonzero(peaks)]
-        return cls(darkness, labels, pieces)
+        clear = _spread(printed, 1) < 48
+        return cls(darkness, *_pieces(smooth > max(FAINTEST, 5 * _noise(scan)), smooth * clear))
+
+    @classmethod
+    def sharply(cls, darkness: Grey) -> Self:
+        """In finer pieces, which blur does not join: a stroke ends at half its own darkness."""
+        darkness = np.pad(darkness, 1)
+        labels, pieces = _pieces(
+            darkness > np.maximum(_spread(darkness, 3) // 2, FAINTEST), darkness
+        )
+        return cls(
+            darkness, np.where(labels, labels, cv2.dilate(labels.astype(np.uint16), None)), pieces
+        )
 
     def share_in(self, piece: Piece, box: Box) -> float:
         if any(piece.gaps_to(box)):
@@ -82,10 +96,25 @@ class Penwork(NamedTuple):
     def picture(self, pieces: list[Piece]) -> Grey:
         """The darkness of these pieces alone, cut to their bounds."""
         window = np.s_[
-            min(p.top for p in pieces) : max(p.top + p.height for p in pieces),
-            min(p.left for p in pieces) : max(p.left + p.width for p in pieces),
+            min(p.top for p in pieces) : max(p.bottom for p in pieces),
+            min(p.left for p in pieces) : max(p.right for p in pieces),
         ]
         return self.darkness[window] * np.isin(self.labels[window], [p.label for p in pieces])
+
+
+def stroke_width(picture: Grey) -> float:
+    """Twice the ink's area over the length of its outline."""
+    ink = (picture > picture.max() / 2.5).view(np.uint8)
+    outlines, _ = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    return 2 * int(ink.sum()) / max(sum(cv2.arcLength(line, True) for line in outlines), 1)
+
+
+def _pieces(inked: Mask, darkness: Grey) -> tuple[NDArray[np.int32], list[Piece]]:
+    """The connected parts of `inked` that have any darkness."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))
+    peaks, at = np.zeros(count, np.uint8), np.flatnonzero(inked)
+    np.maximum.at(peaks, labels.flat[at], darkness.flat[at])
+    return labels, [Piece(n, *stats[n].tolist(), int(peaks[n])) for n in np.flatnonzero(peaks)]
 
 
 def _spread(image: Grey, by: int) -> Grey:

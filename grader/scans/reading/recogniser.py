@@ -11,26 +11,28 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from backprop_kit.grader.scans.finding.pages import Grey
+from backprop_kit.grader.scans.reading.line import WrittenLine
 
 MODEL = "models/PP-OCRv6_rec_small.onnx"
-HEIGHT = 48  # of the model's input, in pixels
+HEIGHT, WIDEST = 48, 640  # of the model's input, in pixels
+SURE = 0.97  # a line that is read less surely is looked at in a second way
 BEAM, LEAST = 16, 1e-4  # how many spellings are followed, and how unlikely one may be
 
 # The model knows 18,000 characters. Where a number is due, those that look like a digit are one.
 LOOK_ALIKES = {
-    "0": "0OoDQOОоΟο〇Ø",
+    "0": "0OoDQOОоΟο〇口CcU",
     "1": "1lI|/\\i!丨Λ∧^()[]",
     "2": "2Zz",
     "3": "3Зз",
-    "4": "4Чч",
+    "4": "4ЧчLHyY",
     "5": "5Ss",
     "6": "6bGб",
-    "7": "7",
+    "7": "7七F",
     "8": "8B&",
-    "9": "9gq",
+    "9": "9gqJ",
     "-": "-−–—一_~",
     "+": "+",
-    ".": ".,，、·。'",
+    ".": ".,，、·。':",
 }
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 
@@ -49,16 +51,48 @@ def _model() -> tuple[onnxruntime.InferenceSession, list[list[int]]]:
     return session, [[0, len(characters) + 1], *groups]  # the last output is a space
 
 
-def spellings(line: Grey, digit_height: float) -> dict[str, float]:
-    """`line` is the darkness of the writing, cut to its bounds."""
-    found = _decoded(_frames(line, digit_height, 30, 1.0))
-    return {text: round(p, 4) for text, p in found.items() if NUMBER.fullmatch(text)}
+def spellings(line: WrittenLine) -> dict[str, float]:
+    """The chances add up to less than 1 where the line hardly looks like a number."""
+    picture = line.tidied()
+    views = [_numbers(line, _frames(_upright(picture), 32 / line.height))]
+    if max(views[0].values(), default=0) < SURE:
+        views.append(_numbers(line, _frames(picture, 40 / line.height)))
+    texts = sorted({text for view in views for text in view})
+    chances = {text: sum(view.get(text, 0) for view in views) / len(views) for text in texts}
+    return {text: round(chance, 4) for text, chance in chances.items() if chance > LEAST}
 
 
-def _frames(line: Grey, digit_height: float, height: float, stretch: float) -> NDArray[np.float32]:
+def _numbers(line: WrittenLine, frames: NDArray[np.float32]) -> dict[str, float]:
+    """The model's readings that are numbers and agree with the shape of the line."""
+    found = defaultdict[str, float](float)
+    for text, chance in _decoded(frames).items():
+        whole, point, part = text.partition(".")
+        text = "-" * line.minus + whole + point + (part.replace(".", "") if line.point else part)
+        if NUMBER.fullmatch(text) and sum(map(str.isdigit, text)) >= line.fewest_digits:
+            found[text] += chance
+    total = max(sum(found.values()), 0.5)
+    chances = {text: chance / total for text, chance in found.items()}
+    if not line.minus and line.may_have_minus:
+        for text in [text for text in found if text[0] not in "+-"]:
+            chances[text] *= 0.4
+            chances[f"-{text}"] = chances.get(f"-{text}", 0) + chances[text]
+    return chances
+
+
+def _upright(picture: Grey) -> Grey:
+    """Sheared so that most ink falls into fewest columns."""
+    height, width = picture.shape
+    shears = [np.array([[1, s, max(-s * height, 0)], [0, 1, 0]]) for s in np.arange(-0.3, 0.7, 0.1)]
+    tried = [cv2.warpAffine(picture, shear, (width + height, height)) for shear in shears]
+    best = max(tried, key=lambda sheared: np.square(sheared.sum(axis=0, dtype=float)).sum())
+    left, _, width, _ = cv2.boundingRect(best)
+    return np.asarray(best[:, left : left + width], np.uint8)
+
+
+def _frames(line: Grey, scale: float) -> NDArray[np.float32]:
     """For each slice from left to right, the chance of nothing and of each character."""
-    scale = min(height / digit_height, (HEIGHT - 2) / line.shape[0])
-    size = max(round(line.shape[1] * scale * stretch), 1), max(round(line.shape[0] * scale), 1)
+    scale = min(scale, (HEIGHT - 2) / line.shape[0], WIDEST / line.shape[1])
+    size = max(round(line.shape[1] * scale), 1), max(round(line.shape[0] * scale), 1)
     dark = cv2.resize(line, size, interpolation=cv2.INTER_AREA).astype(np.float32)
     dark = np.minimum(dark / np.percentile(dark[dark > 0], 85), 1)
     above = (HEIGHT - size[1]) // 2
