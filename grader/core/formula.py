@@ -206,7 +206,7 @@ class Matrix(Compound, frozen=True):
     """Rows, each a `Vector`, for printing."""
 
 
-class Operation(Compound, frozen=True):
+class ArrayProduct(Compound, frozen=True):
     """A product of arrays with a sign of its own, such as ⊙, for printing."""
 
     sign: str

@@ -150,7 +150,7 @@ class Typesetter:
             case f.Matrix(rows):
                 entries = [row.parts for row in rows if isinstance(row, f.Vector)]
                 return s.matrix([[self.write(entry) for entry in row] for row in entries]), _ATOM
-            case f.Operation(parts, sign):
+            case f.ArrayProduct(parts, sign):
                 return self._joined((self._tight(p, _POWER) for p in parts), sign), _SIGNED
         raise TypeError(formula)
 

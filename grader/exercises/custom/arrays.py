@@ -18,7 +18,7 @@ MAX_TERMS = 5000  # numbers, names and signs, in all the entries of one step
 VECTOR_MEND = "a plain list in givens is a choice, and a vector is { vector = [1, 2] }"
 
 
-class Mean(f.Quotient, frozen=True):
+class Average(f.Quotient, frozen=True):
     """A sum over its count, which is known apart so that a mistake in it can be named."""
 
 
@@ -138,7 +138,7 @@ def _sum(array: Array) -> Array:
 
 
 def _mean(array: Array) -> Array:
-    return _scalar(Mean((f.total(array.entries), _count(len(array.entries)))))
+    return _scalar(Average((f.total(array.entries), _count(len(array.entries)))))
 
 
 def _norm(array: Array) -> Array:

@@ -94,7 +94,10 @@ class Workings:
     def _upstream(self, of: str, by: str) -> Path:
         if of == by:
             return ()
-        return (Factor(self.derivative(of, by), {"upstream-omitted": ONE}),)
+        symbol = self.derivative(of, by)
+        if (of, by) not in self.named and self.rules[symbol.name] == ONE:
+            return ()
+        return (Factor(symbol, {"upstream-omitted": ONE}),)
 
     def _local(self, of: str, by: str) -> Factor:
         symbol = self.derivative(of, by)

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from backprop_kit.grader.core.formula import Formula, Sum, Values
 from backprop_kit.grader.exercises.custom.arrays import expand
 from backprop_kit.grader.exercises.custom.grammar import MAX_LENGTH, read_tree
-from backprop_kit.grader.exercises.custom.model import Model
+from backprop_kit.grader.exercises.custom.model import QuestionModel
 
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _RELATIONS |= {"≤": operator.le, "≥": operator.ge, "=": operator.eq, "≠": operator.ne}
 _RELATIONS |= {"<": operator.lt, ">": operator.gt}
 
 
-class Comparison(NamedTuple):
+class Requirement(NamedTuple):
     relation: Callable[[float, float], bool]
     difference: Formula  # of its two sides
 
@@ -28,10 +28,10 @@ class Comparison(NamedTuple):
             return False
 
 
-Condition = list[list[Comparison]]  # all of any one list have to hold
+Condition = list[list[Requirement]]  # all of any one list have to hold
 
 
-def read_condition(text: str, model: Model) -> Condition:
+def read_condition(text: str, model: QuestionModel) -> Condition:
     """Comparisons joined by `and` and `or`. One on arrays has to hold for every entry."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"this is longer than {MAX_LENGTH} characters; shorten it")
@@ -47,11 +47,11 @@ def is_met(condition: Condition, values: Values) -> bool:
     return any(all(each.holds(values) for each in comparisons) for comparisons in condition)
 
 
-def _comparisons(text: str, model: Model) -> Iterator[Comparison]:
+def _comparisons(text: str, model: QuestionModel) -> Iterator[Requirement]:
     pieces = re.split(f"({'|'.join(_RELATIONS)})", text)
     if len(pieces) == 1 or any(side.count("(") != side.count(")") for side in pieces):
         raise ValueError('write comparisons with no brackets round them, as in "x != y and q > 0"')
     sides = [model.resolved(read_tree(side)) for side in pieces[::2]]
     for relation, (left, right) in zip(pieces[1::2], pairwise(sides), strict=True):
         for difference in expand(Sum((left, -right)), model.arrays).entries:
-            yield Comparison(_RELATIONS[relation], difference)
+            yield Requirement(_RELATIONS[relation], difference)

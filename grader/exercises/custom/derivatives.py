@@ -11,7 +11,7 @@ from typing import NamedTuple
 from backprop_kit.grader.core import formula as f
 from backprop_kit.grader.core.formula import ONE, Formula, Number, call
 from backprop_kit.grader.core.rules import slope_of
-from backprop_kit.grader.exercises.custom.arrays import Mean
+from backprop_kit.grader.exercises.custom.arrays import Average
 from backprop_kit.grader.mistakes.rewrites import SMOOTH
 
 TWO, HALF = Number(2.0), Number(0.5)
@@ -70,7 +70,7 @@ def _factors(node: f.Compound, n: int) -> Path:
         case f.Product():
             return tuple(map(_plain, others))
         case f.Quotient((_, bottom)) if n == 0:
-            mistake = "sum-not-mean" if isinstance(node, Mean) else left_out(bottom)
+            mistake = "sum-not-mean" if isinstance(node, Average) else left_out(bottom)
             return (Factor(ONE / bottom, {mistake: ONE}),)
         case f.Quotient((top, bottom)):
             squared = Factor(ONE / f.RealPower((bottom, TWO)), {"square-omitted": ONE / bottom})

@@ -14,7 +14,7 @@ from backprop_kit.grader.exercises.custom.condition import is_met, read_conditio
 from backprop_kit.grader.exercises.custom.givens import Entries, Given
 from backprop_kit.grader.exercises.custom.graphs import Routes
 from backprop_kit.grader.exercises.custom.model import model_of
-from backprop_kit.grader.exercises.custom.question import MistakeTable, StepTable, located
+from backprop_kit.grader.exercises.custom.question import OwnMistake, StepTable, located
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS
 from backprop_kit.grader.text.translation import Language
 from backprop_kit.grader.trace.diagnosis import FEW_UNITS
@@ -35,7 +35,7 @@ class Outline(Struct, frozen=True):
 
     shapes: dict[str, Shape]
     steps: dict[str, StepTable]
-    mistakes: tuple[MistakeTable, ...]
+    mistakes: tuple[OwnMistake, ...]
     condition: str
     language: Language
 

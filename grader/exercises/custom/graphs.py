@@ -10,7 +10,7 @@ from backprop_kit.grader.core.formula import Compound, Formula, Symbol
 from backprop_kit.grader.exercises.custom import mistakes
 from backprop_kit.grader.exercises.custom.arrays import Array, expand, transposed
 from backprop_kit.grader.exercises.custom.mistakes import GENERAL, Edit
-from backprop_kit.grader.exercises.custom.model import Model, Quantity
+from backprop_kit.grader.exercises.custom.model import NamedArray, QuestionModel
 from backprop_kit.grader.exercises.custom.question import in_language
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongRule
@@ -25,7 +25,7 @@ class Routes:
     the same, but after a wrong `a` they part, and each has followed through.
     """
 
-    def __init__(self, model: Model, language: Language) -> None:
+    def __init__(self, model: QuestionModel, language: Language) -> None:
         self.model = model
         self._homes = {
             name: (quantity, n)
@@ -97,7 +97,7 @@ class Routes:
         edits += mistakes.mixed_up(rule, self.model.arrays, is_derivative=bool(paths))
         return mistakes.wrong_rules(rule, own, edits)
 
-    def _whole_edits(self, quantity: Quantity) -> list[tuple[str, Array]]:
+    def _whole_edits(self, quantity: NamedArray) -> list[tuple[str, Array]]:
         """What mistakes make of all the entries of a step at once."""
         name, shape, tree = quantity.symbol.name, quantity.shape, quantity.tree
         if name not in self._edits:

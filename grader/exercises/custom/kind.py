@@ -1,5 +1,6 @@
 """`custom`: an instructor's own question, with givens to draw and steps as formulas."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from random import Random
@@ -13,9 +14,9 @@ from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.custom.drawing import Drawn, Outline, Prepared, prepared
 from backprop_kit.grader.exercises.custom.givens import Given, read_givens
-from backprop_kit.grader.exercises.custom.model import Model
+from backprop_kit.grader.exercises.custom.model import QuestionModel
 from backprop_kit.grader.exercises.custom.question import (
-    MistakeTable,
+    OwnMistake,
     StepTable,
     Wording,
     in_language,
@@ -71,7 +72,7 @@ class Custom(Traced, frozen=True, kw_only=True):
         default_factory=dict, name="givens"
     )
     steps: Annotated[dict[str, str | StepTable], Meta(min_length=1, max_length=MAX_NAMES)]
-    mistakes: Annotated[tuple[MistakeTable, ...], Meta(max_length=MAX_NAMES)] = ()
+    mistakes: Annotated[tuple[OwnMistake, ...], Meta(max_length=MAX_NAMES)] = ()
 
     @classmethod
     def draw(cls, rng: Random, options: CustomOptions) -> Self:
@@ -113,7 +114,7 @@ class Custom(Traced, frozen=True, kw_only=True):
         return prepared(Outline(shapes, self._tables, self.mistakes, self.condition, self.language))
 
     @property
-    def model(self) -> Model:
+    def model(self) -> QuestionModel:
         return self.ready.model
 
     @cached_property
@@ -202,7 +203,8 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     @cached_property
     def _shown_steps(self) -> list[str]:
-        return [name for name, step in self._tables.items() if self.formulas and step.show]
+        shows = {name: step.show for name, step in self._tables.items()}
+        return [name for name, show in shows.items() if (self.formulas if show is None else show)]
 
     def _problem(self) -> list[b.Block]:
         text = self._filled(self.text)
@@ -233,8 +235,7 @@ class Custom(Traced, frozen=True, kw_only=True):
     def solution(self) -> list[b.Block]:
         blocks: list[b.Block] = [b.Formulas([self.worked(name) for name in self.workings()])]
         if self.diagram is not False and 1 < len(gates_of(self.model)) <= MAX_GATES:
-            needed = [*self.givens, *self.graph.behind(self._names)]
-            known = {name: self.shown(name, self.truth[name]) for name in needed}
+            known = {n: self.shown(n, v) for n, v in self.truth.items() if math.isfinite(v)}
             blocks.append(computation(self.model, self.steps, known))
         return blocks
 

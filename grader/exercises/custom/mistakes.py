@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.core import formula as f
 from backprop_kit.grader.core.formula import ONE, ZERO, Formula, Symbol, call
 from backprop_kit.grader.core.site import RATE
-from backprop_kit.grader.exercises.custom.arrays import Array, Mean, transposed
+from backprop_kit.grader.exercises.custom.arrays import Array, Average, transposed
 from backprop_kit.grader.exercises.custom.derivatives import TWO, Factor, Path, added_up, left_out
 from backprop_kit.grader.exercises.custom.symbols import NEW
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
@@ -119,7 +119,7 @@ def _here(node: f.Compound) -> Iterator[Edit]:
                 (left_out(x), f.product(_changed(factors, n))) for n, x in enumerate(factors)
             )
         case f.Quotient((top, bottom)):
-            yield "sum-not-mean" if isinstance(node, Mean) else left_out(bottom), top
+            yield "sum-not-mean" if isinstance(node, Average) else left_out(bottom), top
         case f.Power((base, exponent)) if exponent == TWO:
             yield "square-omitted", base
         case f.Call((u,), "sigmoid" | "tanh" as name):
@@ -195,27 +195,34 @@ def wrong_rules(
     rule: Formula, own: Collection[WrongRule], edits: Iterable[Edit]
 ) -> list[WrongRule]:
     """The instructor's own, and then each edit that differs from the rule and from all before."""
-    found, seen, ways = list(own), {_fingerprint(rule)}, Counter[str]()
-    seen.update(_fingerprint(wrong.rule) for wrong in own)
+    found, ways = list(own), Counter[str]()
+    seen = [_results(formula) for formula in (rule, *(wrong.rule for wrong in own))]
     for id, edited in sorted(edits, key=lambda edit: _RANKS[edit[0]]):
         ways[id] += 1
-        if len(found) < MAX_EDITS and (fingerprint := _fingerprint(edited)) not in seen:
-            seen.add(fingerprint)
+        if len(found) >= MAX_EDITS:
+            break
+        results = _results(edited)
+        if not any(all(map(_agree, results, other)) for other in seen):
+            seen.append(results)
             found.append(WrongRule(GENERAL[id], edited, ways[id]))
     return found
 
 
-def _fingerprint(formula: Formula) -> tuple[str, ...]:
-    """The same for formulas that are equal, however they are written."""
+def _agree(one: float, other: float) -> bool:
+    """Loosely, since it is no mistake to leave out the ε that guards a division."""
+    return math.isclose(one, other, rel_tol=1e-4) or (math.isnan(one) and math.isnan(other))
+
+
+def _results(formula: Formula) -> list[float]:
+    """A formula's values at a few points, which show it equal to another of any form."""
     points = {name: _trial_values(name) for name in names_in(formula)}
     results = []
     for n in range(_TRIALS):
         try:
-            result = formula.value({name: values[n] for name, values in points.items()})
+            results.append(formula.value({name: values[n] for name, values in points.items()}))
         except (ArithmeticError, ValueError):
-            result = math.nan
-        results.append(f"{result + 0.0:.9g}")
-    return tuple(results)
+            results.append(math.nan)
+    return results
 
 
 @lru_cache(maxsize=2**12)

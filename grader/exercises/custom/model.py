@@ -15,7 +15,7 @@ from backprop_kit.grader.core.site import RATE
 from backprop_kit.grader.exercises.custom.arrays import Array, Shape, described, expand
 from backprop_kit.grader.exercises.custom.chain_rule import Pair, Workings
 from backprop_kit.grader.exercises.custom.grammar import NAME, read_tree
-from backprop_kit.grader.exercises.custom.question import MistakeTable, StepTable, located
+from backprop_kit.grader.exercises.custom.question import OwnMistake, StepTable, located
 from backprop_kit.grader.exercises.custom.symbols import (
     NEW,
     derivative_symbol,
@@ -31,7 +31,7 @@ MAX_ANSWERS = 200
 
 
 @dataclass(frozen=True)
-class Quantity:
+class NamedArray:
     """A given, a step, or a part of a formula that is differentiated or is a derivative."""
 
     symbol: Symbol
@@ -53,15 +53,15 @@ class Quantity:
 
 
 @dataclass(eq=False)
-class Model:
+class QuestionModel:
     """All about a question except its numbers and its words. `model_of` builds it."""
 
     steps: Mapping[str, StepTable]
-    quantities: dict[str, Quantity] = field(default_factory=dict)
+    quantities: dict[str, NamedArray] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)  # the quantities' entries
     workings: Workings = field(default_factory=Workings)
-    own_mistakes: list[tuple[MistakeTable, Array]] = field(default_factory=list)
-    short_cuts: dict[str, Quantity] = field(default_factory=dict)  # by step, what it has to equal
+    own_mistakes: list[tuple[OwnMistake, Array]] = field(default_factory=list)
+    short_cuts: dict[str, NamedArray] = field(default_factory=dict)  # by step, what it has to equal
     _serial: Iterator[int] = field(default_factory=count)  # for quantities that have no name
 
     def printed(self, tree: Formula) -> Formula:
@@ -69,15 +69,15 @@ class Model:
 
     def declare(
         self, symbol: Symbol, rules: Array | Shape, tree: Formula | None = None
-    ) -> Quantity:
+    ) -> NamedArray:
         """A quantity with these rules for its entries, or a given of this shape."""
         shape = rules.shape if isinstance(rules, Array) else rules
-        quantity = self._registered(Quantity(symbol, shape, _entries(symbol, shape), tree))
+        quantity = self._registered(NamedArray(symbol, shape, _entries(symbol, shape), tree))
         for n, entry in enumerate(quantity.entries):
             self.workings.add(entry, rules.entries[n] if isinstance(rules, Array) else None)
         return quantity
 
-    def _registered(self, quantity: Quantity) -> Quantity:
+    def _registered(self, quantity: NamedArray) -> NamedArray:
         self.quantities[quantity.symbol.name] = quantity
         self.arrays[quantity.symbol.name] = Array(quantity.shape, quantity.entries)
         return quantity
@@ -146,7 +146,7 @@ class Model:
             )
         return of.name, by.name
 
-    def _derivative(self, name: str, pair: Pair) -> tuple[Quantity, dict[Pair, Symbol]]:
+    def _derivative(self, name: str, pair: Pair) -> tuple[NamedArray, dict[Pair, Symbol]]:
         of, by = (self.quantities[each] for each in pair)
         shape = of.shape + by.shape
         entries = {
@@ -156,14 +156,14 @@ class Model:
             )
         }
         whole = derivative_symbol(name, of.symbol, by.symbol)
-        return Quantity(whole, shape, tuple(entries.values()), None, pair), entries
+        return NamedArray(whole, shape, tuple(entries.values()), None, pair), entries
 
-    def _differentiated(self, name: str, tree: Formula) -> Quantity:
+    def _differentiated(self, name: str, tree: Formula) -> NamedArray:
         quantity, entries = self._derivative(name, self._pair(tree))
         if name not in self.steps:
             found = tuple(self.workings.derivative(*pair) for pair in entries)
             return self._registered(
-                Quantity(quantity.symbol, quantity.shape, found, None, quantity.pair)
+                NamedArray(quantity.symbol, quantity.shape, found, None, quantity.pair)
             )
         for pair, entry in entries.items():
             self.workings.named.setdefault(pair, entry)
@@ -180,10 +180,12 @@ class Model:
             raise ValueError(f"it is {described(true.shape)}, unlike the formula; mend one of them")
         for (pair, entry), rule in zip(entries.items(), rules.entries, strict=True):
             self.workings.add(entry, rule)
+            # Its mistakes are those of its formula, and those of the chain rule too.
+            self.workings.paths[entry.name] = self.workings.paths[self.workings.found[pair].name]
             self.workings.named[pair] = self.workings.found[pair] = entry
-        self._registered(Quantity(quantity.symbol, true.shape, quantity.entries, tree, true.pair))
+        self._registered(NamedArray(quantity.symbol, true.shape, quantity.entries, tree, true.pair))
 
-    def add_mistake(self, table: MistakeTable) -> None:
+    def add_mistake(self, table: OwnMistake) -> None:
         table = replace(table, step=choose(table.step, self.steps, "step"))
         rules = expand(self.resolved(read_tree(table.formula)), self.arrays)
         shape = self.quantities[table.step].shape
@@ -201,10 +203,10 @@ def _entries(whole: Symbol, shape: Shape) -> tuple[Symbol, ...]:
 
 
 def model_of(
-    shapes: Mapping[str, Shape], steps: Mapping[str, StepTable], mistakes: Sequence[MistakeTable]
-) -> Model:
+    shapes: Mapping[str, Shape], steps: Mapping[str, StepTable], mistakes: Sequence[OwnMistake]
+) -> QuestionModel:
     """Raises ValueError, with the step and the mend, if the formulas are faulty."""
-    model, trees, taken = Model(steps), {}, dict[str, str]()
+    model, trees, taken = QuestionModel(steps), {}, dict[str, str]()
     for name, shape in shapes.items():
         with located(f"givens.{name}"):
             _check_name(name, model)
@@ -226,14 +228,14 @@ def model_of(
     return model
 
 
-def _check_name(name: str, model: Model) -> None:
+def _check_name(name: str, model: QuestionModel) -> None:
     if not re.fullmatch(NAME, name) or len(name) > MAX_NAME:
         raise ValueError(f"use up to {MAX_NAME} letters, digits and _, beginning with a letter")
     if name in model.quantities:
         raise ValueError("a given has this name too; rename one of them")
 
 
-def _check_answers(step: Quantity, taken: dict[str, str]) -> None:
+def _check_answers(step: NamedArray, taken: dict[str, str]) -> None:
     for name in step.names:
         if (other := taken.setdefault(plain_name(name), name)) != name:
             raise ValueError(f"an answer file cannot tell {name} from {other}; rename one of them")

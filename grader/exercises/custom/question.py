@@ -18,11 +18,11 @@ class StepTable(Struct, frozen=True, omit_defaults=True):
     formula: str
     label: Wording = ""
     weight: Annotated[float, Meta(gt=0)] = 1  # of each of its answers
-    show: bool = True  # whether the sheet prints the formula
+    show: bool | None = None  # whether the sheet prints the formula, whatever `formulas` says
     equals: str = ""  # the derivative for which the formula is a short cut
 
 
-class MistakeTable(Struct, frozen=True, omit_defaults=True):
+class OwnMistake(Struct, frozen=True, omit_defaults=True):
     step: str
     formula: str
     id: Annotated[str, Meta(max_length=60)]

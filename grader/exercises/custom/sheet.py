@@ -6,7 +6,7 @@ from itertools import groupby
 from backprop_kit.grader.core.formula import Formula, Number, equation
 from backprop_kit.grader.exercises.custom.arrays import Array
 from backprop_kit.grader.exercises.custom.givens import Entries
-from backprop_kit.grader.exercises.custom.model import Model, Quantity
+from backprop_kit.grader.exercises.custom.model import NamedArray, QuestionModel
 from backprop_kit.grader.text.blocks import (
     Block,
     Boxes,
@@ -24,7 +24,7 @@ MAX_GATES = 24
 MOST_ENTRIES = 3  # a larger array shows its shape in place of its numbers
 
 
-def given_values(model: Model, drawn: Mapping[str, Entries]) -> Iterator[Block]:
+def given_values(model: QuestionModel, drawn: Mapping[str, Entries]) -> Iterator[Block]:
     """Numbers stand in one line, and each array on its own."""
     numbers, arrays = list[Inline](), list[Formula]()
     for name, entries in drawn.items():
@@ -37,21 +37,21 @@ def given_values(model: Model, drawn: Mapping[str, Entries]) -> Iterator[Block]:
         yield Formulas(arrays)
 
 
-def step_formulas(model: Model, shown: Collection[str]) -> Iterator[Block]:
+def step_formulas(model: QuestionModel, shown: Collection[str]) -> Iterator[Block]:
     steps = (model.quantities[name] for name in shown)
     if lines := [equation(step.symbol, model.printed(step.tree)) for step in steps if step.tree]:
         yield Formulas(lines)
 
 
 def boxes(
-    steps: Sequence[Quantity],
+    steps: Sequence[NamedArray],
     asked: Collection[str],
     labels: Mapping[str, Prose],
     explanations: Sequence[Prose],
 ) -> Iterator[Block]:
     """Numbers in a row share a group of boxes. A vector has its own, and a matrix a table."""
 
-    def questions(step: Quantity) -> list[Question]:
+    def questions(step: NamedArray) -> list[Question]:
         own = None if step.shape else labels.get(step.symbol.name)
         return [
             Question(entry.name, own or entry, topic=step.skill, explanations=explanations)
@@ -75,7 +75,7 @@ def boxes(
                 yield Boxes(own)
 
 
-def gates_of(model: Model) -> list[str]:
+def gates_of(model: QuestionModel) -> list[str]:
     """The most quantities that lead to a differentiated one, with that one last."""
     behind: dict[str, set[str]] = {}
     for name, quantity in model.quantities.items():
@@ -88,7 +88,7 @@ def gates_of(model: Model) -> list[str]:
 
 
 def computation(
-    model: Model, shown: Collection[str], numbers: Mapping[str, Formula]
+    model: QuestionModel, shown: Collection[str], numbers: Mapping[str, Formula]
 ) -> Computation:
     """It holds only the formulas of the steps that are `shown`, and only these entries' numbers."""
     names = gates_of(model)
@@ -112,11 +112,11 @@ def computation(
     return Computation(gates, caption)
 
 
-def _inputs(quantity: Quantity) -> tuple[str, ...]:
+def _inputs(quantity: NamedArray) -> tuple[str, ...]:
     return names_in(quantity.tree) if quantity.tree else ()
 
 
-def _written(quantity: Quantity, numbers: list[Formula | None]) -> Inline:
+def _written(quantity: NamedArray, numbers: list[Formula | None]) -> Inline:
     known = tuple(number for number in numbers if number is not None)
     if len(known) < len(numbers):
         return ""

@@ -67,7 +67,7 @@ def printed(tree: Formula, wholes: Mapping[str, Symbol], known: Mapping[str, Arr
     parts = tuple(printed(part, wholes, known) for part in tree.parts)
     match tree:
         case f.Product() if sum(bool(expand(part, known).shape) for part in tree.parts) > 1:
-            return f.Operation(parts, "⊙")
+            return f.ArrayProduct(parts, "⊙")
         case f.Vector() if all(isinstance(part, f.Vector) for part in parts):
             return f.Matrix(parts)
         case f.Call(_, "matmul"):
