@@ -1,5 +1,6 @@
 """Formulas as MathML, written so that they look right without a mathematics font."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -12,6 +13,9 @@ from backprop_kit.grader.text.translation import Inline, Locale
 from backprop_kit.grader.text.typesetting import Script
 
 _GAPS = {"·": ("0.12em", "0.12em"), ",": ("0", "0.2em"), ";": ("0", "0.2em")}
+_SIGN = '<mo lspace="0.'  # a plus, a minus or a times between two things
+_TAG = re.compile("<[^>]+>")
+_PHONE_LINE = 32  # characters
 
 
 class MathML(Script):
@@ -60,7 +64,11 @@ class MathML(Script):
         return self.row([mark(left), inside, mark(right)])
 
     def fraction(self, top: str, bottom: str) -> str:
-        return f"<mfrac>{top}{bottom}</mfrac>"
+        if max(map(_length, (top, bottom))) <= _PHONE_LINE:
+            return f"<mfrac>{top}{bottom}</mfrac>"
+        # A bar cannot be broken over two lines.
+        top, bottom = (self.fence(part) if _SIGN in part else part for part in (top, bottom))
+        return self.row([top, self.operator("/"), bottom])
 
     def power(self, base: str, exponent: str) -> str:
         return f"<msup>{base}{exponent}</msup>"
@@ -100,5 +108,26 @@ def sides(formula: Formula, locale: Locale) -> list[list[Markup]]:
     for n, side in enumerate(formula.parts if isinstance(formula, Chain) else [formula]):
         first, *rest = side.parts if isinstance(side, Sum) else [side]
         terms = [(relation if n else "") + typesetter.write(first), *map(typesetter.term, rest)]
-        broken.append([Markup(MATHML.maths(term)) for term in terms])
+        broken.append(list(map(_breakable, terms)))
     return broken
+
+
+def _length(written: str) -> int:
+    return len(_TAG.sub("", written))
+
+
+def _breakable(term: str) -> Markup:
+    """A browser never breaks inside <math>, so a long term has one from each sign to the next."""
+    if _length(term) <= _PHONE_LINE // 2:
+        return Markup(MATHML.maths(term))
+    pieces, depth = [""], 0
+    for token in re.findall(f"{_TAG.pattern}|[^<]+", term):
+        if not depth and token in ("<mrow>", "</mrow>"):
+            continue
+        if not depth and token.startswith(_SIGN) and pieces[-1]:
+            pieces.append("")
+        pieces[-1] += token
+        if token.startswith("<") and not token.endswith("/>"):
+            depth += -1 if token.startswith("</") else 1
+    written = "".join(map(MATHML.maths, pieces))
+    return Markup(f"<span>{written}</span>" if len(pieces) > 1 else written)
