@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.exercises.exercise import Exercise, Options
+from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.records import choose, lower_keys, read_toml, to_record
 
 # Where each kind's class is, in the order of a course. It is imported when it is first needed.
@@ -90,6 +91,28 @@ def parse_exercise(table: Mapping[str, Any], where: str) -> Exercise:
         return to_record(fields, cls, where).checked()
     except (ValueError, KitError) as error:
         raise KitError(f"{where}: {str(error).removeprefix(f'{where}: ')}") from None
+
+
+def sample_of(table: Mapping[str, Any], where: str) -> Exercise | None:
+    """Always the same variant of a question that draws its givens; None for any other table."""
+    if str(table.get("kind")).strip().lower() != "custom":
+        return None
+    from backprop_kit.grader.exercises.custom.givens import varies
+
+    locale = {key: table[key] for key in ("language", "notation") if key in table}
+    try:
+        is_drawn = varies(table)
+    except ValueError as error:
+        raise KitError(f"{where}: {error}") from None
+    return draw("custom", "sample", {"question": table, **locale}, where) if is_drawn else None
+
+
+def exercise_answered(table: Mapping[str, Any], where: str, answers: Path) -> Exercise:
+    """The table's exercise, or its sample if the answers say that they are for that."""
+    sample = sample_of(table, where)
+    if sample and re.search(r"#\s*Sample\b", read_text(answers)):
+        return sample
+    return parse_exercise(table, where)
 
 
 def load_exercise(path: str | Path) -> Exercise:

@@ -17,10 +17,13 @@ from backprop_kit.grader.trace.spans import (
     Span,
     maybe_rounded,
     point,
+    reach,
 )
 
 # A zero shows no digit of the value, so where no precision is asked for, it is held to this one.
 DIGITS_OF_ZERO = 4
+# In units of the last digit. A wrong rule that lands further off is not tried with rounded terms.
+FURTHEST_DRIFT = 100
 
 
 class Judged(NamedTuple):
@@ -132,7 +135,7 @@ class Judge:
 
     def _missed(self, step: Step, figure: Figure, reading: Reading, own: Span) -> Judged:
         """A figure that is right but short, or wrong."""
-        workings, decimals = list(self._wrong_workings(step, figure.digits)), reading.decimals
+        workings, decimals = list(self._wrong_workings(step, figure)), reading.decimals
         rights = own, point(self.truth[step.name])
         fits = {
             working.mistake: span
@@ -170,10 +173,14 @@ class Judge:
         short = sum(reading.decimals < self.digits for reading in self.readings.values())
         return bool(fits) and 2 * short <= len(self.readings)  # unless they write short throughout
 
-    def _wrong_workings(self, step: Step, digits: int) -> Iterator[tuple[WrongWorking, Span]]:
+    def _wrong_workings(self, step: Step, figure: Figure) -> Iterator[tuple[WrongWorking, Span]]:
+        digits, known = figure.digits, self.spans[figure.digits]
         for working in self.graph.wrong_workings(step.name, self.readings):
-            spans = ChainMap({}, self.spans[digits])
-            for name, rule, parents in working.steps:
-                result = self.graph.reach(rule, parents, spans, digits)
-                spans[name] = maybe_rounded(result, digits)
+            *unwritten, (_, last_rule, last_parents) = working.steps
+            spans = ChainMap({}, known) if unwritten else known
+            for name, rule, parents in unwritten:
+                spans[name] = maybe_rounded(self.graph.reach(rule, parents, spans, digits), digits)
+            result = reach(last_rule, last_parents, spans)
+            if result.gap(figure.value) < FURTHEST_DRIFT * figure.unit:
+                result = self.graph.reach(last_rule, last_parents, spans, digits)
             yield working, result

@@ -55,6 +55,14 @@ def _plain(formula: Formula) -> Factor:
     return Factor(formula, {left_out(formula): ONE})
 
 
+def _split(formula: Formula) -> Path:
+    """The 2 of λ/2 stands apart, so that it can cancel."""
+    match formula:
+        case f.Quotient((top, Number() as bottom)):
+            return _plain(top), *_factors(formula, 0)
+    return (_plain(formula),)
+
+
 def _slope(formula: Formula, value: Formula, others: Mapping[str, Formula] = {}) -> Factor:
     return Factor(formula, {"slope-omitted": ONE, "value-for-slope": value, **others})
 
@@ -68,7 +76,7 @@ def _factors(node: f.Compound, n: int) -> Path:
         case f.Negative():
             return (_MINUS,)
         case f.Product():
-            return tuple(map(_plain, others))
+            return tuple(factor for other in others for factor in _split(other))
         case f.Quotient((_, bottom)) if n == 0:
             mistake = "sum-not-mean" if isinstance(node, Average) else left_out(bottom)
             return (Factor(ONE / bottom, {mistake: ONE}),)
@@ -77,7 +85,8 @@ def _factors(node: f.Compound, n: int) -> Path:
             return _MINUS, _plain(top), squared
         case f.Power((base, exponent)) if n == 0:
             mistake = "factor-two" if exponent == TWO else "power-rule"
-            return Factor(exponent, {mistake: ONE}), _slope(_lowered(base, exponent), node)
+            lowered = Factor(_lowered(base, exponent), {"slope-omitted": ONE})
+            return Factor(exponent, {mistake: ONE}), lowered
         case f.Power((base, _)):
             return _slope(node, node), _plain(call("ln", base))
         case f.Call(parts, "max" | "min" as name):
@@ -138,8 +147,8 @@ def _share(output: f.Compound, logits: Sequence[Formula], n: int) -> Path:
     """A softmax's slope is written with its outputs, so it follows from the student's own."""
     other = call("exp", logits[n]) / output.parts[1]
     if other == output:
-        return (_slope(output * (1 - output), output),)
-    return _MINUS, _slope(output * other, output)
+        return (Factor(output * (1 - output), {"slope-omitted": ONE}),)
+    return _MINUS, Factor(output * other, {"slope-omitted": ONE})
 
 
 def _product(factors: Iterable[Formula]) -> Formula:

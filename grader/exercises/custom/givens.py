@@ -118,5 +118,7 @@ def _array(written: Any) -> tuple[Shape, Entries]:
 
 
 def varies(question: Mapping[str, Any]) -> bool:
-    """Whether the table of a sound question has a given to draw."""
-    return any(given.varies for given in read_givens(question.get("givens", {})).values())
+    """Whether a question's table has a given to draw."""
+    with located("givens"):
+        table = record_of(question.get("givens", {}), dict)
+    return any(given.varies for given in read_givens(table).values())

@@ -14,6 +14,7 @@ from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.custom.drawing import Drawn, Outline, Prepared, prepared
 from backprop_kit.grader.exercises.custom.givens import Given, read_givens
+from backprop_kit.grader.exercises.custom.mistakes import RANKS
 from backprop_kit.grader.exercises.custom.model import QuestionModel
 from backprop_kit.grader.exercises.custom.question import (
     OwnMistake,
@@ -36,6 +37,7 @@ from backprop_kit.grader.exercises.exercise import Options
 from backprop_kit.grader.exercises.points import scheme
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.files.records import lower_keys
+from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.text import blocks as b
 from backprop_kit.grader.text.translation import Inline, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
@@ -100,7 +102,7 @@ class Custom(Traced, frozen=True, kw_only=True):
             if given.varies:
                 raise ValueError(
                     f"givens.{name} is yet to be drawn; use a variant's own file, which generate "
-                    "or issue writes"
+                    "or issue writes, or try the question on the answer file that solve prints"
                 )
         return {name: given.draw(Random(0)) for name, given in self.ranges.items()}
 
@@ -186,6 +188,10 @@ class Custom(Traced, frozen=True, kw_only=True):
             other = mark_trace(afresh, self.truth, written, self.digits, self.locale)
             return max(marks, other, key=_merit)
         return marks
+
+    def wrong_answers(self, name: str) -> list[WrongAnswer]:
+        """The instructor's own come first."""
+        return sorted(super().wrong_answers(name), key=lambda w: RANKS.get(w.mistake, -1))
 
     def shown(self, name: str, value: Any) -> Number:
         is_whole = abs(value - round(value)) < 1e-12  # as a count is

@@ -23,7 +23,7 @@ from backprop_kit.grader.trace.graph import names_in
 
 Edit = tuple[str, Formula]  # a mistake's id, and what it makes of a formula
 MAX_EDITS = 40  # of one step; among more, a wrong value would fit one by chance
-FEW_PATHS = 4  # among more, nobody errs on a single one
+FEW_PATHS = 2  # among more, nobody errs on a single one
 _TRIALS = 6
 
 # Where two give the same formula, the earlier is named.
@@ -81,7 +81,7 @@ _HINTS = {
     "factor-omitted": say("You left out a factor. Check each product and each division."),
 }
 GENERAL = {id: Mistake(id, hint, id == "weight-not-updated") for id, hint in _HINTS.items()}
-_RANKS = {id: rank for rank, id in enumerate(GENERAL)}
+RANKS = {mistake: rank for rank, mistake in enumerate(GENERAL.values())}
 
 
 def formula_edits(tree: Formula, is_update: bool) -> Iterator[Edit]:
@@ -104,6 +104,9 @@ def _anywhere(node: Formula) -> Iterator[Edit]:
 
 def _here(node: f.Compound) -> Iterator[Edit]:
     match node:
+        case f.Sum((f.Number(1), f.Negative((share,)))):  # 1 − β is taken as one thing
+            yield "sign-flipped", share - 1
+            yield "sign-flipped", 1 + share
         case f.Sum(terms):
             yield "sign-flipped", f.total(-term for term in terms)
             for n, term in enumerate(terms):
@@ -149,12 +152,12 @@ def derivative_edits(paths: Sequence[Path]) -> Iterator[Edit]:
     for id in dict.fromkeys(id for path in paths for factor in path for id in factor.wrong):
         spoiled = (tuple(Factor(x.wrong.get(id, x.formula)) for x in path) for path in paths)
         yield id, added_up(spoiled)
-    for path in paths if paths[1:] else []:
+    for n, path in enumerate(paths if paths[1:] else []):
         yield "one-path-only", added_up([path])
+        yield "one-path-only", added_up([*paths[:n], *paths[n + 1 :]])
     for n, path in enumerate(paths if len(paths) <= FEW_PATHS else []):
         others = [*paths[:n], *paths[n + 1 :]]
         if others:
-            yield "one-path-only", added_up(others)
             yield "sign-flipped", added_up(others) - added_up([path])
         for at, factor in enumerate(path):
             for id, wrong in factor.wrong.items():
@@ -197,7 +200,7 @@ def wrong_rules(
     """The instructor's own, and then each edit that differs from the rule and from all before."""
     found, ways = list(own), Counter[str]()
     seen = [_results(formula) for formula in (rule, *(wrong.rule for wrong in own))]
-    for id, edited in sorted(edits, key=lambda edit: _RANKS[edit[0]]):
+    for id, edited in sorted(edits, key=lambda edit: RANKS[GENERAL[edit[0]]]):
         ways[id] += 1
         if len(found) >= MAX_EDITS:
             break
