@@ -58,7 +58,7 @@ def _plain(formula: Formula) -> Factor:
 def _split(formula: Formula) -> Path:
     """The 2 of λ/2 stands apart, so that it can cancel."""
     match formula:
-        case f.Quotient((top, Number() as bottom)):
+        case f.Quotient((top, Number())):
             return _plain(top), *_factors(formula, 0)
     return (_plain(formula),)
 
