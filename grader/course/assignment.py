@@ -2,45 +2,51 @@
 
 import hmac
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
-from backprop_kit.grader.code.assignment import is_code_assignment, load_code_assignment
+from backprop_kit.grader.code.assignment import is_code_assignment
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.deadline import Deadline, LateTable, read_deadline
-from backprop_kit.grader.course.portable_code import PortableCode
+from backprop_kit.grader.course.problems import (
+    FILE_NAME,
+    CodeProblem,
+    HandProblem,
+    ProblemTable,
+    built_in,
+    locate,
+    read_problem,
+    with_own_keys_as_options,
+)
 from backprop_kit.grader.exercises import catalogue
-from backprop_kit.grader.exercises.exercise import Exercise, Level
-from backprop_kit.grader.exercises.open import Open
+from backprop_kit.grader.exercises.custom.question import in_language
+from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
 from backprop_kit.grader.files.own_words import images_of
-from backprop_kit.grader.files.records import choose, lower_keys, read_toml, to_record
+from backprop_kit.grader.files.records import choose, read_toml, to_record
 from backprop_kit.grader.text.notation import PRESETS, Notation, Preset
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
 
-FILE_NAME = "assignment.toml"
-USUAL_POINTS = 10
+__all__ = [
+    "FILE_NAME",
+    "Assignment",
+    "CodeProblem",
+    "HandProblem",
+    "built_in",
+    "derived",
+    "load_assignment",
+    "parts_of",
+    "without_images",
+]
+
 BUILT_IN_TITLES = (
     say("One step of backpropagation"),
     say("The perceptron and ADALINE"),
     say("Neural networks: exam"),
 )
-
-
-class ProblemTable(Struct, frozen=True):
-    """A problem as the file gives it, with one of `kind`, `exercise` and `code`."""
-
-    kind: str = ""
-    exercise: str = ""
-    code: str = ""
-    title: str = ""
-    points: Annotated[float, Meta(gt=0)] | None = None
-    level: Level | None = None
-    options: dict[str, Any] = {}
 
 
 class AssignmentFile(Struct, frozen=True):
@@ -52,32 +58,6 @@ class AssignmentFile(Struct, frozen=True):
     due: Any = None  # TOML's own date or time, or the same in quotes
     late: LateTable | None = None
     extensions: dict[str, Any] = {}
-
-
-class HandProblem(Struct, frozen=True):
-    kind: str
-    points: float
-    title: str = ""
-    options: dict[str, Any] = {}
-    fixed: dict[str, Any] | None = None  # an exercise file's table, the same for everybody
-    # The kind's weights when the key was first written, so that a late joiner gets the same.
-    usual_weights: dict[str, float] = {}
-    keep_last: bool = False  # likewise: whether "None of the above" was left out of the shuffle
-    images: dict[str, str] = {}  # which the key holds here alone, and not in each variant
-
-    @property
-    def weights(self) -> dict[str, float] | None:
-        """What each skill of a drawn problem is worth; None if each answer counts once."""
-        if "weights" not in self.options:
-            return self.usual_weights or None
-        stated = catalogue.parse_options(self.kind, self.options).weights
-        return catalogue.kind_called(self.kind).weights_with(stated, self.usual_weights)
-
-
-class CodeProblem(Struct, frozen=True):
-    program: PortableCode
-    points: float
-    title: str
 
 
 class Assignment(Struct, frozen=True):
@@ -171,23 +151,23 @@ def _with_images(variant: Exercise, images: Sequence[dict[str, str]]) -> Exercis
     return parts[0]
 
 
-def built_in() -> dict[str, Path]:
-    folder = Path(str(files("backprop_kit.assignments")))
-    return {path.parent.name: path for path in sorted(folder.glob(f"*/{FILE_NAME}"))}
-
-
 def load_assignment(
     name_or_path: str | Path, language: str | None = None, notation: str | None = None
 ) -> Assignment:
     """A built-in assignment, a file or its folder. `language` and `notation` replace its own."""
-    path = _locate(str(name_or_path), Path())
+    path = locate(str(name_or_path), Path())
     name = path.resolve().parent.name if path.name == FILE_NAME else path.stem
     table = read_toml(path)
     if is_code_assignment(path):
         table = {"problems": [{"code": str(path.resolve())}]}
-    elif "kind" in table:  # one exercise file, the same for everybody
+    elif "kind" in table:  # one exercise file, or one question
         shared = {key: table[key] for key in ("title", "language", "notation") if key in table}
+        if isinstance(titles := shared.get("title"), dict):
+            spoken: Any = str(language or table.get("language", "en")).lower()
+            shared["title"] = in_language(titles, spoken)
         table = shared | {"problems": [{"exercise": path.name}]}
+    elif isinstance(table.get("problems"), list):
+        table["problems"] = list(map(with_own_keys_as_options, table["problems"]))
     written = to_record(table, AssignmentFile, str(path))
     try:
         locale = Locale(
@@ -201,7 +181,7 @@ def load_assignment(
     except ValueError as error:
         raise KitError(f"{path}: {error}") from None
     problems = [
-        _problem(problem, path.parent, locale, f"{path}: problems[{n}]")
+        read_problem(problem, path.parent, locale, f"{path}: problems[{n}]")
         for n, problem in enumerate(written.problems, 1)
     ]
     hand = [problem for problem in problems if isinstance(problem, HandProblem)]
@@ -220,56 +200,3 @@ def load_assignment(
         deadline,
         images,
     )
-
-
-def _locate(name: str, beside: Path) -> Path:
-    for path in (beside / name, beside / name / FILE_NAME):
-        if path.is_file():
-            return path
-    try:
-        return built_in()[choose(name, built_in(), "assignment")]
-    except ValueError as error:
-        raise KitError(f"{error}, or give the path of an assignment file") from None
-
-
-def _problem(
-    written: ProblemTable, beside: Path, locale: Locale, where: str
-) -> HandProblem | CodeProblem:
-    if sum(map(bool, (written.kind, written.exercise, written.code))) != 1:
-        raise KitError(f'{where}: give one of kind, exercise and code, as in kind = "backprop"')
-    if not written.kind and (written.level or written.options):
-        raise KitError(f"{where}: level and options go only with kind; remove them")
-    if written.code:
-        code = load_code_assignment(_locate(written.code, beside))
-        points = written.points or sum(code.points.values())
-        return CodeProblem(
-            PortableCode.of(code), points, written.title or locale.text(code.heading())
-        )
-    if written.exercise:
-        file = beside / written.exercise
-        exercise = catalogue.load_exercise(file)
-        if isinstance(exercise, Paper):
-            raise KitError(f"{where}: {written.exercise} is a whole paper; give one exercise file")
-        points = written.points or exercise.points or USUAL_POINTS
-        return _fixed(exercise, points, written.title, file.parent, str(file))
-    options = lower_keys(written.options)
-    if written.kind.strip().lower() == Open.kind:
-        exercise = catalogue.parse_exercise(options | {"kind": Open.kind}, f"{where}: options")
-        return _fixed(exercise, written.points or USUAL_POINTS, written.title, beside, where)
-    if options.keys() & {"language", "notation"}:
-        raise KitError(
-            f"{where}: set language and notation at the top of the file, for all problems"
-        )
-    options |= {"level": written.level} if written.level else {}
-    catalogue.parse_options(written.kind, options, where)
-    kind, points = catalogue.kind_called(written.kind), written.points or USUAL_POINTS
-    weights, images = dict(kind.usual_weights), images_of(options, beside, where)
-    return HandProblem(
-        kind.kind, points, written.title, options, None, weights, keep_last=True, images=images
-    )
-
-
-def _fixed(exercise: Exercise, points: float, title: str, beside: Path, where: str) -> HandProblem:
-    table = catalogue.to_table(without_images(exercise))
-    images = images_of(table, beside, where, known=exercise.images)
-    return HandProblem(exercise.kind, points, title, fixed=table, images=images)

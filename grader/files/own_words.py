@@ -7,9 +7,10 @@ from pathlib import Path, PureWindowsPath
 
 from backprop_kit.grader.core.errors import KitError
 
-TEXT_KEYS = ("instructions", "text", "why", "answer", "hint", "label")  # which hold Markdown
 MOST_BYTES = 10_000_000  # of the images of one problem, handout or set of instructions
 
+# The keys that hold Markdown, for all languages or for one.
+_IN_MARKDOWN = re.compile(r"(?i)\b(?:instructions|text|why|answer|hint|label)(?:\.\w\w)?$")
 _MAY_FAIL = re.compile(r"[$\\]|!\[")
 # Between double quotes, TOML reads the \b of \beta, the \t of \theta and so on as one character.
 _SWALLOWED = re.compile(
@@ -40,14 +41,12 @@ def images_of(
 def _texts(value: object, place: str) -> Iterator[tuple[str, str]]:
     if isinstance(value, Mapping):
         for key, item in value.items():
-            own = f"{place}.{key}".lstrip(".")
-            if isinstance(item, str) and key.lower() in TEXT_KEYS and _MAY_FAIL.search(item):
-                yield own, item
-            else:
-                yield from _texts(item, own)
+            yield from _texts(item, f"{place}.{key}".lstrip("."))
     elif isinstance(value, list | tuple):
         for n, item in enumerate(value, 1):
             yield from _texts(item, f"{place}[{n}]")
+    elif isinstance(value, str) and _MAY_FAIL.search(value) and _IN_MARKDOWN.search(place):
+        yield place, value
 
 
 def _tried(text: str) -> Iterator[str]:

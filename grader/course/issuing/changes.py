@@ -24,6 +24,7 @@ REDRAWS = 30  # when so many in a row are taken, the problem has run out of vari
 NOT_GIVENS = re.compile(
     r"(title|points|weights|issued_code|images|language|notation|(trace\.)?formulas)(\..*)?"
     r"|items\..*\.(why|right|mistake|topic|last)|answer|lines"
+    r"|(diagram|mistakes|condition)(\..*)?|steps\..*\.(label|weight|show)(\..*)?"
 )
 FIELD_NAMES = {
     "deadline": "due, late or extensions",
@@ -150,7 +151,7 @@ def _leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _same_givens(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    texts = {path: value for path, value in old.items() if path.split(".")[-1] == "text"}
+    texts = {path: value for path, value in old.items() if re.search(r"\btext(\.\w\w)?$", path)}
     return old.keys() == new.keys() and all(
         new[path] == value or (path in texts and _reworded(value, new[path], [*texts.values()]))
         for path, value in old.items()

@@ -14,7 +14,7 @@ from backprop_kit.grader.render.picture import Picture, drawn
 from backprop_kit.grader.render.prose.html import HtmlWriter
 from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
 from backprop_kit.grader.text.latex import portable
-from backprop_kit.grader.text.notation import Glyph
+from backprop_kit.grader.text.notation import HAT, Glyph
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
 from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
 
@@ -58,7 +58,9 @@ class Latex(Script):
     def glyph(self, glyph: Glyph) -> str:
         below = f"_{{{_tex(glyph.below)}}}" if glyph.below else ""
         above = f"^{{{_tex(glyph.above)}}}" if glyph.above else ""
-        return f"{{{_tex(glyph.base)}}}{below}{above}{glyph.after}"
+        base = _tex(glyph.base.removesuffix(HAT))
+        base = rf"\hat{{{base}}}" if glyph.base.endswith(HAT) else base
+        return f"{{{base}}}{below}{above}{glyph.after}"
 
     def operator(self, sign: str) -> str:
         return f" {_tex(sign)} "
@@ -75,6 +77,9 @@ class Latex(Script):
 
     def power(self, base: str, exponent: str) -> str:
         return f"{{{base}}}^{{{exponent}}}"
+
+    def root(self, inside: str) -> str:
+        return rf"\sqrt{{{inside}}}"
 
     def series(self, index: str, term: str) -> str:
         return rf"\sum_{{{_tex(index)}}} {term}"

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from string import punctuation
 
 import pytest
 import tomli_w
@@ -253,8 +254,9 @@ TYPED = st.lists(st.sampled_from(SYNTAX), min_size=1, max_size=4).map("".join)
 @given(TYPED.filter(lambda text: text.strip("\x01")))
 def test_an_instructors_text_stays_text(tmp_path_factory, text):
     folder, shown = tmp_path_factory.mktemp("text"), text.replace("\x01", " ")
-    options = [{"text": text, "why": text}, {"text": f"{text}!", "right": True}]
-    own = {"questions": [{"text": text, "options": options}]}
+    escaped = "".join(f"&#{ord(c)};" if c in punctuation else c for c in text)  # as Markdown
+    options = [{"text": escaped, "why": escaped}, {"text": f"{escaped}!", "right": True}]
+    own = {"questions": [{"text": escaped, "options": options}]}
     quiz = assignment(folder, {"kind": "concept", "title": text, "options": own}, title=text)
     export_moodle(quiz, folder / "q.xml", 1)
     export_canvas(quiz, folder / "q.zip", 1)
