@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,7 +53,7 @@ def grade(
     secret: str,
     **options: Any,
 ) -> None:
-    """Grade a class, from folders, an LMS's zips, spreadsheets of answers or tables of marks.
+    """Grade a class, from folders, an LMS's zips, scans, spreadsheets or tables of marks.
 
     DIR is the folder that `issue` wrote. A code assignment needs none: give its name.
     The results folder keeps all the work that it is given: later SUBMISSIONS add to it, and with
@@ -87,18 +88,27 @@ def grade(
 
 @contextmanager
 def _showing_progress(options: dict[str, Any]) -> Iterator["Settings"]:
-    """One bar for the marking, and then another for the search."""
+    """A bar for each stage in turn: the scanned pages, the marking, and the search."""
     from backprop_kit.grader.course.grading.jobs import Settings
     from backprop_kit.grader.course.reporting.console import progress_bar
 
     with ExitStack() as bars:
+
+        @cache
+        def bar(doing: str) -> "Progress":
+            bars.close()
+            return bars.enter_context(progress_bar(doing))
 
         def start_search() -> "Progress":
             bars.close()
             click.echo(
                 "The marks are written. Now finding faulty lines for the feedback.", err=True
             )
-            return bars.enter_context(progress_bar("Finding lines"))
+            return bar("Finding lines")
 
-        progress = bars.enter_context(progress_bar("Grading"))
-        yield Settings(progress=progress, start_search=start_search, **options)
+        yield Settings(
+            reading=lambda done, total: bar("Reading pages")(done, total),
+            progress=lambda done, total: bar("Grading")(done, total),
+            start_search=start_search,
+            **options,
+        )

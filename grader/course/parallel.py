@@ -31,15 +31,16 @@ def spread(
     workers: int | None = None,
     scheduler: str = "",
     weight: Callable[[Job], int] = lambda job: 0,
+    most: int = BATCH_JOBS,
 ) -> Iterator[tuple[Job, Done | None]]:
     """Each job with its result, as they finish; None for a job that kills whoever does it.
 
     `make` is pickled and called once in each worker, and gives the tool that does a job. If the
-    tool has a `close`, that is called when the worker ends.
+    tool has a `close`, that is called when the worker ends. A worker is given `most` jobs at once.
     """
     start = partial(_cluster, scheduler) if scheduler else partial(local, workers or cores())
     work = partial(_do, uuid.uuid4().hex, make)
-    batches = _batches(jobs, weight)
+    batches = _batches(jobs, weight, most)
     for first in batches:  # once, unless a worker dies; and no pool is started for nothing
         suspects: list[Job] = []
         with start() as pool:
@@ -76,12 +77,12 @@ def _drain(
                 yield from zip(batch, future.result(), strict=True)
 
 
-def _batches(jobs: Iterable[Job], weight: Callable[[Job], int]) -> Iterator[list[Job]]:
+def _batches(jobs: Iterable[Job], weight: Callable[[Job], int], most: int) -> Iterator[list[Job]]:
     batch, size = [], 0
     for job in jobs:
         batch.append(job)
         size += weight(job)
-        if len(batch) == BATCH_JOBS or size > BATCH_BYTES:
+        if len(batch) == most or size > BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -12,14 +13,28 @@ from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.jobs import job_of, terms_of
 from backprop_kit.grader.course.grading.outcome import Outcome, file_holding
 from backprop_kit.grader.course.grading.overrides import Override, read_owners
-from backprop_kit.grader.course.grading.student import StudentGrader
+from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, files_of
 from backprop_kit.grader.course.keeping import last_run
 from backprop_kit.grader.course.keeping.class_work import class_work
 from backprop_kit.grader.course.keeping.key_copy import check_is_results, kept_course
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
 from backprop_kit.grader.course.keeping.received import KeptFile, Received
 from backprop_kit.grader.course.keeping.rosters import enrol
+from backprop_kit.grader.course.scanned.records import picture_name, read_page_inks
 from backprop_kit.grader.files.archives import Upload, fetch, unzipped
+from backprop_kit.grader.scans.printing import Box, Printing
+
+
+class Sighting(NamedTuple):
+    """One scan of a page, or of one answer on it."""
+
+    path: str  # as in files.csv
+    number: int
+    picture: Path  # the whole page, straightened
+    printing: Printing
+    boxes: list[Box]
+    id: str
+    crop: bytes = b""  # the answer, as a JPEG
 
 
 class Reopened:
@@ -62,20 +77,36 @@ class Reopened:
         """What the next run will make of these decisions. Code that has been run is not rerun."""
         with store.opened(self.out) as kept:
             borrowed, runs = kept[student].borrowed, kept.code_runs(student)
-        job = job_of(
-            self.course, self._work, self._submissions[student], self.table_overrides(student)
-        )
+        job = replace(self._job(student), decided=decided, borrowed=borrowed, runs=runs)
         with closing(StudentGrader(self._terms, feedback=False)) as grader:
-            return grader(replace(job, decided=decided, borrowed=borrowed, runs=runs)).outcome
+            return grader(job).outcome
 
     def uploads(self, student: str) -> list[Upload]:
-        """With the contents of their zips in place of the zips."""
-        submission = self._submissions[student]
-        files = unzipped(fetch(submission.entries))
-        return [file for file in files if file.path not in submission.ignored]
+        """With the contents of their zips in place of the zips, and without the pages read."""
+        return files_of(self._job(student))
+
+    def pages(self, student: str) -> list[Sighting]:
+        """In the paper's order, and of one page the latest scan first."""
+        scans = self._work.backgrounds[student].scans
+        found = []
+        for page in sorted(scans.pages, key=lambda page: (page.number, -page.batch)):
+            printing, picture = scans.printings[page.printing], self.out / picture_name(page.id)
+            boxes = printing.boxes_on(page.number)
+            found.append(Sighting(page.path, page.number, picture, printing, boxes, page.id))
+        return found
+
+    def sightings(self, student: str, name: str) -> list[Sighting]:
+        """Each scan of one answer, the latest first."""
+        return [
+            page._replace(boxes=boxes, crop=read_page_inks(self.out, page.id).crops[name])
+            for page in self.pages(student)
+            if (boxes := [box for box in page.boxes if box.name == name])
+        ]
 
     def file(self, path: str) -> Upload:
-        """By its name in files.csv. A table's row gives the whole table."""
+        """By its name in files.csv. A page gives a JPEG, and a table's row the whole table."""
+        if picture := self._work.pictures.get(path):
+            return Upload(path, (self.out / picture).read_bytes())
         kept = self._kept(path)
         files = fetch([replace(self._received.entry(kept), path=kept.shown)])
         inside = unzipped(files) if path != kept.shown else []
@@ -84,6 +115,10 @@ class Reopened:
     def version(self, path: str) -> str:
         """What a decision on a file's owner has to have seen, so that it stays with this file."""
         return self._kept(path).digest
+
+    def _job(self, student: str) -> StudentJob:
+        submission = self._submissions[student]
+        return job_of(self.course, self._work, submission, self.table_overrides(student))
 
     def _kept(self, path: str) -> KeptFile:
         files = {file.shown: file for file in self._received.index.files}

@@ -23,6 +23,9 @@ MOST_FOR_A_STUDENT = 128 * MB
 MOST_FILES_FOR_A_STUDENT = 5000
 MOST_FILES = 500_000
 DEEPEST_ZIP = 3
+LARGEST_SCAN = 8192 * MB  # it is never read whole
+MOST_PACKED = 50  # times; a scan that a zip has shrunk by more is not streamed
+PICTURES = (".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp")
 
 LITTER = re.compile(
     r"(?:^|/)(?:__MACOSX|__pycache__|\.ipynb_checkpoints|\.git|\.idea|\.vscode|\.?venv|\.\w+_cache)/"
@@ -45,6 +48,7 @@ class ListedFile(Struct, frozen=True):
     renamed_from: str = (
         ""  # the path that the student gave it, before an LMS or a batch added to it
     )
+    stream: Callable[[], IO[bytes]] | None = None  # opens it, if that is safe at any size
 
 
 class Upload(Struct, frozen=True):
@@ -82,7 +86,7 @@ def listed(source: Path, skip: Collection[Path] = ()) -> Iterator[list[ListedFil
         with source.open("rb") as file:
             yield _sorted(_members(file, str(source)), source)
     else:
-        yield [ListedFile(_legible(source.name), source.stat().st_size, partial(read_file, source))]
+        yield [_on_disk(_legible(source.name), source)]
 
 
 def fetch(entries: list[ListedFile]) -> list[Upload]:
@@ -192,11 +196,16 @@ def _walk(root: Path, skip: set[Path]) -> Iterator[ListedFile]:
             if item.is_dir(follow_symlinks=False):
                 folders.append((item.path, f"{path}/"))
             elif item.is_file(follow_symlinks=False):
-                yield ListedFile(path, item.stat().st_size, partial(read_file, Path(item.path)))
+                yield _on_disk(path, Path(item.path))
             else:  # a link could lead to the key, or to a classmate's work
                 yield ListedFile(
                     path, 0, partial(_refuse, "a link or a device, which is not followed")
                 )
+
+
+def _on_disk(path: str, place: Path) -> ListedFile:
+    size = place.stat().st_size
+    return ListedFile(path, size, partial(read_file, place), stream=lambda: place.open("rb"))
 
 
 def _members(file: IO[bytes], name: str) -> Iterator[ListedFile]:
@@ -212,16 +221,22 @@ def _members(file: IO[bytes], name: str) -> Iterator[ListedFile]:
         parts = re.split(r"[/\\]", path)
         if parts[-1]:
             path = "/".join(part for part in parts if part not in ("", ".", ".."))
-            yield ListedFile(path, info.file_size, partial(inflate, archive, info))
+            is_plausible = info.file_size <= MOST_PACKED * info.compress_size
+            stream = partial(_opened, archive, info) if is_plausible else None
+            yield ListedFile(path, info.file_size, partial(inflate, archive, info), stream=stream)
 
 
 def inflate(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    with _opened(archive, info) as file:
+        return file.read(info.file_size + 1)
+
+
+def _opened(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     if info.flag_bits & 1:
         raise KitError("locked with a password")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise KitError("packed by a method other than deflate, whose output can't be limited")
-    with archive.open(info) as file:
-        return file.read(info.file_size + 1)
+    return archive.open(info)
 
 
 def _capped(file: IO[bytes], name: str) -> bytes:

@@ -46,10 +46,10 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
     except ValueError as error:
         at = re.search(r"line (\d+)", str(error))
         line = lines[int(at[1]) - 1] if at else lines[-1]
-        raise KitError(
-            f"{where}: cannot read `{line.strip()[:60]}`: {error}; write key = value, with numbers "
-            'such as -0.5, text in "quotes" and lists in [ ]'
-        ) from None
+        mend = 'write key = value, with numbers such as -0.5, text in "quotes" and lists in [ ]'
+        if re.search("Unescaped '|Invalid hex value", str(error)):
+            mend = "put text that has a backslash between 'single quotes'"
+        raise KitError(f"{where}: cannot read `{line.strip()[:60]}`: {error}; {mend}") from None
 
 
 def to_record(table: Mapping[str, Any], record: type[Record], where: str) -> Record:

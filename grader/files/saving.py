@@ -26,9 +26,12 @@ def file_name(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write, which takes the place of `path` only once it is complete."""
-    draft = path.with_name(f".{path.name}.part")
+def replacing(path: Path, writer: str = "") -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` only once it is complete.
+
+    Several who may write at once each need a name of their own as `writer`.
+    """
+    draft = path.with_name(f".{path.name}{writer}.part")
     try:
         yield draft
         os.replace(draft, path)

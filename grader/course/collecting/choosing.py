@@ -144,6 +144,11 @@ def _distinct(
     return [work for same in copies.values() for work in same if id(work.upload) in kept]
 
 
+def _worth(report: Report) -> object:
+    """What an open answer is worth is not known yet, so its text has to be the same."""
+    return report.score, tuple(mark.written for mark in report.marks if mark.verdict == "open")
+
+
 def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
     """The latest attempt that is not blank; or, in unknown order, any if all score the same."""
     marked: list[tuple[Work, Report]] = []
@@ -164,7 +169,7 @@ def _choose(attempts: list[Work], mark: Callable[[Work], Report]) -> Choice:
             marked.append((attempt, report))
     if not marked and not attempts:
         return blank
-    if not attempts and len({report.score for _, report in marked}) == 1:
+    if not attempts and len({_worth(report) for _, report in marked}) == 1:
         return Choice(marked[0][1], [marked[0][0]])
     scores = [f"{w.upload.path} ({figure(r.score)} of {figure(r.max)})" for w, r in marked]
     more = ", …" if attempts else ""

@@ -16,6 +16,7 @@ from backprop_kit.grader.course.collecting.work import UNTOUCHED, Work
 from backprop_kit.grader.trace.answers import plain_name
 
 QUOTED = 60  # characters of a student's own text
+MOST_NAMED = 5
 Reasons = Iterator[tuple[Sequence[Mark], str]]
 
 
@@ -75,6 +76,10 @@ def about_the_layout(report: Report, sheet: Work, prefix: str) -> Reasons:
             break
 
 
+def some_of(names: Sequence[str]) -> str:
+    shown = ", ".join(names[:MOST_NAMED])
+    return f"{shown} and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else shown
+
+
 def _names(marks: Sequence[Mark]) -> str:
-    names = ", ".join(mark.name for mark in marks[:5])
-    return f"{names} and {len(marks) - 5} more" if marks[5:] else names
+    return some_of([mark.name for mark in marks])

@@ -25,30 +25,33 @@ def pieces_of(
     variant: Exercise | None,
     works: Sequence[Work],
     functions: Sequence[Sequence[str]],
-    on_paper: Mapping[str, Sequence[str]],
+    scans: Mapping[str, Sequence[str]],
 ) -> Pieces:
-    """One for each problem's typed answers, one for the code, and one for what was not read.
+    """One for each page, each problem's typed answers, the code, and all that was not read.
 
-    `functions` are those of each code problem. `on_paper` has the pieces that were scanned, whose
-    boxes a person has read there, whatever other pictures come.
+    `functions` are those of each code problem, and `scans` show each answer whose page came.
     """
     works = sorted(works, key=lambda work: work.upload.batch)
-    problems, boxed = parts_of(variant), {name for names in on_paper.values() for name in names}
-    pieces = {id: list(names) for id, names in on_paper.items()}
-    elsewhere = []
+    problems, pieces, in_pictures = parts_of(variant), Pieces(), []
+    for name, ids in scans.items():
+        pieces.setdefault(piece_id(ids), []).append(name)
     for n, (prefix, problem) in enumerate(problems.items(), 1):
         names = [prefix + name for name in problem.names()]
         attempts = filter(None, (_answers_in(work, prefix) for work in works))
-        different = [answers for answers, _ in groupby(attempts)]
-        pieces[piece_id(n, problem.code, different)] = names
-        elsewhere += [f"p{n}_", *(name for name in names if name not in boxed)]
+        pieces[piece_id(n, problem.code, [answers for answers, _ in groupby(attempts)])] = names
+        asked = [prefix + name for name in problem.asked(())]
+        if unscanned := [name for name in asked if name not in scans]:
+            pieces[piece_id(n, unscanned)] = unscanned  # so that a withdrawn page is noticed
+        # A box says what it says, whatever other pictures come; but an essay may go on in one.
+        essays = {prefix + q.name for q in problem.questions if q.form == "open"} if scans else ()
+        in_pictures += [f"p{n}_", *(name for name in names if name not in scans or name in essays)]
     in_code = [
         f"p{n}_{name}" for n, names in enumerate(functions, len(problems) + 1) for name in names
     ]
     if in_code:
         pieces[piece_id("code", sorted({w.text for w in works if w.is_code}))] = in_code
     unread = [w.upload for w in works if w.has_picture or w.fault or not (w.named or w.is_code)]
-    pieces[piece_id("unread", sorted({piece_id(u.data) for u in unread}))] = elsewhere + in_code
+    pieces[piece_id("unread", sorted({piece_id(u.data) for u in unread}))] = in_pictures + in_code
     return pieces
 
 

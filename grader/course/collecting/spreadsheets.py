@@ -23,7 +23,8 @@ from backprop_kit.grader.files.tables import (
     splittings,
 )
 from backprop_kit.grader.files.workbooks import is_workbook
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.answers import plain_name, write_answers
+from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 ROW_PATH = re.compile(r", row \d+$")
 TIMES = ("timestamp", "completion time", "submitted", "Χρονική σήμανση", "Отметка времени")
@@ -136,4 +137,8 @@ def _answer_columns(table: DataTable, names: Collection[str]) -> dict[int, str]:
 def _answer_file(table: DataTable, row: Row, columns: dict[int, str]) -> bytes:
     if table.spills(row):
         raise KitError("more cells than headings, as when a decimal comma is left unquoted")
-    return "".join(f"{name} = {row.at(column)}\n" for column, name in columns.items()).encode()
+    answers = (
+        {name: row.cells[column].strip() if name.lower().endswith(OPEN_NAME) else row.at(column)}
+        for column, name in columns.items()
+    )
+    return "".join(map(write_answers, answers)).encode()

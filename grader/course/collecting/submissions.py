@@ -101,7 +101,7 @@ def collect(
         if chosen.get(path) == SET_ASIDE:  # a row of a spreadsheet
             strays.append(Stray(path, IGNORED))
         elif path in chosen:
-            owned[_chosen_owner(path, chosen[path], directory)].append(claim)
+            owned[chosen_owner(path, chosen[path], directory)].append(claim)
         elif len(found) == 1:
             owned[min(found)].append(claim)
         elif found:
@@ -133,7 +133,7 @@ def _set_aside(entries: list[ListedFile], chosen: Mapping[str, str]) -> Iterator
             yield Stray(path, "made by a system or an editor")
 
 
-def _chosen_owner(path: str, owner: str, directory: Directory) -> str:
+def chosen_owner(path: str, owner: str, directory: Directory) -> str:
     if len(found := directory.called(owner)) != 1:
         raise KitError(
             f"owners.csv gives {path} to {owner!r}, which is not one student's id. "

@@ -22,10 +22,13 @@ from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import say
 from backprop_kit.grader.trace.answers import AnswerFile, plain_name, read_answer_file, read_answers
 from backprop_kit.grader.trace.reading.names import AnswerNames
+from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 CODE = re.compile(r"\.(?:(?:py|ipynb)(?:\.txt)?|json)$", re.IGNORECASE)
 FOR_THE_EYE = re.compile(
-    r"\.(?:pdf|jpe?g|png|hei[cf]|gif|webp|bmp|tiff?|doc|odt|pages|pptx?)$", re.IGNORECASE
+    r"\.(?:pdf|jpe?g|png|hei[cf]|gif|webp|bmp|tiff?|doc|odt|pages|pptx?)"
+    r"(?:, page \d+(?: \(\d+\))?)?$",
+    re.IGNORECASE,
 )
 OTHER = re.compile(r"\.(?:svg|rar|7z|gz|tar|pyc|np[yz]|pkl|html)$", re.IGNORECASE)
 TYPED_IN_LMS = re.compile(r"(?:_text|onlinetext)\.html$")
@@ -162,7 +165,7 @@ def _read_code(
     prose = _prose(upload.data, language) if names else Document("")
     in_prose = read_answer_file(prose.text, AnswerNames(names))
     known = [(name, value) for name, value in in_prose.answers if plain_name(name) in names]
-    written = [(name, value) for name, value in known if read_number(value)]
+    written = [(name, value) for name, value in known if _is_answer(name, value)]
     try:
         cells = code_cells("the file" + PurePosixPath(upload.path).suffix, upload.data, language)
     except KitError:
@@ -174,8 +177,14 @@ def _read_code(
     most, rest = sorted([assigned, written], key=lambda pairs: -sum(bool(v) for _, v in pairs))
     given = {plain_name(name) for name, value in most if value}
     answers = most + [(name, value) for name, value in rest if plain_name(name) not in given]
-    unclear = [f"{name} = {value}" for name, value in known if value and not read_number(value)]
+    unclear = [
+        f"{name} = {value}" for name, value in known if value and not _is_answer(name, value)
+    ]
     return Document(source, prose.has_picture), AnswerFile(answers, unclear)
+
+
+def _is_answer(name: str, value: str) -> bool:
+    return bool(read_number(value) or (value and name.lower().endswith(OPEN_NAME)))
 
 
 def _prose(data: bytes, language: str) -> Document:

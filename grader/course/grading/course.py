@@ -24,7 +24,8 @@ class Course(Struct, frozen=True):
 
     def variant(self, student: str) -> Exercise | None:
         if self.folder and self.key.assignment.hand:
-            return load_exercise(variant_path(self.folder, student))
+            variant = load_exercise(variant_path(self.folder, student))
+            return self.key.assignment.illustrated(variant)
         return self.key.assignment.variant(self.key.secret, student)
 
     def sound_variant(self, student: str) -> Exercise | None:

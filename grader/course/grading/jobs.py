@@ -29,6 +29,7 @@ from backprop_kit.grader.course.key import variant_path
 from backprop_kit.grader.course.parallel import BATCH_BYTES, Progress, spread
 from backprop_kit.grader.course.reporting.results import feedback_path
 from backprop_kit.grader.course.roster import Roster
+from backprop_kit.grader.course.scanned.records import StudentScans, with_inks
 from backprop_kit.grader.files.archives import fetch
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.saving import save
@@ -47,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     withdraw: Sequence[str] = ()  # files or sources that are no longer to count
     force: bool = False  # grade even answers that fit none of the key
     lines: bool = True  # search for faulty lines, once the marks are written
+    reading: Progress = lambda done, total: None  # of scanned pages
     progress: Progress = lambda done, total: None
     # Called if there is a search, to give what shows its progress.
     start_search: Callable[[], Progress] = lambda: lambda done, total: None
@@ -61,6 +63,7 @@ class Background(Struct, frozen=True):
     before: Outcome | None = None  # their outcome under a release that kept no files
     imported: list[Override] = []
     decided: Decided = field(default_factory=Decided)
+    scans: StudentScans = field(default_factory=StudentScans)
 
 
 class ClassWork(Struct, frozen=True):
@@ -69,6 +72,9 @@ class ClassWork(Struct, frozen=True):
     book: tuple[Roster, bool] | None = None  # an LMS's table, and whether it was given just now
     backgrounds: dict[str, Background] = {}
     notes: list[str] = []  # for the instructor
+    folder: Path = Path()  # the results, where the scanned pages are kept
+    pictures: dict[str, str] = {}  # for each of those, its path there
+    pages_read: int = 0
 
 
 class Jobs:
@@ -198,6 +204,10 @@ def job_of(
         except (OSError, KitError):
             obstacle = "the key has no variant under this id"
     known = work.backgrounds.get(student.id, Background())
+    try:
+        scans = with_inks(known.scans, work.folder)
+    except KitError as error:
+        scans, obstacle = known.scans, str(error)
     if known.before:
         overrides = [rescaled(each, known.before, assignment.points) for each in overrides]
     return StudentJob(
@@ -213,11 +223,13 @@ def job_of(
         known.links,
         known.inherited,
         decided=known.decided,
+        scans=scans,
     )
 
 
 def _weight(job: StudentJob) -> int:
-    return sum(len(upload.data) for upload in job.uploads)
+    crops = (crop for page in job.scans.pages if page.inked for crop in page.inked.crops.values())
+    return sum(len(upload.data) for upload in job.uploads) + sum(map(len, crops))
 
 
 def _kit_digest() -> bytes:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.reporting.questions import Asked
+from backprop_kit.grader.scans.reading.ink import BoxReading
 
 Status = Literal["graded", "missing", "needs-review"]
 DoubtSort = Literal[
@@ -84,6 +85,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     searched: bool = False  # for faulty lines
     doubts: list[Doubt] = []
     pieces: list[str] = []  # the ids of all that a marker now sees of the work
+    readings: list[BoxReading] = []
 
 
 def file_holding(path: str, files: Container[str]) -> str:

@@ -65,11 +65,11 @@ def _grade(
         notes = receive(course, received, sources, enrolment.students, roster)
         owners = read_owners(out, course.key.assignment.language)
         withdraw(received, settings.withdraw, owners)
-        work = class_work(course, received, enrolment, owners, Journal(out))
+        work = class_work(course, received, enrolment, owners, Journal(out), settings)
         if not settings.force:
             check_fit(course, newly_received(work, received))
         summary = _grade_class(course, work, kept, out, settings, received)
-    return replace(summary, unused=notes + summary.unused)
+    return replace(summary, unused=notes + summary.unused, pages_read=work.pages_read)
 
 
 def grade_collected(

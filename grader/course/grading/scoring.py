@@ -119,7 +119,10 @@ def _rescored(part: Part, override: Override, most: float) -> Part:
     """Only a row that sets a score settles a doubt."""
     if part.doubt and not override.sets:
         return part
-    return replace(part, score=round(_changed(part.score or 0, override, most), 6), doubt="")
+    score, report = round(_changed(part.score or 0, override, most), 6), part.report
+    if report and [mark.verdict for mark in report.marks] == ["open"]:  # it has no mark of its own
+        report = Report.of([replace(report.marks[0], score=score, doubt="")], report.notes)
+    return replace(part, report=report, score=score, doubt="")
 
 
 def _marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Report, Mark]]:

@@ -14,7 +14,7 @@ from backprop_kit.grader.course.deadline import DAY
 from backprop_kit.grader.course.decisions.decided import Decided
 from backprop_kit.grader.course.grading import waiting
 from backprop_kit.grader.course.grading.code_marks import CodeRuns
-from backprop_kit.grader.course.grading.outcome import Fate, Outcome, Part, file_holding
+from backprop_kit.grader.course.grading.outcome import Doubt, Fate, Outcome, Part, file_holding
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OWNERS, Override
 from backprop_kit.grader.course.grading.scoring import (
     SOURCES,
@@ -32,6 +32,7 @@ from backprop_kit.grader.course.grading.submission import (
 )
 from backprop_kit.grader.course.reporting.feedback import remarks_on, student_page
 from backprop_kit.grader.course.reporting.questions import questions_of
+from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload, unzipped
@@ -64,6 +65,7 @@ class StudentJob(Struct, frozen=True):
     inherited: Outcome | None = None  # the marks of earlier work whose files were not kept
     borrowed: dict[str, str] = {}  # for a problem, the classmate whose variant the answers fit
     decided: Decided = field(default_factory=Decided)
+    scans: StudentScans = field(default_factory=StudentScans)
     runs: CodeRuns | None = None  # of their code, when they were last graded on these terms
 
 
@@ -89,14 +91,10 @@ class StudentGrader:
         if job.obstacle:
             return unmarked(self.terms, job, job.obstacle)
         try:
-            if job.variant:
-                where = f"the key of {job.student}"
-                variant: Exercise | None = parse_exercise(parse_toml(job.variant, where), where)
-            else:
-                variant = self.terms.assignment.variant(self.terms.secret, job.student)
-            uploads = [file for file in unzipped(job.uploads) if file.path not in job.ignored]
-            runs = job.runs or NOT_RUN
-            marking = self.marker.mark(variant, uploads, job.student, job.decided, runs)
+            variant = _variant(self.terms, job)
+            marking = self.marker.mark(
+                variant, files_of(job), job.student, job.decided, job.runs or NOT_RUN, job.scans
+            )
             marking.files.extend(
                 Fate(path, "set-aside", f"set aside in {OWNERS}") for path in job.ignored
             )
@@ -108,15 +106,30 @@ class StudentGrader:
             return unmarked(self.terms, job, str(cause)[:300].encode(errors="replace").decode())
 
 
+def files_of(job: StudentJob) -> list[Upload]:
+    """With their zips opened, and without what was set aside or has been read as pages."""
+    apart, unread = {*job.ignored, *job.scans.opened}, job.scans.unread
+    files = (file for file in unzipped(job.uploads) if file.path not in apart)
+    return [replace(f, fault=unread[f.path]) if f.path in unread else f for f in files]
+
+
 def unmarked(terms: Terms, job: StudentJob, reason: str) -> Graded:
     """For work that could not be marked, though a person may still give it a score."""
-    parts = [Part(doubt=reason if job.uploads else job.doubt) for _ in terms.assignment.points]
-    files = [Fate(upload.path, "needs-review", reason) for upload in job.uploads]
-    piece = piece_id([upload.data for upload in job.uploads])
+    paths = [upload.path for upload in job.uploads] + [page.path for page in job.scans.pages]
+    parts = [Part(doubt=reason if paths else job.doubt) for _ in terms.assignment.points]
+    files = [Fate(path, "needs-review", reason) for path in paths]
+    piece = piece_id([u.data for u in job.uploads], [page.id for page in job.scans.pages])
     outdated = job.decided.outdated({piece: []})
     marking = Marking(parts, (), files, [piece], without(job.decided, outdated), outdated)
     graded = _conclude(terms, job, None, marking)
     return graded._replace(outcome=replace(graded.outcome, lasting=False))
+
+
+def _variant(terms: Terms, job: StudentJob) -> Exercise | None:
+    if not job.variant:
+        return terms.assignment.variant(terms.secret, job.student)
+    where = f"the key of {job.student}"
+    return terms.assignment.illustrated(parse_exercise(parse_toml(job.variant, where), where))
 
 
 def _conclude(
@@ -127,7 +140,9 @@ def _conclude(
     if feedback:
         remarks = remarks_on(scored, marking.notes, late.late)
         name = f"{job.name} ({job.student})" if job.name else job.student
-        page = student_page(terms.assignment, name, variant, outcome, remarks, terms.solutions)
+        page = student_page(
+            terms.assignment, name, variant, outcome, remarks, terms.solutions, marking.crops
+        )
     return Graded(outcome, page, marking.runs)
 
 
@@ -140,12 +155,14 @@ def _scored(
     overrides = [*job.overrides, *_awarded(decided)]
     late = _charge(assignment, job, overrides, files)
     unclaimed = "" if decided.accepts("", job.doubt) else job.doubt
-    held = list(waiting.about_decisions(decided, marking.outdated))
+    held = [Doubt("", t, "unclaimed") for t in job.scans.disputed if not decided.accepts("", t)]
+    held += waiting.about_decisions(decided, marking.outdated)
     scored = score(job.student, parts, points, overrides, late, unclaimed, held)
     outcome, doubts = scored.outcome, []
     if outcome.status == "needs-review":
         problems = dict(zip(points, outcome.parts, strict=True))
-        doubts = [*waiting.about_problems(problems, variant, job.borrowed, ()), *outcome.doubts]
+        boxes = {reading.name for reading in marking.readings if reading.status == "doubtful"}
+        doubts = [*waiting.about_problems(problems, variant, job.borrowed, boxes), *outcome.doubts]
     code = (part.report for part in marking.parts[len(assignment.hand) :])
     outcome = replace(
         outcome,
@@ -158,6 +175,7 @@ def _scored(
         searched=marking.runs.searched,
         doubts=doubts,
         pieces=marking.pieces,
+        readings=waiting.as_decided(marking.readings, doubts),
     )
     return scored._replace(outcome=outcome), late
 

@@ -17,13 +17,24 @@ from backprop_kit.grader.course.decisions.records import Decision
 from backprop_kit.grader.course.grading.code_marks import CodeMarker, CodeRuns
 from backprop_kit.grader.course.grading.outcome import Fate, Part
 from backprop_kit.grader.course.grading.similarity import definitions
+from backprop_kit.grader.course.scanned.paper import (
+    ScannedPaper,
+    page_fates,
+    paper_of,
+    read_paper,
+    readings_that_count,
+    shown_answers,
+    with_scan_doubts,
+)
+from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.files.archives import Upload, unzipped
+from backprop_kit.grader.scans.reading.ink import BoxReading
 from backprop_kit.grader.trace.answers import plain_name
 
 ANOTHER = "another attempt counts"
-UNDECIDED, NOT_RUN = Decided(), CodeRuns()
+UNDECIDED, NOT_RUN, NO_SCANS = Decided(), CodeRuns(), StudentScans()
 
 
 class Marking(Struct, frozen=True):
@@ -34,6 +45,8 @@ class Marking(Struct, frozen=True):
     decided: Decided = field(default_factory=Decided)  # about this very work
     outdated: list[Decision] = []  # about work that has changed since
     runs: CodeRuns = field(default_factory=CodeRuns)
+    readings: list[BoxReading] = []
+    crops: dict[str, bytes] = {}  # of the answers that were marked from a scan
 
 
 class SubmissionMarker:
@@ -64,27 +77,51 @@ class SubmissionMarker:
         student: str = "",
         decided: Decided = UNDECIDED,
         runs: CodeRuns = NOT_RUN,
+        scans: StudentScans = NO_SCANS,
     ) -> Marking:
         names = set(map(plain_name, variant.names())) if variant else set()
-        language = self.assignment.language
+        language, paper = self.assignment.language, paper_of(scans, variant)
         works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
-        pieces = pieces_of(variant, works, self.code.functions, {})
-        outdated = decided.outdated(pieces)
-        decided = without(decided, outdated)
+        works += paper.outdated
 
-        hand = list(by_hand(variant, works, student)) if variant else []
+        outdated = decided.outdated(
+            pieces := pieces_of(variant, works, self.code.functions, paper.scans_of())
+        )
+        decided = without(decided, outdated)
+        if variant and paper.pages:
+            paper = read_paper(paper, variant, decided.answers, Decided(tuple(outdated)).answers)
+            # Such a box is doubtful again, unless the new scan plainly bears the marker out.
+            outdated = [d for d in outdated if not _is_on(paper, d)]
+
+        hand = list(by_hand(variant, [*works, *paper.works.values()], student)) if variant else []
         code, runs = self.code.mark(works, runs)
         choices = with_unread_files(hand, code, works)
         hand, code = choices[: len(hand)], choices[len(hand) :]
         if variant and decided.standing:
             hand = _as_decided(hand, variant, decided, works)
+        problems = {
+            prefix: with_scan_doubts(choice, prefix, paper, decided.answers, scans.unowned)
+            for prefix, choice in zip(parts_of(variant), hand, strict=True)
+        }
+        hand = list(problems.values())
 
-        prefixes = zip(hand, parts_of(variant), strict=True)
-        parts = [_hand_part(choice, variant, prefix) for choice, prefix in prefixes]
-        parts += map(_code_part, code)
+        parts = [_hand_part(choice, variant, prefix) for prefix, choice in problems.items()]
         reports = [c.report for c in hand if c.report] if isinstance(variant, Paper) else []
-        notes = tuple(dict.fromkeys(note for report in reports for note in report.notes))
-        return Marking(parts, notes, _fates(works, hand + code), [*pieces], decided, outdated, runs)
+        return Marking(
+            [*parts, *map(_code_part, code)],
+            tuple(dict.fromkeys(note for report in reports for note in report.notes)),
+            _fates(works, hand + code) + page_fates(paper, hand, ANOTHER),
+            list(pieces),
+            decided,
+            outdated,
+            runs,
+            readings_that_count(paper, problems),
+            shown_answers(paper, problems),
+        )
+
+
+def _is_on(paper: ScannedPaper, decision: Decision) -> bool:
+    return decision.matter.sort == "answer" and decision.matter.name in paper.readings
 
 
 def without(decided: Decided, outdated: Sequence[Decision]) -> Decided:

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.choosing import UNKNOWN_ORDER
+from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.decisions.decided import Decided
 from backprop_kit.grader.course.decisions.records import Decision
 from backprop_kit.grader.course.grading.outcome import Doubt, DoubtSort, Part
 from backprop_kit.grader.course.grading.overrides import OVERRIDES
 from backprop_kit.grader.exercises.exercise import Exercise
-
-MOST_NAMED = 5
+from backprop_kit.grader.scans.reading.ink import BoxReading
 
 
 def borrowing_claim(label: str, lender: str) -> str:
@@ -73,6 +73,17 @@ def about_problems(
             yield from (Doubt(label, text, sort, names) for (text, sort), names in alike.items())
 
 
+def as_decided(readings: Sequence[BoxReading], doubts: Sequence[Doubt]) -> list[BoxReading]:
+    """A box waits no longer once a person has given points in place of reading it."""
+    waiting = {name for doubt in doubts for name in doubt.names}
+    is_stuck = any(doubt.sort in ("attempts", "table") for doubt in doubts)
+    return [
+        BoxReading(reading.name, "", "confirmed")
+        if reading.status == "doubtful" and reading.name not in waiting and not is_stuck
+        else reading
+        for reading in readings
+    ]
+
+
 def _some(names: Sequence[str]) -> str:
-    shown = ", ".join(name or "the total" for name in names[:MOST_NAMED])
-    return f"{shown} and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else shown
+    return some_of([name or "the total" for name in names])

@@ -23,6 +23,7 @@ class Gathered(NamedTuple):
     submissions: list[Submission]
     strays: list[Stray]
     origins: dict[str, Origin]  # of each entry, by its path
+    files: dict[str, Origin]  # all that the sources hold or held, the replaced versions last
 
 
 class FileGroup(NamedTuple):
@@ -57,10 +58,12 @@ def gather(
     """With no `students`, the files' names make the roster. `chosen` maps files to their owners."""
     joined = {student.id.casefold(): Submission(student) for student in students or ()}
     strays, origins = dict[str, Stray](), dict[str, Origin]()
+    files = dict[str, Origin]()
     for group in _groups(received.index):
         entries = [received.entry(group.files[path]) for path in sorted(group.files)]
         known = [s.student for s in joined.values()] if group.replaced else students
         owners, labelled = group.owners(chosen), labels(group.files)
+        files |= {f.shown: Origin(f, labelled.get(path)) for path, f in group.files.items()}
         found, left = collect(entries, known, answer_names, owners, language, group.is_file)
         for new in found:
             old = joined.get(new.student.id.casefold(), Submission(new.student))
@@ -77,7 +80,8 @@ def gather(
         for stray in () if group.replaced else left:
             strays[group.shown(stray.path)] = replace(stray, path=group.shown(stray.path))
     submissions = [replace(s, entries=_in_batches(s.entries, origins)) for s in joined.values()]
-    return Gathered(submissions, list(_still_stray(strays, origins, received.index)), origins)
+    left = list(_still_stray(strays, origins, received.index))
+    return Gathered(submissions, left, origins, files)
 
 
 def with_students(submissions: list[Submission], students: Iterable[Student]) -> list[Submission]:

@@ -12,15 +12,19 @@ from backprop_kit.grader.course.decisions.decided import decided_about
 from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.course import Course
-from backprop_kit.grader.course.grading.jobs import Background, ClassWork
+from backprop_kit.grader.course.grading.jobs import Background, ClassWork, Settings
 from backprop_kit.grader.course.grading.outcome import file_holding
 from backprop_kit.grader.course.grading.overrides import OWNERS, SET_ASIDE
-from backprop_kit.grader.course.keeping.batches import Origin, gather, with_students
+from backprop_kit.grader.course.keeping.batches import Gathered, gather, with_students
 from backprop_kit.grader.course.keeping.inherited import standing
 from backprop_kit.grader.course.keeping.received import FOLDER, Index, Received
 from backprop_kit.grader.course.keeping.rosters import Enrolment
 from backprop_kit.grader.course.roster import Student
+from backprop_kit.grader.course.scanned.records import StudentScans
+from backprop_kit.grader.course.scanned.routing import Routed, route, scans_among
+from backprop_kit.grader.course.scanned.shelf import Shelf
 from backprop_kit.grader.files.tables import TABLES
+from backprop_kit.grader.scans import printing
 
 
 def class_work(
@@ -29,7 +33,9 @@ def class_work(
     enrolment: Enrolment,
     owners: Mapping[str, str],
     journal: Journal,
+    settings: Settings | None = None,
 ) -> ClassWork:
+    """With `settings`, the scanned pages that have not been read are read first."""
     index, assignment = received.index, course.key.assignment
     chosen = dict(_decided_owners(journal, index, enrolment.students))
     chosen |= dict.fromkeys(index.withdrawn, SET_ASIDE) | dict(owners)
@@ -38,13 +44,15 @@ def class_work(
     for stray in found.strays:
         if stray.signed and stray.path in lone_tables:
             raise KitError(f"{stray.reason}. Nothing was graded.")
+    routed = _with_pages(course, received, found, chosen, settings)
+    found = routed.gathered
     others = [Student(id, old.name) for id, old in index.inherited.students.items()]
     others += [Student(mark.student) for mark in index.marks]
     submissions = [_returnable(s, index) for s in with_students(found.submissions, others)]
     given_again = {file.path for file in index.files if file.batch == 0}
     backgrounds = {
         submission.student.id: _with_inherited(
-            _background(submission, found.origins, index, assignment.deadline.due),
+            _background(submission, routed, index, assignment.deadline.due),
             submission,
             index,
             given_again,
@@ -63,9 +71,19 @@ def class_work(
     strays += index.inherited.strays(given_again | chosen.keys())
     known = index.names()
     notes = [f"{OWNERS}: no file is called {p}." for p in owners if not file_holding(p, known)]
-    if earlier := [path for path, (file, _) in found.origins.items() if file.replaced]:
+    counting = (path for background in backgrounds.values() for path in background.links)
+    if earlier := [path for path in counting if found.origins[path].file.replaced]:
         notes.append(f"Replaced, but still counting until withdrawn: {'; '.join(earlier[:3])}.")
-    return ClassWork(submissions, strays, enrolment.book, backgrounds, notes)
+    return ClassWork(
+        submissions,
+        strays,
+        enrolment.book,
+        backgrounds,
+        notes + routed.notes,
+        received.folder.parent,
+        routed.pictures,
+        routed.pages_read,
+    )
 
 
 def newly_received(work: ClassWork, received: Received) -> Iterator[Submission]:
@@ -73,6 +91,23 @@ def newly_received(work: ClassWork, received: Received) -> Iterator[Submission]:
     for submission in work.submissions:
         if entries := [e for e in submission.entries if file_holding(e.path, received.added)]:
             yield replace(submission, entries=entries)
+
+
+def _with_pages(
+    course: Course,
+    received: Received,
+    found: Gathered,
+    chosen: Mapping[str, str],
+    settings: Settings | None,
+) -> Routed:
+    """Only a key that has printed papers can have their pages among its files."""
+    files = [origin.file for origin in scans_among(found, chosen).values()]
+    if not (files and course.folder and (course.folder / printing.FOLDER).is_dir()):
+        return Routed(found, {}, {}, [])
+    shelf = Shelf(received, printing.Printings(course.folder))
+    if settings:
+        shelf.read(files, settings.workers, settings.reading)
+    return route(found, chosen, shelf)
 
 
 def _decided_owners(
@@ -106,15 +141,19 @@ def _status(submission: Submission, index: Index) -> lateness.WorksheetStatus | 
 
 
 def _background(
-    submission: Submission, origins: Mapping[str, Origin], index: Index, due: datetime | None
+    submission: Submission, routed: Routed, index: Index, due: datetime | None
 ) -> Background:
-    status, background = _status(submission, index), Background()
-    for entry in submission.entries:
-        file, label = origins[entry.path]
+    scans = routed.scans.get(submission.student.id, StudentScans())
+    status, background = _status(submission, index), Background(scans=scans)
+    sent = {entry.path: entry.maybe_sent for entry in submission.entries}
+    for path in [*sent, *(page.path for page in scans.pages)]:
+        file, label = routed.gathered.origins[path]
         if file.copy:
-            background.links[entry.path] = f"{FOLDER}/{file.copy}"
-        if late := lateness.of_file(file.path, label, status, file.received, entry.maybe_sent, due):
-            background.lateness[entry.path] = late
+            background.links[path] = routed.pictures.get(path, f"{FOLDER}/{file.copy}")
+        if late := lateness.of_file(
+            file.path, label, status, file.received, sent.get(path, ()), due
+        ):
+            background.lateness[path] = late
     return background
 
 

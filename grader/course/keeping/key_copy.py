@@ -20,12 +20,13 @@ NEEDED = ("*.toml", EXPORT, f"{printing.FOLDER}/*")
 
 def keep_key(course: Course, out: Path) -> None:
     copy = _place(out)
-    (copy / printing.FOLDER).mkdir(parents=True, exist_ok=True)
+    copy.mkdir(exist_ok=True)
     for pattern in NEEDED if course.folder else ():
         assert course.folder
         for path in course.folder.glob(pattern):
             target = copy / path.relative_to(course.folder)
             if not target.exists() or _stamp(target) != _stamp(path):
+                target.parent.mkdir(exist_ok=True)
                 with replacing(target) as draft:
                     shutil.copy2(path, draft)
     save_key(copy, course.key)

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
+from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import msgspec
 from msgspec import Struct
@@ -19,15 +22,26 @@ from backprop_kit.grader.course.keeping.inherited import Inheritance
 from backprop_kit.grader.course.keeping.marks_table import ImportedMark
 from backprop_kit.grader.course.key import EXPORT
 from backprop_kit.grader.course.roster import Roster, Student
-from backprop_kit.grader.files.archives import ListedFile, fetch, read_file
-from backprop_kit.grader.files.saving import save, save_csv
+from backprop_kit.grader.files.archives import (
+    BROKEN,
+    LARGEST_FILE,
+    LARGEST_SCAN,
+    MB,
+    PICTURES,
+    ListedFile,
+    fetch,
+    read_file,
+)
+from backprop_kit.grader.files.saving import replacing, save, save_csv
 
 FORMAT = 1
 FOLDER, INDEX = "received", "index.json"
 # The class report links to the copies, so any other kind, which a browser might run, becomes text.
 INERT = re.compile(
-    r"\.(?:txt|py|ipynb|csv|pdf|png|jpe?g|gif|heic|zip|xlsx|ods|docx|rtf|odt)$", re.I
+    r"\.(?:txt|py|ipynb|csv|pdf|png|jpe?g|gif|hei[cf]|tiff?|webp|zip|xlsx|ods|docx|rtf|odt)$", re.I
 )
+
+Opener = Callable[[], IO[bytes]]
 
 
 class KeptFile(Struct):
@@ -150,15 +164,37 @@ class Received:
             path.unlink(missing_ok=True)
 
     def _copied(self, entry: ListedFile, batch: int) -> KeptFile:
-        (upload,), copy = fetch([entry]), ""
-        if not upload.fault:
-            copy = _copy_name(entry.path, upload.data)
-            if not (path := self.folder / copy).exists():
-                self.folder.mkdir(exist_ok=True)
-                self._uncommitted.append(path)
-                save(path, upload.data)
-        size = len(upload.data)
-        return KeptFile(entry.path, entry.path, copy, size, upload.fault, batch, batch, self.now)
+        if entry.stream and entry.size > LARGEST_FILE and entry.path.lower().endswith(PICTURES):
+            copy, fault = self._streamed(entry, entry.stream)
+            size = 0 if fault else entry.size
+        else:
+            (upload,), copy = fetch([entry]), ""
+            size, fault = len(upload.data), upload.fault
+            if not fault:
+                copy = self._kept(
+                    entry, partial(BytesIO, upload.data), _digest(BytesIO(upload.data))
+                )
+        return KeptFile(entry.path, entry.path, copy, size, fault, batch, batch, self.now)
+
+    def _streamed(self, entry: ListedFile, opened: Opener) -> tuple[str, str]:
+        """The name of a large scan's copy, or else why there is none."""
+        if entry.size > LARGEST_SCAN:
+            return "", f"larger than the limit of {LARGEST_SCAN // MB} MB for a scan; split it"
+        try:
+            with opened() as file:
+                digest = _digest(file)
+        except (KitError, *BROKEN) as error:
+            return "", f"can't be read ({error})"
+        return self._kept(entry, opened, digest), ""
+
+    def _kept(self, entry: ListedFile, opened: Opener, digest: str) -> str:
+        path = self.folder / _copy_name(entry.path, digest)
+        if not path.exists():
+            self.folder.mkdir(exist_ok=True)
+            self._uncommitted.append(path)
+            with replacing(path) as draft, opened() as source, draft.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        return path.name
 
     def _repeated(self, found: list[KeptFile]) -> dict[tuple[str, str], int]:
         """The known files of each source that comes again, moved or downloaded afresh.
@@ -175,8 +211,9 @@ class Received:
     def _replace(self, old: KeptFile, new: KeptFile) -> None:
         new.name, new.batch, old.replaced = old.name, old.batch, new.changed
         withdrawn = self.index.withdrawn
-        if old.name in withdrawn:  # it was that version which was withdrawn
-            withdrawn[withdrawn.index(old.name)] = old.shown
+        for n, name in enumerate(withdrawn):  # it was that version, or its page, that was withdrawn
+            if name == old.name or name.startswith(f"{old.name}, page "):
+                withdrawn[n] = old.shown + name.removeprefix(old.name)
 
     def _read(self, file: KeptFile) -> bytes:
         if file.fault:
@@ -207,11 +244,18 @@ def _distinct(entries: list[ListedFile]) -> Iterator[ListedFile]:
         yield replace(entry, path=str(path))
 
 
-def _copy_name(path: str, data: bytes) -> str:
+def _digest(file: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while block := file.read(MB):
+        digest.update(block)
+    return digest.hexdigest()[:20]
+
+
+def _copy_name(path: str, digest: str) -> str:
     """Safe on any system, and the same for the same name and content."""
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(path).name)[-40:]
     suffix = "" if INERT.search(name) else ".txt"
-    return f"{hashlib.sha256(data).hexdigest()[:20]}-{name}{suffix}"
+    return f"{digest}-{name}{suffix}"
 
 
 def _read_index(path: Path) -> Index:

@@ -52,6 +52,11 @@ def counts(summary: "Summary") -> str:
 
 def after_grading(summary: "Summary", out: Path) -> str:
     lines = [style(counts(summary), bold=True)]
+    if summary.boxes or summary.pages_read:
+        boxes = ", ".join(
+            f"{summary.boxes.get(s, 0)} {s}" for s in ("settled", "doubtful", "confirmed")
+        )
+        lines.append(f"Pages read in this run: {summary.pages_read}. Scanned answers: {boxes}.")
     if summary.unchanged:
         lines.append(f"{summary.anew} marked in this run; {summary.unchanged} had not changed.")
     if summary.penalised:
@@ -89,8 +94,9 @@ def _next_steps(summary: "Summary", out: Path) -> Iterator[str]:
         )
     if summary.review:
         yield (
-            f"Settle the {summary.review} to review: name a file's student in "
-            f"{out / 'owners.csv'}, or give a mark in {out / 'overrides.csv'}. Then run this again."
+            f"Settle the {summary.review} to review: run `backprop-kit review {out}`. Or name a "
+            f"file's student in {out / 'owners.csv'}, or give a mark in {out / 'overrides.csv'}, "
+            "and run this again."
         )
     yield from summary.uploads
     if len(summary.uploads) < 2:  # the LMS does not get both the marks and the pages

@@ -1,6 +1,7 @@
 """A student's own page: their score, what was done to it and why, and their marked work."""
 
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from math import ceil
 
@@ -50,10 +51,12 @@ def student_page(
     outcome: Outcome,
     remarks: Sequence[Inline],
     solutions: bool,
+    crops: Mapping[str, bytes],
 ) -> str:
+    """`crops` show the handwriting, by each answer's name in the variant."""
     if outcome.score is None:
         return feedback_page(assignment.title, [], assignment.locale, name=name, remarks=remarks)
-    hand = list(parts_of(variant).values())
+    prefixes, hand = list(parts_of(variant)), list(parts_of(variant).values())
     titles = assignment.titles(variant)
     problems, rows = [], list[tuple[Inline, ...]]()
     for n, (part, points) in enumerate(zip(outcome.parts, assignment.points.values(), strict=True)):
@@ -62,7 +65,10 @@ def student_page(
         if part.report and part.score is not None:
             title = say("Problem {n}. {title}", n=n + 1, title=titles[n]) if len(titles) > 1 else ""
             blocks = hand[n].feedback(part.report) if n < len(hand) else ()
-            problems.append(Marked(replace(part.report, score=part.score), blocks, title))
+            report = replace(part.report, score=part.score)
+            if crops and n < len(hand):
+                report = _with_handwriting(report, prefixes[n], crops)
+            problems.append(Marked(report, blocks, title))
     if problems and len(rows) >= LONG_PAPER:
         overview = Table(("", say("Problem"), say("Marks")), rows)
         problems.insert(0, Marked(Report.of(()), [overview]))
@@ -75,6 +81,15 @@ def student_page(
         total=(outcome.score, sum(assignment.points.values())),
         solution=variant.solution() if variant and solutions else (),
     )
+
+
+def _with_handwriting(report: Report, prefix: str, crops: Mapping[str, bytes]) -> Report:
+    marks = []
+    for mark in report.marks:
+        if crop := crops.get(prefix + mark.name):
+            mark = replace(mark, handwriting=f"data:image/jpeg;base64,{b64encode(crop).decode()}")
+        marks.append(mark)
+    return replace(report, marks=tuple(marks))
 
 
 def _remark(override: Override) -> Inline:

@@ -17,6 +17,6 @@ def questions_of(problem: Exercise) -> dict[str, Asked]:
     if worded := [question for question in problem.questions if question.unnumbered]:
         right, text = problem.solve(), problem.locale.text
         for q in worded:
-            answer = dict(q.choices).get(right[q.name], "")
-            asked[q.name] = Asked(q.topic, text(q.unnumbered), text(answer))
+            answer = "; ".join(sorted(map(text, q.options(right[q.name]))))
+            asked[q.name] = Asked(q.topic, text(q.unnumbered), answer)
     return asked

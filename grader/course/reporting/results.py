@@ -1,7 +1,7 @@
 """The files that a grading run leaves, each written whole or not at all."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from backprop_kit.grader.course.grading.overrides import start_tables
 from backprop_kit.grader.course.grading.store import Store
 from backprop_kit.grader.course.reporting.class_report import report_page
 from backprop_kit.grader.course.reporting.tally import Tally
+from backprop_kit.grader.course.scanned.records import FOLDER as SCANS
 from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 
 GRADES, FILES, REPORT, FEEDBACK, FEEDBACK_ZIP = (
@@ -25,6 +26,7 @@ GRADES, FILES, REPORT, FEEDBACK, FEEDBACK_ZIP = (
     "feedback",
     "feedback.zip",
 )
+READINGS = "readings.csv"
 
 
 class Summary(Struct, frozen=True):
@@ -44,6 +46,8 @@ class Summary(Struct, frozen=True):
     unchanged: int = 0
     uploads: list[str] = []  # what to give back to the LMS
     unused: list[str] = []  # notes on what had no effect, or may not have had the one meant
+    boxes: dict[str, int] = {}  # how many scanned answers have each status
+    pages_read: int = 0  # in this run
 
 
 def feedback_path(out: Path, student: str) -> Path:
@@ -67,21 +71,27 @@ def write(
     kept: Store,
     out: Path,
 ) -> Summary:
-    """Write grades.csv, files.csv and the class report."""
+    """Write grades.csv, files.csv, readings.csv and the class report."""
     assignment, students = course.key.assignment, [s.student.id for s in submissions]
     tally, penalised = Tally(assignment), 0
     rows, files = [], [["file", "student", "status", "reason"]]
+    readings = [["student", "name", "read", "status", "reason"]]
     for submission in submissions:
         outcome = kept[submission.student.id]
         tally.see(submission, outcome)
         penalised += outcome.penalty > 0
         rows.append(_row(submission, outcome, assignment))
         files += ([fate.path, outcome.student, fate.status, fate.reason] for fate in outcome.files)
+        readings += (
+            [outcome.student, r.name, r.read, r.status, r.reason] for r in outcome.readings
+        )
     unowned = list(_unowned(strays, set(students)))
     tally.review += [(signed, "", reason) for signed, reason in unowned]
     files += ([s.path, "", "needs-review" if s.signed else "set-aside", s.reason] for s in strays)
     rescued = _save_grades(_table(assignment, rows, flags, unowned), kept, out)
     save_csv(out / FILES, files)
+    if readings[1:] or (out / SCANS).exists():
+        save_csv(out / READINGS, readings)
     save(out / REPORT, report_page(tally, flags, course.variant))
     commonest = [(id, len(who)) for id, who in tally.commonest()[:3]]
     most = sum(assignment.points.values())
@@ -98,6 +108,7 @@ def write(
         tally.hardest()[:3],
         [(id, reason) for id, _, reason in tally.review[:3]],
         penalised,
+        boxes=dict(Counter(row[3] for row in readings[1:])),
     )
 
 

@@ -12,6 +12,7 @@ from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading.outcome import Outcome, Part, Status
 from backprop_kit.grader.course.reporting.questions import Asked
 from backprop_kit.grader.exercises.catalogue import kind_called
+from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.text.translation import Locale
 
@@ -59,6 +60,8 @@ class Earned:
                 self.carried += mark.max / worth
             elif mark.full:
                 self.correct += mark.max / worth
+            elif mark.verdict == "open":
+                self.correct += mark.score / worth
 
 
 @dataclass
@@ -80,9 +83,10 @@ class ProblemTally:
         self.index, self.label = index, list(assignment.points)[index]
         self.prefix = f"{self.label} " if len(assignment.points) > 1 else ""
         hand = assignment.hand[index] if index < len(assignment.hand) else None
-        self._skills = kind_called(hand.kind).skills if hand else {}
+        kind = kind_called(hand.kind, among=(hand.kind,)) if hand else Exercise
+        self._skills = kind.skills
         # Whether a box's name stands for the same step of the same working on every sheet.
-        self._by_box = not hand or bool(hand.fixed) or issubclass(kind_called(hand.kind), Traced)
+        self._by_box = not hand or bool(hand.fixed) or issubclass(kind, Traced)
         self.scores: dict[str, float] = {}
         self.blank = 0
         self.earned = defaultdict[Subject, Earned](Earned)

@@ -1,0 +1,96 @@
+"""A worker's tool: it finds and reads a scan's pages, and saves what is to be kept of them."""
+
+import hashlib
+import os
+from collections import defaultdict
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+
+import cv2
+from msgspec import msgpack
+from msgspec.structs import replace
+from PIL import Image
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.scanned.records import FoundPage, PageInks, inks_path, picture_name
+from backprop_kit.grader.files.saving import replacing
+from backprop_kit.grader.scans.finding.files import Scan, open_scan
+from backprop_kit.grader.scans.finding.finder import find_pages
+from backprop_kit.grader.scans.finding.pages import Grey, LostPage, Page, crop
+from backprop_kit.grader.scans.printing import Box, Printings
+from backprop_kit.grader.scans.reading.page import read_inks
+
+MARGIN = 7  # points around a box, so that ink over its edge shows
+OPTIONS_WIDTH = 220  # points beside the ticks, where the options are printed
+QUALITY = 55
+
+
+class PageReader:
+    def __init__(self, printings: Printings, out: Path) -> None:
+        cv2.setNumThreads(1)  # the workers already fill the cores
+        self.printings, self.out = printings, out
+        self._open: dict[Path, Scan] = {}
+        self._stack = ExitStack()
+        self.close = self._stack.close
+
+    def count(self, path: Path) -> int | str:
+        """How many pictures a file has, or why it can't be opened."""
+        try:
+            return len(self._scan(path))
+        except KitError as error:
+            return str(error)
+
+    def read(self, job: tuple[Path, int]) -> list[FoundPage]:
+        path, index = job
+        return [self._kept(page) for page in find_pages(self._scan(path), index, self.printings)]
+
+    def _scan(self, path: Path) -> Scan:
+        if path not in self._open:
+            self.close()
+            self._open = {}
+            self._open[path] = self._stack.enter_context(open_scan(path))
+        return self._open[path]
+
+    def _kept(self, page: Page | LostPage) -> FoundPage:
+        found = FoundPage(printing=page.printing.id if page.printing else "", number=page.number)
+        if isinstance(page, LostPage):
+            found = replace(found, loss=page.loss, message=page.message)
+        if page.image is None or found.loss == "blank":
+            return found
+        id = hashlib.sha256(page.image.tobytes()).hexdigest()[:20]
+        _save(self.out / picture_name(id), _jpeg(page.image))
+        # A stack that comes again with more pages holds the earlier ones pixel for pixel.
+        if isinstance(page, Page) and not inks_path(self.out, id).exists():
+            _save(inks_path(self.out, id), msgpack.encode(PageInks(read_inks(page), _crops(page))))
+        return replace(found, id=id)
+
+
+def _crops(page: Page) -> dict[str, bytes]:
+    by_answer = defaultdict[str, list[Box]](list)
+    for box in page.boxes:
+        by_answer[box.name].append(box)
+    return {
+        name: _jpeg(crop(page.image, _around(boxes, page.printing.width), MARGIN))
+        for name, boxes in by_answer.items()
+    }
+
+
+def _around(boxes: list[Box], page_width: float) -> Box:
+    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+    right = max(box.x + box.width + (OPTIONS_WIDTH if box.option else 0) for box in boxes)
+    bottom = max(box.y + box.height for box in boxes)
+    return replace(
+        boxes[0], x=left, y=top, width=min(right, page_width) - left, height=bottom - top
+    )
+
+
+def _jpeg(image: Grey) -> bytes:
+    Image.fromarray(image).save(buffer := BytesIO(), "JPEG", quality=QUALITY, optimize=True)
+    return buffer.getvalue()
+
+
+def _save(path: Path, data: bytes) -> None:
+    """Another worker may be saving a copy of the same page."""
+    with replacing(path, writer=str(os.getpid())) as draft:
+        draft.write_bytes(data)
