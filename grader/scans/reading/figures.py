@@ -1,11 +1,12 @@
 """Settling the written numbers of one problem, by their ink and by what the graph explains.
 
-The recogniser alone is wrong about one number in fifty that it is sure of. A misreading hardly ever
-lands on a value that the graph explains, unless that value is a single character away. So those
-are the readings that need a second witness, which is a later step.
+The recogniser alone is wrong about one number in thirty that it is sure of. A misreading hardly
+ever lands on a value that the graph explains, unless that value is a single character away. So
+those are the readings that need a second witness, which is a later step.
 """
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -13,45 +14,52 @@ from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
+from backprop_kit.grader.scans.reading import reasons
 from backprop_kit.grader.scans.reading.ink import Ink
 from backprop_kit.grader.scans.reading.later_steps import LaterSteps
 
-CLEAR = 0.7  # the chance at which a reading stands by itself,
-LIKELY = 0.2  # and at which it stands if a later step bears it out
-POSSIBLE = 0.02  # the least chance of a reading that is offered as the best guess
-HABIT = 3  # so many figures that are equally short have not each lost a digit in the scan
-
-UNCLEAR = "The writing is not clear enough."
-UNEXPLAINED = "As read, it would lose marks, and no known mistake gives this value."
-NEARLY_RIGHT = "As read, it would lose marks, but it is one character from a right answer."
-CONTRADICTED = "A later answer follows from another reading of this box."
+# How likely a reading has to be: by itself, if it costs a mark, and if a later step bears it out.
+CLEAR, CLEAR_IF_COSTLY, LIKELY = 0.5, 0.9, 0.1
+POSSIBLE = 0.01
+HABIT = 3  # so many figures that are too short have not each lost a digit in the scan
 
 
 def settle_figures(
     problem: Exercise, inks: Mapping[str, Ink], known: Mapping[str, str]
 ) -> dict[str, tuple[str, str]]:
-    """For each ink its best reading, and why that is doubtful or "". `known` are other answers."""
+    """For each ink its reading, and why that is doubtful or "". `known` are the other answers."""
     if not inks:
         return {}
-    chances = {name: _by_value(ink.spellings) for name, ink in inks.items()}
-    sheet = _Guess(problem, {**known, **{name: next(iter(c)) for name, c in chances.items()}})
+    steps = problem.graph.steps if isinstance(problem, Traced) else {}
+    chances = {name: by_value(ink.spellings, name in steps) for name, ink in inks.items()}
+    likeliest = {name: next(iter(chances[name])) for name in inks}
+    guess = _Guess(problem, {**known, **likeliest})
     for name in problem.names():
         if name in inks:
-            sheet = sheet.bettered(name, chances[name])
+            guess = guess.bettered(name, chances[name])
+    doubts = {name: ink.doubt or guess.doubt(name, chances[name]) for name, ink in inks.items()}
+    # A person is offered what the ink says, and not what the graph would like it to say.
     return {
-        name: (sheet.written[name], ink.doubt or sheet.doubt(name, chances[name]))
-        for name, ink in inks.items()
+        name: ((likeliest if doubts[name] else guess.written)[name], doubts[name]) for name in inks
     }
 
 
-def _by_value(spellings: Mapping[str, float]) -> dict[str, float]:
-    """The likeliest first, with .5, 0.5 and 0.50 as one reading under its likeliest spelling."""
+def by_value(spellings: Mapping[str, float], is_quantity: bool = True) -> dict[str, float]:
+    """The likeliest first, with 0.5 and 0.50 as one reading under its likeliest spelling.
+
+    Nobody begins a quantity with 05, so there the scan has lost a point. A class's code may.
+    """
     spelt: dict[object, str] = {}
-    chances = Counter[str]()
-    for text in sorted(spellings, key=spellings.__getitem__, reverse=True):
+    chances = defaultdict[str, float](float)
+    for text, chance in _likeliest_first(spellings).items():
+        text = re.sub(r"^(-?0)(\d+)$", r"\1.\2", text) if is_quantity else text
         number = read_number(text)
-        chances[spelt.setdefault(number.value if number else text, text)] += spellings[text]
-    return dict(chances.most_common())
+        chances[spelt.setdefault(number.value if number else text, text)] += chance
+    return _likeliest_first(chances)
+
+
+def _likeliest_first(chances: Mapping[str, float]) -> dict[str, float]:
+    return dict(sorted(chances.items(), key=lambda item: -item[1]))
 
 
 class _Guess:
@@ -75,11 +83,10 @@ class _Guess:
         first, *rivals = chances
         for text in rivals:
             other = _Guess(self.problem, self.written | {name: text})
-            if self.later.favouring(name, first, text):
-                continue
-            if chances[text] >= POSSIBLE and other.is_explained(name):
-                return other
             if self.later.favouring(name, text, first):
+                return other
+            is_open = chances[text] >= POSSIBLE and not self.later.favouring(name, first, text)
+            if is_open and other.is_explained(name):
                 return other
         return self
 
@@ -94,20 +101,20 @@ class _Guess:
         return mark.full or bool(mark.mistakes)
 
     def doubt(self, name: str, chances: Mapping[str, float]) -> str:
-        text = self.written[name]
+        text, mark, favouring = self.written[name], self.marks[name], self.later.favouring
         rivals = [other for other in chances if other != text]
-        if chances[text] < LIKELY:
-            return UNCLEAR
+        if chances[text] < (CLEAR if mark.full else CLEAR_IF_COSTLY):
+            borne_out = rivals and favouring(name, text, rivals[0])
+            # A student who leaves out a minus often goes on as if it were there.
+            if chances[text] < LIKELY or not borne_out or rivals[0].strip("-") == text.strip("-"):
+                return reasons.UNCLEAR
         if not self.is_explained(name):
-            return UNEXPLAINED
-        for other in rivals:
-            if any(not self.marks[n].full for n in self.later.favouring(name, other, text)):
-                return CONTRADICTED
-        if chances[text] < CLEAR and not (rivals and self.later.favouring(name, text, rivals[0])):
-            return UNCLEAR
-        for right in [] if self.marks[name].score else self._right_answers(name):
-            if _one_character_apart(text, right) and not self.later.favouring(name, text, right):
-                return NEARLY_RIGHT
+            return reasons.UNEXPLAINED
+        if any(not self.marks[n].full for other in rivals for n in favouring(name, other, text)):
+            return reasons.CONTRADICTED
+        for right in [] if mark.score else self._right_answers(name):
+            if _one_character_apart(text, right) and not favouring(name, text, right):
+                return reasons.NEARLY_RIGHT
         return ""
 
     def _right_answers(self, name: str) -> list[str]:

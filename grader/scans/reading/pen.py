@@ -1,5 +1,6 @@
 """What the pen added to a page: the scan less the print, in connected pieces."""
 
+from collections import Counter
 from typing import NamedTuple, Self
 
 import cv2
@@ -88,10 +89,17 @@ class Penwork(NamedTuple):
             darkness, np.where(labels, labels, cv2.dilate(labels.astype(np.uint16), None)), pieces
         )
 
-    def share_in(self, piece: Piece, box: Box) -> float:
-        if any(piece.gaps_to(box)):
-            return 0
-        return np.count_nonzero(crop(self.labels, box) == piece.label) / piece.area
+    def pieces_in(self, box: Box, share: float) -> list[Piece]:
+        """Those that have at least this share of their ink in the box."""
+        left, top = round(box.x * SCALE), round(box.y * SCALE)
+        labels = self.labels[top:, left:][: round(box.height * SCALE), : round(box.width * SCALE)]
+        areas = Counter(labels[labels > 0].tolist())
+        return [piece for piece in self.pieces if areas[piece.label] >= share * piece.area]
+
+    def mask(self, piece: Piece) -> Mask:
+        """Where a piece is at least half as dark as the ink around, cut to its bounds."""
+        picture = self.picture([piece])
+        return picture > _spread(picture, 3) // 2
 
     def picture(self, pieces: list[Piece]) -> Grey:
         """The darkness of these pieces alone, cut to their bounds."""
@@ -114,7 +122,7 @@ def _pieces(inked: Mask, darkness: Grey) -> tuple[NDArray[np.int32], list[Piece]
     count, labels, stats, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))
     peaks, at = np.zeros(count, np.uint8), np.flatnonzero(inked)
     np.maximum.at(peaks, labels.flat[at], darkness.flat[at])
-    return labels, [Piece(n, *stats[n].tolist(), int(peaks[n])) for n in np.flatnonzero(peaks)]
+    return labels, [Piece(int(n), *stats[n].tolist(), int(peaks[n])) for n in np.flatnonzero(peaks)]
 
 
 def _spread(image: Grey, by: int) -> Grey:

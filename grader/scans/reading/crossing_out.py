@@ -1,0 +1,54 @@
+"""Whether something is crossed out. The recogniser cannot tell: it may read through a line."""
+
+import cv2
+import numpy as np
+
+from backprop_kit.grader.scans.reading.line import WrittenLine
+from backprop_kit.grader.scans.reading.pen import Mask
+
+LOOPS = {"0": 1, "2": 1, "4": 1, "6": 1, "8": 2, "9": 1}  # the most that each digit has
+# In digits' heights: the most stroke in a digit, and the longest level one in 1, 2 or more digits.
+MOST_INK, LONGEST = 3.6, (0.9, 1.3, 2.0)
+
+
+def is_crossed_out(line: WrittenLine, text: str) -> bool:
+    """Whether the line has longer strokes, more loops or more ink than writing `text` takes."""
+    masks = [line.ink.mask(piece) for piece in line.digits]
+    digits = sum(map(str.isdigit, text)) or len(masks)
+    longest = LONGEST[min(digits, len(LONGEST)) - 1]
+    spare_loops = sum(map(_loops, masks)) - sum(LOOPS.get(character, 0) for character in text)
+    ink = sum(piece.area for piece in line.digits) / line.pen
+    return (
+        max(map(_longest_level_stroke, masks)) > longest * line.height
+        or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * line.height
+        or spare_loops >= min(digits, 2)
+        or ink > MOST_INK * digits * line.height
+    )
+
+
+def is_scribbled(mask: Mask) -> bool:
+    """Whether there is more than a tick or a cross, which no row or column meets three times."""
+    meetings = [np.diff(m.astype(int), prepend=0).clip(0).sum(axis=1) for m in (mask, mask.T)]
+    return _loops(mask) > 0 or any(np.mean(counts >= 3) > 0.12 for counts in meetings)
+
+
+def _longest_level_stroke(mask: Mask) -> int:
+    """How far ink runs across the middle half with no break, climbing at most one pixel in two."""
+    middle = mask[len(mask) // 4 : len(mask) - len(mask) // 4]
+    lengths, longest = np.zeros(len(middle), np.uint16), 0
+    for x, column in enumerate(middle.T):
+        reached = cv2.dilate(lengths, np.ones((3, 1), np.uint8)).ravel() if x % 2 else lengths
+        lengths = (reached + 1) * column
+        longest = max(longest, int(lengths.max()))
+    return longest
+
+
+def _widest_straight_stroke(mask: Mask) -> int:
+    found = cv2.HoughLinesP(mask.view(np.uint8), 1, np.pi / 180, 15, minLineLength=20, maxLineGap=1)
+    return 0 if found is None else max(abs(x - other) for x, _, other, _ in found.reshape(-1, 4))
+
+
+def _loops(mask: Mask) -> int:
+    paper = np.pad(~mask, 1, constant_values=True).view(np.uint8)
+    _, _, stats, _ = cv2.connectedComponentsWithStats(paper, connectivity=4)
+    return int((stats[2:, cv2.CC_STAT_AREA] >= 3).sum())  # after the ink and the paper around it
