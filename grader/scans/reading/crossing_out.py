@@ -45,7 +45,8 @@ def _longest_level_stroke(mask: Mask) -> int:
 
 def _widest_straight_stroke(mask: Mask) -> int:
     found = cv2.HoughLinesP(mask.view(np.uint8), 1, np.pi / 180, 15, minLineLength=20, maxLineGap=1)
-    return 0 if found is None else max(abs(x - other) for x, _, other, _ in found.reshape(-1, 4))
+    ends = np.reshape([] if found is None else found, (-1, 4))
+    return int(np.abs(ends[:, 0] - ends[:, 2]).max(initial=0))
 
 
 def _loops(mask: Mask) -> int:
