@@ -1,10 +1,15 @@
 """PDF: Jinja2 writes Typst from the blocks that the HTML pages show, and Typst sets it."""
 
 import json
+import shutil
+import tempfile
+import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import typst
@@ -25,6 +30,7 @@ PaperSize = Literal["a4", "letter"]
 
 _THREADS = 3  # more would only wait for the part that is done in Python
 _SIZES = {"a4": "a4", "letter": "us-letter"}
+_thread = threading.local()
 
 
 @cache
@@ -53,9 +59,26 @@ def typst_source(template: str, locale: Locale, size: PaperSize, /, **values: ob
     return f'#eval({quoted(source)}, mode: "markup")'
 
 
+class _Press:
+    """A Typst compiler. It can be asked about a document only if that is a file in its root."""
+
+    def __init__(self) -> None:
+        root = Path(tempfile.mkdtemp(prefix="backprop-kit-"))
+        weakref.finalize(self, shutil.rmtree, root, ignore_errors=True)
+        style = files("backprop_kit.templates") / "pdf" / "style.typ"
+        (root / style.name).write_bytes(style.read_bytes())
+        self.main = root / "main.typ"
+        self.main.touch()
+        self.compiler = typst.Compiler(self.main, root=root, font_paths=_fonts())
+
+
 def _compiler(source: str) -> typst.Compiler:
-    root = str(files("backprop_kit.templates") / "pdf")
-    return typst.Compiler(source.encode(), root=root, font_paths=_fonts())
+    """Each thread keeps its own, since a new one would set everything afresh."""
+    if not hasattr(_thread, "press"):
+        _thread.press = _Press()
+    press: _Press = _thread.press
+    press.main.write_bytes(source.encode())
+    return press.compiler
 
 
 def typeset(source: str) -> bytes:
