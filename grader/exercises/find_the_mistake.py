@@ -165,6 +165,10 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         at = names.index(self._planted.name)
         return dict.fromkeys(names[:at], TOO_EARLY) | dict.fromkeys(names[at + 1 :], TOO_LATE)
 
+    def _has_found_the_step(self, written: Mapping[str, str]) -> bool:
+        chosen = read_choice(self.questions[0], written.get("step", ""), self.locale)
+        return chosen == self._planted.name
+
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         name, choice, marks = self._planted.name, self.questions[0], []
         if "step" in written:
@@ -173,7 +177,7 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
             )
         if "value" in written:
             mark = replace(self._marked_with(written["value"]), name="value")
-            found = read_choice(choice, written.get("step", ""), self.locale) == name
+            found = self._has_found_the_step(written)
             if mark.verdict == "wrong" and not found:  # the usual hint would give the step away
                 message = say("This is not the right value of the first wrong step.")
                 mark = replace(mark, mistakes=(), message=self.locale.text(message))
@@ -187,7 +191,12 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if name == "value":
-            return self._trace.hints(self._planted.name, {})
+            if self._has_found_the_step(written):
+                return self._trace.hints(self._planted.name, self._shown)
+            return [  # its formula would give the step away
+                say("Find the first wrong step."),
+                say("Work that step again from the figures before it, which are right."),
+            ]
         phases = self._trace.phases(self._shown)
         title = next(t for t, steps in phases if self._planted.name in (s.name for s in steps))
         return [say("Look closely at this part: {part}", part=title)]

@@ -233,16 +233,17 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
     def _working(self, name: str) -> Block:
         question = self._question(name)
         if name in self.classes:
-            outputs = equation(Symbol("y", "y", turn=name[1:-6]), vector(self.classes[name][0]))
-            text = say(
-                "{outputs} reads as the class {code}.", outputs=outputs, code=self._right(name)
-            )
-            return Paragraph(text)
+            y, code = self._y(name), self._right(name)
+            return Paragraph(say("{outputs} reads as the class {code}.", outputs=y, code=code))
         if question.form == "choice":
             test = self._comparison(name)
             answer = dict(YES_OR_NO)[self._right(name)]
             return Paragraph((question.label, " ", test, ": ", answer, "."))
         return Formulas([self.worked(name)])
+
+    def _y(self, name: str) -> Inline:
+        """The outputs whose class is asked for."""
+        return equation(Symbol("y", "y", turn=name[1:-6]), vector(self.classes[name][0]))
 
     def _comparison(self, name: str) -> Inline:
         """What a yes or a no rests on."""
@@ -275,7 +276,8 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if self.reading and name in self.classes:
-            return [texts.CLASSES[self.reading]]
+            look = say("Read the outputs {outputs}, and not the targets.", outputs=self._y(name))
+            return [(look, " ", texts.CLASSES[self.reading])]
         if self.graph.steps[name].discrete:
             value, bound = steps.compared(self.graph.steps[name].rule)
             return [say("Compare {value} with {bound}.", value=value, bound=bound)]

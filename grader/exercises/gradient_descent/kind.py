@@ -14,6 +14,13 @@ from backprop_kit.grader.core.site import RATE
 from backprop_kit.grader.exercises.choices import mark_choice, wrong_choices
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS, Options
 from backprop_kit.grader.exercises.gradient_descent.curve import Curve
+from backprop_kit.grader.exercises.gradient_descent.mistakes import (
+    GLOBAL,
+    HEIGHT,
+    OVERSHOOT,
+    POWER_RULE,
+    UPHILL,
+)
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer, WrongRule
@@ -26,35 +33,15 @@ StepCount = Annotated[int, Meta(ge=1, le=20)]
 Rate = Annotated[float, Meta(gt=0)]
 W, GRADIENT, LARGE_RATE = Symbol("w"), Symbol("grad", "grad:w"), Symbol("large_rate", "rate")
 
-HEIGHT = Mistake(
-    "value-for-slope",
-    say("You used the height of the curve. The step follows its slope, so differentiate first."),
-)
-POWER_RULE = Mistake(
-    "power-rule",
-    say("You lowered each power but did not multiply by it. Check the derivative of each term."),
-)
-UPHILL = Mistake(
-    "sign-flipped",
-    say("That way is uphill. The weight moves against the slope, so look at the slope's sign."),
-)
-GLOBAL = Mistake(
-    "global-minimum-assumed",
-    say(
-        "Descent sees only the slope where it stands. It cannot know of a deeper valley elsewhere."
-    ),
-)
-OVERSHOOT = Mistake(
-    "step-size-misjudged",
-    say(
-        "A larger rate need not do the same thing faster, nor need it fail. Work a few steps with "
-        "it, and see on the curve where each one lands."
-    ),
-)
 FATES = {
     "same": say("It settles in the same minimum."),
     "other": say("It jumps over a hill and settles in another minimum."),
     "never": say("It overshoots, and never settles."),
+}
+METHODS = {  # the hints for the choices
+    "direction": say("Find the sign of the slope at the start. Descent moves against the slope."),
+    "minimum": say("Small steps only go down. Follow the curve down from the start."),
+    "larger": say("Work three or four steps with the larger rate, and find each on the curve."),
 }
 
 
@@ -277,7 +264,7 @@ class GradientDescent(Traced, frozen=True, kw_only=True):
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if name in self._choices:
-            return [wrong.mistake.hint for wrong in self.wrong_answers(name)[:1]]
+            return [METHODS[name]]
         return super().hints(name, written)
 
 
