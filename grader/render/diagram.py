@@ -1,6 +1,7 @@
 """The picture of a network, as SVG that stands alone or inside a page."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from backprop_kit.grader.text.blocks import Network, Place, Point
 from backprop_kit.grader.text.translation import Inline, Locale, say
 
 _COLUMN, _LEFT, _RIGHT = 250, 70, 115
+_INPUT_ROOM, _TARGET_ROOM = 43, 56  # that those margins leave for a label
+_LETTER = 9  # the width of one, at the size that phones get
 _MOST_NAMED, _MOST_LABELLED = 4, 12  # connections into a layer
 
 
@@ -46,9 +49,14 @@ def network_svg(network: Network, locale: Locale) -> Markup:
     """Each unit and connection is a group with a `data-place`, such as 1_2 or 1_2_1."""
     plan = network.plan
     targets = {
-        (plan.depth, i): svg_text(equation(Site(plan, plan.depth, i).d, d), locale)
+        (plan.depth, i): equation(Site(plan, plan.depth, i).d, d)
         for i, d in enumerate(network.targets, 1)
     }
+    inputs = [label for place, label in network.labels.items() if place[0] == 0]
+
+    def beyond(room: float, labels: Iterable[Inline]) -> float:
+        return max([0, *(_LETTER * len(locale.text(label)) - room for label in labels)])
+
     title = say("Diagram of a {shape} network", shape="-".join(map(str, plan.sizes)))
     drawn = fill(
         "network.svg",
@@ -56,7 +64,9 @@ def network_svg(network: Network, locale: Locale) -> Markup:
         depth=plan.depth,
         title=locale.text(title),
         labels={place: svg_text(label, locale) for place, label in network.labels.items()},
-        targets=targets,
+        targets={place: svg_text(target, locale) for place, target in targets.items()},
+        left=beyond(_INPUT_ROOM, inputs),
+        right=beyond(_TARGET_ROOM, targets.values()),
         flagged=set(network.flagged),
         shades={place: _shade(share) for place, share in network.shades.items()},
     )

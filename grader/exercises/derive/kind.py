@@ -95,9 +95,11 @@ class Derive(Exercise, frozen=True, kw_only=True):
         *hidden, output = self.plan.activations
         if len(hidden) != len(self.shape) - 2:
             raise ValueError(f"activations: give one for each of the {len(self.shape) - 1} layers")
-        smooth = {"sigmoid", "tanh", "linear"}
+        smooth = {"sigmoid", "tanh", "bipolar-sigmoid", "linear"}
         if not smooth >= set(hidden) or output not in smooth | {"softmax"}:
-            raise ValueError("activations: use sigmoid, tanh or linear, or softmax at the output")
+            raise ValueError(
+                "activations: use sigmoid, tanh, bipolar-sigmoid or linear, or an output softmax"
+            )
         if output == "softmax" and self.shape[-1] == 1:
             raise ValueError("shape: a softmax over one output is always 1; give it two or more")
         if self.convention.loss == "cross-entropy" and output not in ("sigmoid", "softmax"):

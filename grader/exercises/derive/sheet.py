@@ -9,14 +9,14 @@ from backprop_kit.grader.core.formula import Formula, Symbol, equation, total
 from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.exercises.derive.derivations import A, U
 from backprop_kit.grader.exercises.network import sheet as parts
-from backprop_kit.grader.text.blocks import Block, Bullets, Network, Question, Table
+from backprop_kit.grader.text.blocks import Block, Bullets, Network, Paragraph, Question, Table
 from backprop_kit.grader.text.formula_reader import plain, typed_name
 from backprop_kit.grader.text.notation import Glyph, Notation
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.trace.graph import Step
 from backprop_kit.grader.trace.network import network_graph
 
-_COLUMNS = 8  # of the table of names
+_COLUMNS = 4  # of each of the two tables of names, which a phone shows one under the other
 
 
 def applied(head: str, letters: Notation) -> Glyph:
@@ -98,9 +98,14 @@ def network_problem(plan: Plan, letters: Notation) -> list[Block]:
     cells: list[Inline | Question] = [c for x in _symbols(plan) for c in (x, typed_name(x))]
     cells += [""] * (-len(cells) % _COLUMNS)
     rows = [cells[n : n + _COLUMNS] for n in range(0, len(cells), _COLUMNS)]
-    head = [say("Symbol"), say("Name")] * (_COLUMNS // 2)
-    names = Table(head, rows, say("Write each quantity by its name."))
-    return [Network(plan), Bullets(terms, say("Conventions")), names]
+    head, half = [say("Symbol"), say("Name")] * (_COLUMNS // 2), (len(rows) + 1) // 2
+    return [
+        Network(plan),
+        Bullets(terms, say("Conventions")),
+        Paragraph(say("Write each quantity by its name.")),
+        Table(head, rows[:half]),
+        Table(head, rows[half:]),
+    ]
 
 
 def chain_rule(step: Step, letters: Notation) -> Formula:
