@@ -1,8 +1,9 @@
 """`backprop-kit generate`."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -12,10 +13,11 @@ MAX_COUNT = 100_000
 
 
 @click.command()
-@click.argument("kind")
+@click.argument("source", metavar="KIND|QUESTION.toml|ASSIGNMENT")
 @click.option("--seed", type=int, help="The first variant's seed; random by default.")
 @click.option("--count", type=click.IntRange(1, MAX_COUNT), default=1, help="How many variants.")
 @click.option("--format", "form", type=click.Choice(["html", "pdf"], False), default="html")
+@click.option("--paper", type=click.Choice(["a4", "letter"], False), default="a4", help="For PDF.")
 @click.option("--out", type=Path, default=Path(), help="The folder to write to.")
 @click.option("--level", metavar="easy|normal|hard")
 @shared.language
@@ -28,22 +30,28 @@ MAX_COUNT = 100_000
     help="Any other option of the kind, such as shape=3-4-2 or convention.order=layerwise.",
 )
 def generate(
-    kind: str,
+    source: str,
     seed: int | None,
     count: int,
     form: str,
+    paper: Literal["a4", "letter"],
     out: Path,
     settings: tuple[str, ...],
     **common: str | None,
 ) -> None:
-    """Write practice problems, each with its sheet and worked solution."""
+    """Write practice problems or mock papers, each with its worked solution.
+
+    A mock paper has an assignment's problems with other numbers. What is the same for everybody is
+    drawn afresh or left out. Give the folder that `issue` wrote to rule out a chance repeat too.
+    """
     from random import randrange
 
     from backprop_kit.grader.course.issuing.practice_sets import generate_variants
 
     first = randrange(10**6) if seed is None else seed
     options = _options([*(f"{key}={value}" for key, value in common.items() if value), *settings])
-    written = generate_variants(kind, range(first, first + count), options, out, form)
+    seeds, tell = range(first, first + count), partial(click.echo, err=True)
+    written = generate_variants(source, seeds, options, out, form, paper, tell)
     click.echo("\n".join(map(str, written)) if count <= 3 else f"Wrote {count} variants to {out}")
 
 

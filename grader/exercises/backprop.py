@@ -76,8 +76,6 @@ class Backprop(Networked, frozen=True, kw_only=True):
     options = BackpropOptions
     learning = "backprop"
 
-    formulas: bool = True
-
     def check_network(self) -> None:
         for l, f in enumerate(self.plan.activations, 1):
             if f in THRESHOLDS:

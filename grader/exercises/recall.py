@@ -42,8 +42,6 @@ class Recall(Networked, frozen=True, kw_only=True):
     options = RecallOptions
     learning = "none"
 
-    formulas: bool = True
-
     def usual_steps(self) -> list[str]:
         steps = self.graph.steps.items()
         return [n for n, step in steps if step.role == "a" or parts.site_of(step).f != "linear"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, to_builtins
 
 from backprop_kit.grader.core.convention import THRESHOLDS, Activation, Convention
 from backprop_kit.grader.core.numbers import exactly
@@ -48,6 +48,7 @@ class Networked(Traced, frozen=True, kw_only=True):
     d: float | Patterns = ()
     convention: Convention = field(default_factory=Convention)
     layers: tuple[Layer, ...]
+    formulas: bool = True  # whether the sheet prints them
 
     @property
     def is_table(self) -> bool:
@@ -98,6 +99,25 @@ class Networked(Traced, frozen=True, kw_only=True):
         # In floats 0.1 + 0.2 − 0.3 > 0, which would put a threshold on the wrong side.
         number = exactly if any(f in THRESHOLDS for f in self.plan.activations) else float
         return {name: number(value) for name, value in givens.items()}
+
+    def like(self) -> dict[str, Any]:
+        """The options that draw this exercise with other numbers."""
+        plan = self.plan
+        described = {
+            "convention": to_builtins(self.convention),
+            "shape": list(plan.sizes),
+            "inputs": plan.sizes[0],
+            "outputs": plan.sizes[-1],
+            "activations": list(plan.activations),
+            "activation": plan.activations[0],
+            "biases": any(plan.biased),
+            "patterns": len(self.patterns),
+            "rows": len(self.patterns),
+            "momentum": self.momentum,
+            "formulas": self.formulas,
+            "ask": list(self.ask or self.wanted),
+        }
+        return {key: v for key, v in described.items() if key in self.options.__struct_fields__}
 
     def check(self) -> None:
         if not self.x:

@@ -43,8 +43,6 @@ class TrainingTable(Networked, frozen=True, kw_only=True):
     usual_weights = {"recall": 30, "output-weights": 65, "unchanged-weights": 5}
     untold_skills = ("output-weights", "unchanged-weights")
 
-    formulas: bool = True
-
     def check_network(self) -> None:
         if self.plan.depth != 1:
             raise ValueError(
