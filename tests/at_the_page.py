@@ -14,6 +14,17 @@ expect.set_options(timeout=20_000)
 
 PHONE = {"width": 360, "height": 720}
 FITS = "document.documentElement.scrollWidth <= innerWidth"
+_CUT_OFF = """[...document.querySelectorAll("main :is(math, svg text, input, td, button, .tag)")]
+  .filter((part) => {
+    if (!part.checkVisibility() || part.closest(".unseen")) return false;
+    const own = part.getBoundingClientRect();
+    const frames = [document.documentElement, part.closest("svg, .table, .hints, .comment")];
+    const leaves = frames.filter(Boolean).map((frame) => frame.getBoundingClientRect())
+      .some((frame) => own.left < frame.left - 1 || own.right > frame.right + 1);
+    const holdsNumber = part.type === "text" && !part.closest(".formula");
+    return leaves || (holdsNumber && part.scrollWidth > part.clientWidth + 1);
+  })
+  .map((part) => `${part.tagName} ${part.value ?? part.textContent}`)"""
 
 
 def program(*names):
@@ -82,3 +93,8 @@ def load(page, path):
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Load a saved file").click()
     chooser.value.set_files(path)
+
+
+def cut_off(page):
+    """What cannot be seen whole: it leaves the screen, its picture, its scroller or its box."""
+    return page.evaluate(_CUT_OFF)

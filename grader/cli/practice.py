@@ -2,8 +2,11 @@
 
 import click
 
+from backprop_kit.grader.cli import shared
+
 
 @click.command()
+@click.argument("source", metavar="[QUESTION.toml|ASSIGNMENT]", required=False)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -19,8 +22,25 @@ import click
     help="The address to listen on; 0.0.0.0 serves a class, without the teacher's checker.",
 )
 @click.option("--hosted", is_flag=True, help="Leave out the checker, as behind a reverse proxy.")
-def practice(port: int, no_browser: bool, host: str, hosted: bool) -> None:
-    """Practise in the browser, with each step marked as you go."""
+@shared.language
+@shared.notation
+def practice(
+    source: str | None,
+    port: int,
+    no_browser: bool,
+    host: str,
+    hosted: bool,
+    language: str | None,
+    notation: str | None,
+) -> None:
+    """Practise in the browser, with each step marked as you go.
+
+    With an assignment, its own problems are drilled, with other numbers than were issued.
+    """
+    from backprop_kit.grader.course.issuing.revision import open_revision
     from backprop_kit.grader.web.practice.serving import serve
 
-    serve(host, port, hosted, not no_browser, click.echo)
+    if not source and (language or notation):
+        raise click.UsageError("without an assignment, choose language and notation on the page")
+    revision = open_revision(source, language, notation) if source else None
+    serve(host, port, hosted, not no_browser, click.echo, revision)

@@ -11,7 +11,7 @@ tutorRow.append(element("td"));
 
 for (const step of steps) {
   step.box = document.querySelector(`[data-question="${step.name}"]`);
-  step.fields = [...step.box.querySelectorAll("input, select")];
+  step.fields = [...step.box.querySelectorAll("input, select, textarea")];
   step.note = element("span", { className: "note", id: `on-${step.name}` });
   (step.box.querySelector(".slot") ?? step.box).append(step.note);
   for (const field of step.fields) {
@@ -31,15 +31,16 @@ for (const table of document.querySelectorAll("table:has(.cell)")) {
 const fieldOf = (step) => step.fields.find((field) => field.checked) ?? step.fields[0];
 export const stepOf = (node) => steps.find((step) => step.fields.includes(node));
 export const focus = (step) => fieldOf(step).focus();
+export const isOption = (field) => ["radio", "checkbox"].includes(field.type);
 
 export function read(step) {
-  const field = fieldOf(step);
-  return field.type === "radio" && !field.checked ? "" : field.value.trim();
+  const filled = step.fields.filter((field) => field.checked || !isOption(field));
+  return filled.map((field) => field.value.trim()).join();
 }
 
 export function write(step, text) {
   for (const field of step.fields) {
-    if (field.type === "radio") field.checked = field.value === text;
+    if (isOption(field)) field.checked = text.split(",").includes(field.value);
     else field.value = text;
   }
 }
@@ -70,6 +71,7 @@ export function seatTutor(step) {
     step.box.after(tutor);
   }
   tutor.hidden = false;
+  byId("check").hidden = step.open;
   byId("check").textContent = byId("check").dataset[step.together ? "together" : "one"];
 }
 

@@ -1,7 +1,7 @@
 import { forget, load, save, showSkills } from "./memory.js";
 
 const form = document.getElementById("next");
-const { level, notation } = form.elements;
+const { level = {}, notation = {} } = form.elements; // an assignment fixes both
 const settings = load("settings");
 level.value = settings.level ?? level.value;
 notation.value = settings.notation ?? notation.value;

@@ -46,13 +46,15 @@ export const succeeded = (skill) =>
   change(skill, ({ streak, mistakes }) => ({
     streak: streak + 1,
     mistakes: streak + 1 < STREAK ? mistakes : [],
+    wonAt: Date.now(),
   }));
 
-export const stumbled = (skill, made = []) =>
-  change(skill, ({ mistakes }) => ({
-    streak: 0,
-    mistakes: [...new Set([...made, ...mistakes])].slice(0, 3),
-  }));
+// A problem that was begun before a skill's latest success is old news, and cannot undo it.
+export const stumbled = (skill, begunAt, made = []) =>
+  change(skill, (record) => {
+    if (record.streak && begunAt <= (record.wonAt ?? 0)) return record;
+    return { streak: 0, mistakes: [...new Set([...made, ...record.mistakes])].slice(0, 3) };
+  });
 
 function stateOf(record) {
   if (!record) return "new";
@@ -60,15 +62,20 @@ function stateOf(record) {
 }
 
 export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
-export const tags = (ids) => ids.flatMap((id) => [" ", element("span", { className: "tag", textContent: id })]);
 
-export function showSkills(within) {
+const titles = JSON.parse(document.getElementById("titles").textContent);
+const tag = (id) => element("span", { className: "tag", textContent: titles[id] ?? id.replaceAll("-", " ") });
+export const tags = (ids) => ids.flatMap((id) => [" ", tag(id)]);
+
+// Of the mistakes that a skill remembers, those are shown that `keeps` lets through.
+export function showSkills(within, keeps = () => true) {
   const skills = load("skills");
   for (const item of within.querySelectorAll("[data-skill]")) {
     const record = skills[item.dataset.skill];
     item.dataset.state = stateOf(record);
     item.querySelectorAll("i").forEach((dot, n) => dot.classList.toggle("won", n < record?.streak));
-    item.querySelector(".tags").replaceChildren(...tags(record?.mistakes ?? []));
+    const mistakes = (record?.mistakes ?? []).filter((id) => keeps(item.dataset.skill, id));
+    item.querySelector(".tags").replaceChildren(...tags(mistakes));
   }
 }
 

@@ -12,9 +12,12 @@ const work = {
   unrecorded: stored("unrecorded"), // whether an answer is yet to enter the record of skills
   counted: stored("counted"), // the topics that this problem has already won or lost
   place: storedTable(`${problem.key} place`, older), // its `step` is the one in hand
+  history: stored("history"), // when it was `begunAt`, and the `changes` to its answers
 };
+work.history.begunAt ??= work.place.step ? 0 : Date.now();
 let current = steps.find((step) => step.name === work.place.step) ?? steps[0];
 let notes = {};
+let marked = {}; // the answers that those notes are about
 let queue = Promise.resolve();
 
 const judgedWith = (step) => (step.together ? steps.filter(({ together }) => together) : [step]);
@@ -25,23 +28,32 @@ const isRight = (step) => notes[step.name]?.full;
 const isSolved = (step) => judgedWith(step).every(isRight);
 
 function handIn(step) {
+  if (step.open) return;
+  const before = work.answers[step.name];
+  if (before && isEdited(step) && !step.together) {
+    work.history.changes = [...(work.history.changes ?? []), [step.name, before]].slice(-problem.mostChanges);
+  }
+  if (judgedWith(step).some(isEdited)) byId("advice").querySelector(".comment")?.remove();
   for (const one of judgedWith(step)) work.answers[one.name] = desk.read(one);
   work.unrecorded[step.name] = true;
 }
 
-// Requests go one at a time, so that no reply overtakes another.
-function consult(then = () => {}) {
+// Requests go one at a time, so that no reply overtakes another. A hint counts once it has come.
+function consult(then = () => {}, newHints = 0) {
   const step = current;
   const sent = steps.filter(({ name }) => work.unrecorded[name]);
   const answers = Object.fromEntries(steps.map(({ name }) => [name, work.answers[name] || undefined]));
-  const body = JSON.stringify({ step: step.name, answers, hints: work.hints[hintsKey(step)] ?? 0 });
+  const changes = work.history.changes?.filter(([name]) => name in answers);
   queue = queue.then(async () => {
+    const hints = Math.min((work.hints[hintsKey(step)] ?? 0) + newHints, 20);
+    const body = JSON.stringify({ step: step.name, answers, hints, changes });
     const reply = await fetch(`step${location.search}`, { method: "POST", body, signal: AbortSignal.timeout(15000) })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
     byId("offline").hidden = Boolean(reply);
-    if (!reply) return;
-    notes = reply.notes;
+    if (!reply) return desk.holding(current, showUnanswered);
+    [notes, marked] = [reply.notes, answers];
+    if (newHints) work.hints[hintsKey(step)] = hints;
     sent.forEach(record);
     desk.holding(current, () => show(step, reply));
     then(reply);
@@ -52,23 +64,40 @@ function consult(then = () => {}) {
 function lose(step, mistakes) {
   if (work.counted[step.topic] === "won") return;
   work.counted[step.topic] = "lost";
-  stumbled(skillOf(step), mistakes);
+  stumbled(skillOf(step), work.history.begunAt, mistakes);
 }
 
 function record(step) {
   const note = notes[judgedWith(step).find((one) => !isRight(one))?.name];
   work.unrecorded[step.name] = false;
-  if (note && note.verdict !== "unreadable") lose(step, note.mistakes);
+  if (note?.stumble) lose(step, note.mistakes);
   if (!work.counted[step.topic] && steps.every((other) => other.topic !== step.topic || isSolved(other))) {
     work.counted[step.topic] = "won";
     succeeded(skillOf(step));
   }
 }
 
+// A verdict holds only for the answers that it was given to: the step's own, and those before it.
+function stepsStillMarked() {
+  const changed = steps.find(({ name }) => (work.answers[name] || undefined) !== marked[name]);
+  return changed ? steps.slice(0, steps.indexOf(judgedWith(changed)[0])) : steps;
+}
+
 function showNotes() {
+  const holding = stepsStillMarked();
   for (const step of steps) {
-    desk.showNote(step, judgedWith(step).some(isEdited) ? null : notes[step.name]);
+    const holds = holding.includes(step) && !judgedWith(step).some(isEdited);
+    desk.showNote(step, holds ? notes[step.name] : null);
   }
+  document.querySelector("progress").value = holding.filter(isRight).length;
+}
+
+function showUnanswered() {
+  showNotes();
+  if (stepsStillMarked() === steps) return;
+  speak("");
+  byId("progress").textContent = "";
+  byId("finished").hidden = true;
 }
 
 function showTyped() {
@@ -84,7 +113,6 @@ function showTyped() {
 function show(step, reply) {
   showNotes();
   byId("progress").textContent = reply.progress;
-  document.querySelector("progress").value = steps.filter(isRight).length;
   byId("finished").hidden = !reply.finished;
   showSkills(byId("finished"));
   if (step !== current) return;
@@ -113,17 +141,12 @@ function check() {
 
 function hint() {
   const step = current;
-  if (isSolved(step)) return;
-  work.hints[hintsKey(step)] = Math.min((work.hints[hintsKey(step)] ?? 0) + 1, 20);
-  lose(step);
-  // A hint can give away the steps before its own.
-  for (const other of steps.slice(0, steps.indexOf(step))) {
-    if (!isSolved(other)) work.counted[other.topic] ??= "lost";
-  }
+  if (isSolved(step) && stepsStillMarked().includes(step)) return;
   consult((reply) => {
+    if (!step.open) lose(step);
     speak(reply.hint_spoken);
-    reveal(byId("check"));
-  });
+    reveal(byId("tutor").lastElementChild);
+  }, 1);
 }
 
 function moveTo(step) {
@@ -148,8 +171,8 @@ sheet.addEventListener("focusin", ({ target }) => {
   if (step && step !== current) moveTo(step);
 });
 // An option takes the focus only once it is clicked, or the tutor would move it from under the mouse.
-sheet.addEventListener("mousedown", (event) => event.target.type === "radio" && event.preventDefault());
-sheet.addEventListener("click", ({ target }) => target.type === "radio" && target.focus());
+sheet.addEventListener("mousedown", (event) => desk.isOption(event.target) && event.preventDefault());
+sheet.addEventListener("click", ({ target }) => desk.isOption(target) && target.focus());
 sheet.addEventListener("input", ({ target }) => {
   const step = desk.stepOf(target);
   if (step !== current) moveTo(step);
@@ -162,7 +185,7 @@ sheet.addEventListener("input", ({ target }) => {
 });
 sheet.addEventListener("keydown", (event) => {
   const step = desk.stepOf(event.target);
-  if (!step || !["Enter", "?"].includes(event.key)) return;
+  if (!step || step.open || !["Enter", "?"].includes(event.key)) return;
   event.preventDefault();
   if (event.key === "?") hint();
   else if (step.together && step !== steps.at(-1)) desk.focus(steps[steps.indexOf(step) + 1]);
@@ -177,6 +200,7 @@ byId("restart").addEventListener("click", ({ target }) => {
     work.hints[name] = 0;
     work.unrecorded[name] = false;
   }
+  work.history.changes = [];
   showTyped();
   desk.focus(steps[0]);
   consult();
@@ -192,7 +216,7 @@ addEventListener("pageshow", showTyped);
 showTyped();
 
 const watch = byId("watch");
-showSkills(watch);
+showSkills(watch, (skill, id) => steps.some((step) => skillOf(step) === skill && step.mistakes.includes(id)));
 for (const item of watch.querySelectorAll("li")) {
   const troubled = item.dataset.state === "trouble" || item.querySelector(".tag");
   const met = steps.some((step) => skillOf(step) === item.dataset.skill && !work.counted[step.topic]);

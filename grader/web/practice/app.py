@@ -14,13 +14,13 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.render.html import solution_page
 from backprop_kit.grader.text.translation import LANGUAGES, Language, say
 from backprop_kit.grader.web import access
 from backprop_kit.grader.web.practice import pages
 from backprop_kit.grader.web.practice.checker import checker_page
 from backprop_kit.grader.web.practice.choosing import ANY, next_link, read_troubles
 from backprop_kit.grader.web.practice.link import Link, problem_at
+from backprop_kit.grader.web.practice.syllabus import SYLLABUS, Syllabus
 from backprop_kit.grader.web.practice.tutor import Attempt, reply
 
 MAX_BODY, MAX_QUERY = 64 * 1024, 16 * 1024  # bytes
@@ -47,8 +47,13 @@ _REASONS = {
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def practice_app(key: str | None = None) -> Starlette:
-    """`key` opens the teacher's checker. Without one there is no checker, as when hosting."""
+def practice_app(
+    key: str | None = None, syllabus: Syllabus = SYLLABUS, own: Syllabus | None = None
+) -> Starlette:
+    """`key` opens the teacher's checker, and `own` in place of the syllabus that everybody gets.
+
+    Without a key there is neither, as when hosting.
+    """
     # Endpoints work on the event loop: each takes milliseconds, and threads would only contend.
     routes = [
         _route("/", partial(_home, key)),
@@ -59,7 +64,24 @@ def practice_app(key: str | None = None) -> Starlette:
         *(_route(f"/{name}.js", partial(_script, name)) for name in SCRIPTS),
         *([_route("/checker", partial(_checker, key))] if key else []),
     ]
-    return Starlette(routes=routes, exception_handlers={HTTPException: _refuse, KitError: _refuse})
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse, KitError: _refuse})
+    app.state.key, app.state.syllabus, app.state.own = key, syllabus, own or syllabus
+    return app
+
+
+def _syllabus(request: Request) -> Syllabus:
+    state = request.app.state
+    is_own = state.key and access.looks_local(request) and access.holds_key(request, state.key)
+    syllabus: Syllabus = state.own if is_own else state.syllabus
+    if syllabus.revision and not syllabus.chapters:
+        raise HTTPException(403, "Open the link that `backprop-kit practice` printed last.")
+    return syllabus
+
+
+def _link(request: Request, **fixed: object) -> Link:
+    revision = _syllabus(request).revision
+    language = revision.assignment.language if revision else "en"
+    return Link.read({"language": language, **request.query_params, **fixed})
 
 
 def _route(path: str, endpoint: Endpoint, method: str = "GET") -> Route:
@@ -82,8 +104,10 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 
 def _language(request: Request) -> Language:
-    """The link's language, or else the first of the browser's that the kit speaks."""
+    """The link's language, or the assignment's, or the first of the browser's that the kit has."""
+    revision = request.app.state.syllabus.revision
     accepted = request.headers.get("accept-language", "").lower()
+    accepted = revision.assignment.language if revision else accepted
     wishes = [request.query_params.get("language"), *re.findall(r"(?:^|,)\s*(\w+)", accepted)]
     return next((known for wish in wishes for known in LANGUAGES if known == wish), "en")
 
@@ -94,24 +118,26 @@ async def _home(key: str | None, request: Request) -> Response:
         response = RedirectResponse("./", 303)
         access.remember_key(request, response, key)
         return response
-    return HTMLResponse(pages.home_page(_language(request), offers_checker=local))
+    return HTMLResponse(
+        pages.home_page(_syllabus(request), _language(request), offers_checker=local)
+    )
 
 
 async def _new(request: Request) -> Response:
-    query = request.query_params
-    wish = Link.read({"kind": ANY, **query, "seed": 0})
-    troubles = read_troubles(query.getlist("trouble")[:MAX_TROUBLES])
-    link = next_link(Random(), wish, troubles, set(query.getlist("mastered")))
+    query, syllabus = request.query_params, _syllabus(request)
+    wish = _link(request, kind=query.get("kind", ANY), seed=0)
+    troubles = read_troubles(query.getlist("trouble")[:MAX_TROUBLES], syllabus)
+    link = next_link(Random(), wish, troubles, set(query.getlist("mastered")), syllabus)
     # Relative, like every link here, so that a proxy may serve the pages under any path.
     return RedirectResponse(f"problem?{link.query()}", 303)
 
 
 async def _problem(request: Request) -> Response:
-    return HTMLResponse(pages.problem_page(Link.read(request.query_params)))
+    return HTMLResponse(pages.problem_page(_syllabus(request), _link(request)))
 
 
 async def _solution(request: Request) -> Response:
-    return HTMLResponse(solution_page(problem_at(Link.read(request.query_params))))
+    return HTMLResponse(pages.solution_page(_syllabus(request), _link(request)))
 
 
 async def _step(request: Request) -> Response:
@@ -119,7 +145,7 @@ async def _step(request: Request) -> Response:
         work = msgspec.json.decode(await access.body_of(request, MAX_BODY), type=Attempt)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise KitError(str(error)) from None
-    answer = reply(problem_at(Link.read(request.query_params)), work)
+    answer = reply(problem_at(_link(request), _syllabus(request)), work)
     return Response(msgspec.json.encode(answer), media_type="application/json")
 
 

@@ -1,6 +1,8 @@
 """The teacher's checker: a form for a network and for the figures worked on it."""
 
+import math
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple, get_args
 
@@ -8,8 +10,8 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.convention import Activation
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.core.formula import Symbol
-from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.core.formula import Number, Symbol
+from backprop_kit.grader.core.numbers import Reading, read_number
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.core.site import RATE, Plan, Site
 from backprop_kit.grader.exercises.backprop import Backprop
@@ -18,8 +20,10 @@ from backprop_kit.grader.exercises.network import sheet
 from backprop_kit.grader.exercises.network.exercise import Layer, Networked
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.render.html import page
+from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import Inline, Locale
 from backprop_kit.grader.trace.answers import read_answers
+from backprop_kit.grader.trace.spans import FEWEST_DIGITS, MOST_DIGITS
 
 MAX_LAYERS, MAX_NEURONS = 4, 6
 Form = Mapping[str, str]
@@ -94,10 +98,27 @@ def checker_page(form: Form) -> tuple[str, int]:
         fault=fault,
         result=result,
         marks={mark.name: mark for mark in result.report.marks} if result else {},
+        questions=[Question(mark.name, "") for mark in result.report.marks] if result else [],
+        true_values=_true_values(result) if result else {},
         diagram=result and sheet.diagram(result.exercise, result.report),
         file=result and to_toml(result.exercise),
     )
     return text, 422 if fault else 200
+
+
+def _true_values(result: CheckedFigures) -> dict[str, Number]:
+    """For each figure that is not true, to as many decimals as were typed or as tell them apart."""
+    values = {}
+    for mark in result.report.marks:
+        truth = result.exercise.truth.get(mark.name, math.nan)
+        if mark.verdict == "correct" or not math.isfinite(truth):
+            continue
+        typed = read_number(mark.written) or Reading(Fraction(0), result.exercise.decimals)
+        digits = min(max(typed.decimals, FEWEST_DIGITS), MOST_DIGITS)
+        while truth and digits < MOST_DIGITS and round(truth, digits) in (0, float(typed.value)):
+            digits += 1
+        values[mark.name] = Number(truth, digits)
+    return values
 
 
 def _chosen(form: Form, menu: str) -> Any:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from backprop_kit.grader.web.practice.link import SEEDS, Link, problem_at
-from backprop_kit.grader.web.practice.syllabus import SYLLABUS
+from backprop_kit.grader.web.practice.syllabus import SYLLABUS, Syllabus
 
 ANY = "any"
 CANDIDATES = 8
@@ -19,15 +19,16 @@ class Trouble(NamedTuple):
     mistake: str = ""
 
 
-def read_troubles(texts: Iterable[str]) -> list[Trouble]:
+def read_troubles(texts: Iterable[str], syllabus: Syllabus = SYLLABUS) -> list[Trouble]:
     """Each is `kind/topic` or `kind/topic/mistake`. Skills that are not taught are passed over."""
     found = (Trouble(*text.split("/", 2)) for text in texts if "/" in text)
-    return [t for t in found if t.kind in SYLLABUS and t.topic in SYLLABUS[t.kind].skills]
+    chapters = syllabus.chapters
+    return [t for t in found if t.kind in chapters and t.topic in chapters[t.kind].skills]
 
 
-def exercised(link: Link, troubles: Collection[Trouble]) -> set[Trouble]:
+def exercised(link: Link, troubles: Collection[Trouble], syllabus: Syllabus) -> set[Trouble]:
     """The troubles that this problem gives a chance to repeat."""
-    exercise = problem_at(link)
+    exercise = problem_at(link, syllabus)
     return {
         trouble
         for question in exercise.questions
@@ -38,29 +39,36 @@ def exercised(link: Link, troubles: Collection[Trouble]) -> set[Trouble]:
     }
 
 
-def next_link(rng: Random, wish: Link, troubles: list[Trouble], mastered: Collection[str]) -> Link:
+def next_link(
+    rng: Random,
+    wish: Link,
+    troubles: list[Trouble],
+    mastered: Collection[str],
+    syllabus: Syllabus = SYLLABUS,
+) -> Link:
     """A fresh problem like `wish`. With any kind, the most troubled are the likeliest."""
     if wish.kind != ANY:
-        return _best(rng, wish, troubles)
+        return _best(rng, wish, troubles, syllabus)
     if troubles:
-        link = _best(rng, replace(wish, kind=rng.choice(troubles).kind), troubles)
-        if exercised(link, troubles):  # this level may have no such step
+        link = _best(rng, replace(wish, kind=rng.choice(troubles).kind), troubles, syllabus)
+        if exercised(link, troubles, syllabus):  # this level may have no such step
             return link
     unmastered = [
         kind
-        for kind, chapter in SYLLABUS.items()
+        for kind, chapter in syllabus.chapters.items()
         if any(f"{kind}/{topic}" not in mastered for topic in chapter.skills)
     ]
-    return _best(rng, replace(wish, kind=rng.choice(unmastered or list(SYLLABUS))), ())
+    kind = rng.choice(unmastered or list(syllabus.chapters))
+    return _best(rng, replace(wish, kind=kind), (), syllabus)
 
 
-def _best(rng: Random, wish: Link, troubles: Collection[Trouble]) -> Link:
+def _best(rng: Random, wish: Link, troubles: Collection[Trouble], syllabus: Syllabus) -> Link:
     """Of a few variants, the one that exercises the most."""
     wanted = {trouble for trouble in troubles if trouble.kind == wish.kind}
     met: dict[Link, int] = {}
     for _ in range(CANDIDATES):
         link = replace(wish, seed=rng.randrange(SEEDS))
-        met[link] = len(exercised(link, wanted))
+        met[link] = len(exercised(link, wanted, syllabus))
         if met[link] == len(wanted):
             break
     return max(met, key=met.__getitem__)

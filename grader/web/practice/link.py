@@ -10,10 +10,10 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.exercises.catalogue import draw
 from backprop_kit.grader.exercises.exercise import Exercise, Level
 from backprop_kit.grader.text.notation import Preset
 from backprop_kit.grader.text.translation import Language
+from backprop_kit.grader.web.practice.syllabus import SYLLABUS, Syllabus
 
 SEEDS = 1_000_000
 
@@ -44,7 +44,5 @@ class Link(Struct, frozen=True):
 
 
 @lru_cache(maxsize=512)
-def problem_at(link: Link) -> Exercise:
-    # The prefix keeps these draws apart from those of `generate --seed N` and of `issue`.
-    options = {"level": link.level, "language": link.language, "notation": link.notation}
-    return draw(link.kind, f"practice {link.seed}", options)
+def problem_at(link: Link, syllabus: Syllabus = SYLLABUS) -> Exercise:
+    return syllabus.chapter(link.kind).draw(link.seed, link.level, link.notation, link.language)

@@ -48,7 +48,7 @@ def test_the_slides_mistake_is_named_remembered_and_exercised_again(page, server
     trace = Student(to_table(exercise), slip="updated-weights").trace()
     for name in exercise.ask[: exercise.ask.index("delta1_1") + 1]:
         answer(page, name, trace[name])
-    expect(page.locator("#tutor")).to_contain_text("updated-weights")
+    expect(page.locator("#tutor")).to_contain_text("New weights used too early")
     expect(page.get_by_role("status")).to_contain_text("weights that you had already changed")
     expect(page.locator("[name=delta1_1]")).to_have_attribute("aria-invalid", "true")
     assert (lit(page, "here"), lit(page, "used")) == ({"1_1"}, {"2_1", "2_1_1"})
@@ -57,7 +57,7 @@ def test_the_slides_mistake_is_named_remembered_and_exercised_again(page, server
     expect(skill(page, "backprop/hidden-delta")).to_have_attribute("data-state", "trouble")
     expect(skill(page, "backprop/recall")).to_have_attribute("data-state", "learning")
     page.get_by_role("button", name="Choose for me").click()
-    expect(page.locator("#watch li")).to_have_text([re.compile("Hidden deltas.*updated-weights")])
+    expect(page.locator("#watch li")).to_have_text([re.compile("Hidden deltas.*used too early")])
 
 
 def test_a_reload_or_another_language_loses_nothing(page, server):

@@ -33,7 +33,8 @@ def test_the_next_problem_gives_a_chance_to_repeat_a_mistake():
 
 def test_any_kind_means_a_troubled_one_or_else_one_not_mastered():
     assert {link.kind for link in drawn(ANY, ["adaline/recall"])} == {"adaline"}
-    mastered = {f"{k}/{t}" for k, c in SYLLABUS.items() for t in c.skills} - {"recall/recall"}
+    skills = {f"{kind}/{topic}" for kind, c in SYLLABUS.chapters.items() for topic in c.skills}
+    mastered = skills - {"recall/recall"}
     assert {link.kind for link in drawn(ANY, mastered=mastered)} == {"recall"}
 
 

@@ -43,7 +43,7 @@ def test_every_problem_can_be_opened_helped_with_and_solved(client, step, kind, 
 def test_the_syllabus_lists_just_the_skills_that_problems_have(kind):
     links = [Link(kind, seed, level) for seed in range(12) for level in LEVELS]
     topics = {q.topic for link in links for q in problem_at(link).questions}
-    assert topics == set(SYLLABUS[kind].skills)
+    assert topics == set(SYLLABUS.chapters[kind].skills)
 
 
 @pytest.mark.parametrize("kind", KINDS)

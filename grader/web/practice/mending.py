@@ -1,0 +1,30 @@
+"""After a step is mended: which of the later answers still rest on its old value."""
+
+from collections.abc import Mapping, Sequence
+
+from backprop_kit.grader.core.report import Report
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.web.practice.calculator import worked_out
+
+Change = tuple[str, str]  # a step, and the answer that it had before
+
+
+def outdated(
+    exercise: Exercise, answers: Mapping[str, str], report: Report, changes: Sequence[Change]
+) -> dict[str, str]:
+    """For each wrong answer that was right until another step was changed, that other step.
+
+    The changes are undone one by one, from the latest back.
+    """
+    suspects = {mark.name for mark in report.marks if mark.verdict == "wrong"}
+    found: dict[str, str] = {}
+    answers = dict(answers)
+    for step, before in reversed(changes):
+        suspects.discard(step)
+        if not suspects:
+            break
+        answers |= worked_out(exercise, {step: before})
+        held = {mark.name for mark in exercise.mark(answers).marks if mark.full} & suspects
+        found |= dict.fromkeys(held, step)
+        suspects -= held
+    return found
