@@ -5,6 +5,7 @@ They share no code with the kit.
 
 import base64
 import html
+import io
 import re
 import zipfile
 from decimal import ROUND_HALF_UP, Decimal
@@ -12,6 +13,8 @@ from html.parser import HTMLParser
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
+
+from PIL import Image
 
 GAP_START = re.compile(r"\{(\d*):([A-Z_]+):")
 KEY = re.compile(r"-?\d+(\.\d+)?")  # neither a plus nor a Unicode minus
@@ -95,6 +98,12 @@ class Gap(NamedTuple):
                 return share, Page(feedback).text
         raise AssertionError(f"{typed} is no option")
 
+    def tick(self, places):
+        """The score of a MULTIRESPONSE, whose right options share 100% between them."""
+        shares = [share for share, _, _ in self.alternatives]
+        total = sum(share for share in shares if share > 0)
+        return max(0, sum(shares[n] / total if shares[n] > 0 else shares[n] for n in places))
+
     @property
     def width(self):
         return max(len(answer.split(":")[0]) for _, answer, _ in self.alternatives)
@@ -121,8 +130,9 @@ def _take_gaps(text):
         end = re.compile(r"(?<!\\)\}").search(text, start.end())
         alternatives = list(map(_alternative, text[start.end() : end.start()].split("~")))
         gap = Gap(start[2], alternatives, int(start[1] or 1))
-        assert gap.form in ("NUMERICAL", "MULTICHOICE", "MULTICHOICE_V")
-        assert [share for share, _, _ in gap.alternatives if share] == [1]
+        if gap.form != "MULTIRESPONSE":
+            assert gap.form in ("NUMERICAL", "MULTICHOICE", "MULTICHOICE_V")
+            assert [share for share, _, _ in gap.alternatives if share] == [1]
         for _, answer, _ in gap.alternatives if gap.form == "NUMERICAL" else ():
             assert answer == "*" or all(map(KEY.fullmatch, answer.split(":"))), answer
         gaps.append(gap)
@@ -133,9 +143,17 @@ def _take_gaps(text):
 def _with_pictures(page, node):
     files = {f"@@PLUGINFILE@@/{f.get('name')}": f.text for f in node.findall("file")}
     assert set(page.images) == set(files)
-    for content in files.values():
-        assert ElementTree.fromstring(base64.b64decode(content)).tag.endswith("svg")
+    for name, content in files.items():
+        _opened(name, base64.b64decode(content))
     return page
+
+
+def _opened(name, data):
+    return (
+        ElementTree.fromstring(data)
+        if name.endswith(("svg", "xml"))
+        else Image.open(io.BytesIO(data))
+    )
 
 
 def read_moodle(path):
@@ -145,9 +163,10 @@ def read_moodle(path):
         if node.get("type") == "category":
             category = bank.setdefault(node.findtext("category/text"), [])
             continue
-        assert node.get("type") == "cloze"
+        assert node.get("type") in ("cloze", "essay")
         asked, solved = node.find("questiontext"), node.find("generalfeedback")
         text, gaps = _take_gaps(asked.findtext("text"))
+        assert bool(gaps) == (node.get("type") == "cloze")
         solution = _with_pictures(Page(solved.findtext("text")), solved)
         page = _with_pictures(Page(text), asked)
         category.append(Cloze(node.findtext("name/text"), page, gaps, solution))
@@ -188,7 +207,8 @@ def _item(node):
         if low:  # whatever score it sets, Canvas takes it for a right answer
             ranges.append((Decimal(low), Decimal(high)))
         if condition.findtext("{*}setvar") == "100":
-            right.add(chosen)
+            right |= {chosen, *(each.text for each in condition.findall(".//{*}and/{*}varequal"))}
+            right -= {each.text for each in condition.findall(".//{*}not/{*}varequal")}
         if link is not None:
             feedback[chosen] = said[link.get("linkrefid")]
     options = {
@@ -199,7 +219,9 @@ def _item(node):
         for label in node.findall(".//{*}render_choice/{*}response_label")
     }
     fields = {f[0].text: f[1].text for f in node.findall(".//{*}qtimetadatafield")}
-    assert fields["question_type"] == ("numerical" if ranges else "multiple_choice") + "_question"
+    choice = "multiple_choice" if len(right) == 1 else "multiple_answers"
+    form = "numerical" if ranges else choice if options else "essay"
+    assert fields["question_type"] == f"{form}_question"
     asked = node.findtext("{*}presentation/{*}material/{*}mattext")
     assert len(asked) <= 16_384
     assert all(len(c.text) <= 5_120 for c in node.findall("{*}itemfeedback//{*}mattext"))
@@ -210,7 +232,7 @@ def _item(node):
 def read_canvas(path):
     """The quiz's groups, found by way of the manifest."""
     with zipfile.ZipFile(path) as package:
-        files = {name: ElementTree.fromstring(package.read(name)) for name in package.namelist()}
+        files = {name: _opened(name, package.read(name)) for name in package.namelist()}
     manifest = files.pop("imsmanifest.xml")
     assert {file.get("href") for file in manifest.findall(".//{*}file")} == set(files)
     quiz = files[manifest.find(".//{*}resource[@type='imsqti_xmlv1p2']/{*}file").get("href")]

@@ -65,6 +65,12 @@ def built_in() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(folder.glob(f"*/{FILE_NAME}"))}
 
 
+def topics() -> dict[str, Path]:
+    """The built-in assignments that are one question, written as an instructor's own would be."""
+    found = built_in().items()
+    return {name: path for name, path in found if _kind_of(read_toml(path)) == "custom"}
+
+
 def locate(name: str, beside: Path) -> Path:
     for path in (beside / name, beside / name / FILE_NAME):
         if path.is_file():

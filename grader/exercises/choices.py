@@ -14,7 +14,7 @@ from backprop_kit.grader.trace.answers import plain_name
 YES_OR_NO = (("yes", say("yes")), ("no", say("no")))
 # Options by their place. The Cyrillic е is left out: it is the sixth, and looks like the fifth.
 _ALPHABETS = ("123456789", "abcdefghi", "αβγδε", "абвгд")
-_BETWEEN = r"(?i)[\s,;.&+()\[\]{}'\"]+|\b(?:and|και|и|options?)\b"
+_BETWEEN = r"[\s,;.&+()\[\]{}'\"]+|\b(?:and|και|и|options?)\b"
 
 
 def read_choice(question: Question, text: str, locale: Locale) -> str | None:
@@ -62,18 +62,19 @@ def mark_choice(
 def read_several(question: Question, text: str, locale: Locale) -> list[str] | None:
     """The keys that `text` gives, as in 1,3 or 1 and 3 or a;c, or by the options' own words."""
     keys = [key for key, _ in question.choices]
-    if not read_number(text):
-        for pieces in [text], re.split(r"[,;] *| (?:and|και|и) ", text):
-            worded = [read_choice(question, piece, locale) for piece in pieces]
-            if None not in worded:
-                return [key for key in keys if key in worded]
-    whole = re.sub(r"^(\d+)\.0$", r"\1", text)  # a spreadsheet turns the key 2 into 2.0
-    signs = re.sub(_BETWEEN, "", unicodedata.normalize("NFKC", whole)).lower()
-    is_word = re.search(r"[^\W\d]{2}", re.sub(_BETWEEN, " ", whole)) and list(signs) != sorted(
-        signs
-    )
+    for pieces in [text], re.split(r"[,;] *| (?:and|και|и) ", text):
+        worded = [read_choice(question, piece, locale) for piece in pieces]
+        if None not in worded and not any(map(read_number, pieces)):
+            return [key for key in keys if key in worded]
+    runs = re.split(_BETWEEN, unicodedata.normalize("NFKC", text).lower().removesuffix(".0"))
+    if any(run.isalpha() and list(run) != sorted(set(run)) for run in runs):
+        return None  # a word, such as "bad"
+    signs = set("".join(runs))
+    labels = {plain_name(locale.text(label)) for _, label in question.choices}
+    if any(sign.isalpha() and plain_name(sign) in labels for sign in signs):
+        return None  # "a" may be the first option, or the one that says a
     for alphabet in _ALPHABETS:
-        if signs and set(signs) <= set(alphabet[: len(keys)]) and not is_word:
+        if signs and signs <= set(alphabet[: len(keys)]):
             return [key for sign, key in zip(alphabet, keys, strict=False) if sign in signs]
     return None
 

@@ -105,6 +105,8 @@ class Released:
     def _filled(self, problem: int, work: bytes) -> str:
         """Says nothing of whether answers are right, or they could be found by trying."""
         forms = self._release.sheet(problem - 1, self.student).forms
+        if "open" in forms.values():  # in a text cell, which the kernel does not see
+            return self._text(say("A person marks this answer after you hand it in."))
         language = self._assignment.language
         answers = read_work(Upload(SESSION, work), set(map(plain_name, forms)), language).answers
         written = {plain_name(name): value for name, value in answers}

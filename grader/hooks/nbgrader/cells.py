@@ -8,14 +8,22 @@ from typing import Any, NamedTuple
 import msgspec
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.notebooks import Cell, CellJson, code_notebook, read_notebook
-from backprop_kit.grader.hooks.nbgrader.source import cell
+from backprop_kit.grader.files.notebooks import (
+    Cell,
+    CellJson,
+    new_cell,
+    notebook_text,
+    read_notebook,
+)
+from backprop_kit.grader.hooks.nbgrader.source import OPEN_ANSWER, cell
+from backprop_kit.grader.trace.reading.open_answers import quoted_lines
 
 SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
 OWN_LINES = re.compile(r"^(?:from backprop_kit\b|kit = Released\(|kit\.(?:sheet|check)\().*", re.M)
 TYPED_ID = re.compile(r"""^kit = Released\((?:student *= *)?["']?([^"'()]*)["']?\)""", re.M)
 ANSWERS = "kit-answers-"
 FILLED = re.compile(r"^[^\W\d]\w* *= *[^\s#].*", re.M)
+STUB = "YOUR ANSWER HERE"  # which nbgrader leaves in a text cell
 DELETED = "# This cell was not in the notebook that was handed in."
 
 
@@ -103,7 +111,7 @@ def _shown_to(found: list[Cell]) -> str:
 
 
 def to_mark(cells: list[CellJson], variant_code: str = "") -> bytes:
-    """A notebook of the student's code alone, whose cells keep their numbers."""
+    """A notebook of the student's code and open answers alone, whose cells keep their numbers."""
     sources = [OWN_LINES.sub("", c["source"]) if c["cell_type"] == "code" else "" for c in cells]
     ids = list(map(id_of, cells))
     # The last assignment to a name counts, so the answers are repeated at the end. Otherwise a
@@ -114,4 +122,9 @@ def to_mark(cells: list[CellJson], variant_code: str = "") -> bytes:
         sources.append("\n".join(['r"""', *filled, '"""']))
     if variant_code:
         sources[0] = f"# variant: {variant_code}\n{sources[0]}"
-    return code_notebook(sources)
+    texts = [
+        new_cell("markdown", f"{id.removeprefix(OPEN_ANSWER)} ={quoted_lines(each['source'])}")
+        for each, id in zip(cells, ids, strict=True)
+        if id.startswith(OPEN_ANSWER) and each["source"].strip() not in ("", STUB, DELETED)
+    ]
+    return notebook_text([*(new_cell("code", source) for source in sources), *texts]).encode()

@@ -6,6 +6,7 @@ import pytest
 from classroom import MIXED, grade, ids, issue, put, scores, text, trace
 
 from backprop_kit.grader.course.assignment import BUILT_IN_TITLES, built_in, load_assignment
+from backprop_kit.grader.course.problems import topics
 
 
 def snapshot(folder):
@@ -136,5 +137,9 @@ def test_code_that_was_not_issued_gets_feedback_in_the_language_asked(kit):
 
 
 def test_every_built_in_title_is_offered_for_translation():
-    titles = {load_assignment(name).title for name in built_in() if not name.startswith("code")}
+    titles = {
+        load_assignment(name).title
+        for name in built_in().keys() - topics().keys()
+        if not name.startswith("code")
+    }
     assert titles == {title.template for title in BUILT_IN_TITLES}
