@@ -12,7 +12,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.notebooks import CellJson
 from backprop_kit.grader.hooks.nbgrader.cells import id_of, role_of
 from backprop_kit.grader.hooks.nbgrader.release_file import with_prefix
-from backprop_kit.grader.hooks.nbgrader.source import MARKED, cell_id
+from backprop_kit.grader.hooks.nbgrader.source import MARKED, OPEN_ANSWER, cell_id
 from backprop_kit.grader.hooks.notebook import sheet_html
 from backprop_kit.grader.hooks.shares import Shares, doubt_to_show
 from backprop_kit.grader.render.environment import fill
@@ -70,6 +70,8 @@ def filled(
             data = {"text/plain": repr(float(scores[id] or 0)), "text/html": html}
             output = {"output_type": "execute_result", "execution_count": None, "data": data}
             cells[n] = each | {"outputs": [output | {"metadata": {}}]}
+        elif id.startswith(OPEN_ANSWER):
+            scores[id] = 0
     return cells, scores
 
 

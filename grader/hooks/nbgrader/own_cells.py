@@ -12,7 +12,7 @@ from nbgrader.preprocessors import Execute, IgnorePattern, LimitOutput
 from backprop_kit.grader.files.notebooks import CellJson, notebook
 from backprop_kit.grader.hooks.nbgrader.cells import id_of, role_of
 from backprop_kit.grader.hooks.nbgrader.config import OWN_KERNEL
-from backprop_kit.grader.hooks.nbgrader.source import MARKED, SHEET
+from backprop_kit.grader.hooks.nbgrader.source import MARKED, OPEN_ANSWER, SHEET
 
 from_dict: Any = nbformat.from_dict
 # Results of a test that look like failure, and that nbgrader takes for full marks.
@@ -56,7 +56,7 @@ def unanswered(cells: list[CellJson]) -> set[str]:
 
 
 def _is_graded(cell: CellJson) -> bool:
-    return bool(role_of(cell).get("grade")) and not id_of(cell).startswith(MARKED)
+    return bool(role_of(cell).get("grade")) and not id_of(cell).startswith((MARKED, OPEN_ANSWER))
 
 
 def _score(cell: CellJson, ran: bool) -> float | None:

@@ -21,7 +21,7 @@ from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 MARKED = "kit-check-"  # how the ids of the test cells that the kit marks begin
 SHEET = "kit-sheet-"
-OPEN_ANSWER = "kit-open-"  # and then the name of the answer
+OPEN_ANSWER = "kit-open-"  # and the answer's name. Its points are the next cell's.
 SAMPLES, MOST_SAMPLES = 20, 300  # variants whose answers' names the notebook lists
 BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
 
@@ -75,7 +75,8 @@ def _by_hand(assignment: Assignment, index: int) -> Iterator[CellJson]:
     yield cell("code", f"kit.sheet({number})", f"{SHEET}p{number}", locked=True)
     if isinstance(samples[0], Open):  # nbgrader puts its own stub in the place of the model answer
         model = for_a_notebook(samples[0].answer, {})
-        yield cell("markdown", model, f"{OPEN_ANSWER}{prefix}{OPEN_NAME}", solution=True)
+        id = f"{OPEN_ANSWER}{prefix}{OPEN_NAME}"
+        yield cell("markdown", model, id, solution=True, grade=True, points=0)
     else:
         yield _answers_cell(keys, number, assignment.locale)
     yield _test(f"kit.check({number})", cell_id(number), assignment.hand[index].points)
