@@ -19,8 +19,8 @@ from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.render.environment import environment, fill
 from backprop_kit.grader.render.pdf_layout import box_width, laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
-from backprop_kit.grader.render.typst_markdown import markdown_typst
-from backprop_kit.grader.render.typst_script import content, quoted, sides
+from backprop_kit.grader.render.prose.typst import content, markdown_typst
+from backprop_kit.grader.render.typst_script import quoted, sides
 from backprop_kit.grader.text.blocks import Block
 from backprop_kit.grader.text.translation import Inline, Locale, listed, say
 

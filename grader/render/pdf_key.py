@@ -11,7 +11,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.render.pdf import PaperSize, booklet, typeset, typst_source
 from backprop_kit.grader.text.blocks import Question
-from backprop_kit.grader.text.translation import Inline, Locale, listed, say
+from backprop_kit.grader.text.translation import Inline, Locale, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
 
 MOST_WRONG = 3  # values beside one answer
@@ -90,17 +90,19 @@ def _row(
     name, locale = prefix + question.name, exercise.locale
     label = question.label if isinstance(question.label, Formula) else ""
     wrong_answers = exercise.wrong_answers(question.name) if question.topic != "design" else []
-    if question.form == "choice":
+    if question.form == "open":
+        return KeyRow(name, label, Prose(right, exercise.images), "", [], question.form)
+    if question.choices:
         keys: dict[str, list[Inline]] = {}
+        hints = {locale.text(wrong.mistake.hint): wrong.mistake.hint for wrong in wrong_answers}
         for wrong in wrong_answers:
             keys.setdefault(locale.text(wrong.mistake.hint), []).append(
                 _option(question, wrong.text)
             )
-        listing: list[tuple[Inline, Inline]] = [
-            (listed(same, " / ") if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1]), hint)
-            for hint, same in keys.items()
-        ]
-        return KeyRow(name, label, _option(question, right), "", listing, question.form)
+        listing = [(_options(same), hints[hint]) for hint, same in keys.items()]
+        chosen = right.split(",") if question.form == "several" else [right]
+        answer = listed([_option(question, key) for key in chosen])
+        return KeyRow(name, label, answer, "", listing, question.form)
     values: dict[str, dict[str, None]] = {}
     for wrong in wrong_answers:
         if wrong.text in values or len(values) < MOST_WRONG:
@@ -121,6 +123,10 @@ def _row(
 def _option(question: Question, key: str) -> Inline:
     """An option as the paper shows it."""
     return key if key.isdigit() else dict(question.choices)[key]
+
+
+def _options(same: list[Inline]) -> Inline:
+    return listed(same, " / ") if len(same) <= _FEW_OPTIONS else (same[0], " … ", same[-1])
 
 
 def _printed(typed: str, locale: Locale) -> str:

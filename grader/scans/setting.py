@@ -40,13 +40,14 @@ def set_paper(
     secret: str,
 ) -> tuple[Printing, bytes]:
     """A student's paper. Its id follows from all that is on it, and tells nothing of the secret."""
-    blocks = [*preamble, *variant.handout()]
+    blocks = variant.handout()
     source = booklet(
         "paper.typ",
         variant,
         size,
         "",
         (name, student),
+        preamble=preamble,
         blocks=blocks,
         has_problems=isinstance(variant, Paper),
         code_side=CODE_SIDE,

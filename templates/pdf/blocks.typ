@@ -25,7 +25,7 @@
 {% elif kind == "Listing" %}
 #listing({{ quoted(block.text) }})
 {% elif kind == "Markdown" %}
-#{{ markdown(block.source) }}
+#{{ markdown(block.source, block.images) }}
 {% elif kind == "Steps" %}
 #steps({{ box_width(digits) }}mm, {% for question in block.questions %}({{ show(question.label) }}, {{ quoted(question.name) }}), {% endfor %})
 {% elif kind == "Question" %}
@@ -53,7 +53,7 @@
 {% elif asked.form == "formula" %}
 #formula-answer({{ head }})
 {% elif asked.form == "open" %}
-#open-answer({{ head }}, 8)
+#open-answer({{ head }}, {{ asked.lines }})
 {% else %}
 #number-answer({{ head }}, {{ box_width(digits) }}mm)
 {% endif %}

@@ -10,4 +10,7 @@
 {% endblock %}
 {# Where no problem has a heading to stand in, the score box is beside the name. #}
 {% block score %}{{ "none" if has_problems else show(say("Score")) }}{% endblock %}
-{% block content %}{{ parts.blocks(blocks, show(say("Score")), digits) }}{% endblock %}
+{% block content %}
+{{ parts.blocks(preamble) }}
+{{ parts.blocks(blocks, show(say("Score")), digits) }}
+{% endblock %}

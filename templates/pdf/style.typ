@@ -114,8 +114,8 @@
 )
 #let named(name) = place(bottom + left, dy: 7.5pt, code(name))
 #let slot(name, width) = outline(name, "", width, 10mm, named(name))
-#let ruled-slot(name, lines) = outline(name, "", 100%, lines * 9mm, named(name), {
-  for n in range(1, lines) { place(dy: n * 9mm, line(length: 100%, stroke: 0.3pt + rule)) }
+#let ruled-slot(name, lines) = outline(name, "", 100%, lines * 8mm, named(name), {
+  for n in range(1, int(lines)) { place(dy: n * 8mm, line(length: 100%, stroke: 0.3pt + rule)) }
 })
 #let ruled = box(width: 100%, height: 7mm, stroke: (bottom: 0.3pt + rule))
 #let working(lines) = for _ in range(lines) { block(spacing: 1.5mm, ruled) }
@@ -130,20 +130,24 @@
   align: (horizon + right, bottom, bottom),
   ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, width))).flatten(),
 ))
-#let answer(label, lines, place) = block(breakable: false, below: 1.8em, {
+// A question stays on one page, unless no page is long enough for it.
+#let whole(spacing, body) = block(below: spacing, layout(page => block(
+  width: 100%, breakable: measure(body, width: page.width).height > page.height, body,
+)))
+#let answer(label, lines, place) = whole(1.8em, {
   label
   working(lines)
   block(above: 3.5mm, width: 100%, align(right, place))
 })
 #let number-answer(label, name, width) = answer(label, 2, slot(name, width))
 #let formula-answer(label, name) = answer($display(label) =$, 3, ruled-slot(name, 2))
-#let open-answer(label, name, lines) = answer(label, 0, ruled-slot(name, lines))
+#let open-answer(label, name, lines) = answer(label, 0, ruled-slot(name, calc.max(lines, 1.25)))
 #let option(name, key, shown, body) = grid(
   columns: (auto, auto, 1fr), column-gutter: (0.7em, 0.4em), align: left + top,
   outline(name, key, 4.6mm, 4.6mm), pad(top: 1mm, text(soft, shown)), pad(top: 1mm, body),
 )
 #let options(columns, all) = grid(columns: (1fr,) * columns, row-gutter: 2.6mm, ..all)
-#let choices(label, name, remark, columns, ..all) = block(breakable: false, spacing: 1.4em, {
+#let choices(label, name, remark, columns, ..all) = whole(1.4em, {
   label + h(0.6em) + text(soft, remark) + h(0.6em, weak: true) + code(name)
   block(above: 1em, inset: (left: 1em), options(columns, all.pos()))
 })
@@ -191,6 +195,7 @@
   box(width: 33mm, name) + box(width: 18mm, label) + $checkmark space$ + right-answer(answer)
   for (value, meaning) in wrong.pos() { linebreak() + value + text(soft, " — " + meaning) }
 })
+#let open-row(name, answer) = grid(columns: (33mm, 1fr), name, answer)
 #let answers(remark, right-head, wrong-head, ..rows) = {
   set text(9pt)
   set par(leading: 0.45em, spacing: 0.8em)

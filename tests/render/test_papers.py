@@ -97,8 +97,9 @@ SYNTAX += ['#read("style.typ")', "{{ 7*7 }}", "\\u{41}", "'", "~", ")", ";", "Ω
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from(SYNTAX), min_size=1, max_size=5).map("".join))
 def test_whatever_is_typed_stays_text(text):
-    options = [{"text": f"A{text}", "right": True}, {"text": "B", "why": f"C{text}"}]
-    concept = draw("concept", 1, {"questions": [{"text": f"Q{text}", "options": options}]})
+    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)  # a question is Markdown
+    options = [{"text": f"A{escaped}", "right": True}, {"text": "B", "why": f"C{escaped}"}]
+    concept = draw("concept", 1, {"questions": [{"text": f"Q{escaped}", "options": options}]})
     concept = replace(concept, title=f"T{text}")
     printed = squeezed(*pages(sheet_pdf(concept, f"I{text}", f"N{text}")))
     assert all(squeezed(start + text) in printed for start in "AQTIN")
@@ -174,8 +175,8 @@ def test_any_letters_and_any_name_can_be_set(text):
 
 def test_instructions_keep_their_form_on_paper_and_markup_stays_text():
     instructions = (
-        '1. Work **alone**.\n2. #panic("x") $y$ <b>\n\n| a | b |\n|-|-|\n| [c](d) | `e` |'
+        '1. Work **alone**.\n2. #panic("x") $y$ <b>\n\n| a | b |\n|-|-|\n| [c](https://d) | `e` |'
     )
     first, *_ = pages(sheet_pdf(draw("recall", 1), preamble=[Markdown(instructions)]))
-    assert '1.Workalone.2.#panic("x")$y$<b>abc(d)e' in squeezed(first)
+    assert '1.Workalone.2.#panic("x")y<b>abc(https://d)e' in squeezed(first)
     assert "Netinputs:" in squeezed(first)

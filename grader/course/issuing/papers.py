@@ -50,7 +50,7 @@ def _last_size(path: Path) -> PaperSize:
 
 
 def _print(key: Key, out: Path, size: PaperSize, student: Student) -> tuple[Printing, Meanings]:
-    variant = load_exercise(variant_path(out / "key", student.id))
+    variant = key.assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
     above = preamble(key.assignment, student.id)
     printing, paper = set_paper(variant, student.id, student.name, above, size, key.secret)
     Printings(out / "key").add(printing, paper)  # first, so that no paper exists without it

@@ -1,10 +1,12 @@
 """The pictures in a PDF, a TIFF or a photo, one at a time and in grey."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from importlib.util import find_spec
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,7 +24,8 @@ MOST_PAGES = 20_000
 
 _ENOUGH = 2300  # pixels along the longer side, which is 200 dpi for a page that fills it
 _PAGES_AT_ONCE = 16  # PDFium keeps all that it has read until the document is closed
-_WRITTEN = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_LINE)
+_NOT_WRITING = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)
+_MOST_LAYERS = 4  # full-size images on a PDF's page
 
 
 class PdfScan:
@@ -40,14 +43,10 @@ class PdfScan:
             self._document.close()
             self._document = self._opened()
         with _refusing(), closing(self._document[index]) as page:
-            images = list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-            _check_size(sum(width * height for width, height in (i.get_px_size() for i in images)))
-            picture = rendered(page, _ENOUGH / max(page.get_size()))
-            if picture.min() == 255:  # PDFium leaves out a damaged image without a word
-                for image in images:
-                    image.get_bitmap().close()
-            _check_annotations(page)
-        return picture
+            if jpeg := _lone_jpeg(page):  # as most scanners write; this is four times as fast
+                grey = _grey(Image.open(BytesIO(jpeg), formats=["JPEG"]))
+                return np.asarray(grey.rotate(-page.get_rotation(), expand=True))
+            return _drawn(page)
 
     def close(self) -> None:
         self._document.close()
@@ -76,7 +75,7 @@ class ImageScan:
         with _refusing():
             if self._image.format == "TIFF":
                 self._image.seek(index)
-            return _grey(self._image)
+            return np.asarray(ImageOps.exif_transpose(_grey(self._image)))
 
     def close(self) -> None:
         self._image.close()
@@ -130,20 +129,41 @@ def _check_size(pixels: int) -> None:
         raise _too_large()
 
 
-def _check_annotations(page: pypdfium2.PdfPage) -> None:
-    """An annotation that does not say how it looks is not drawn, and its box would seem empty."""
+def _lone_jpeg(page: pypdfium2.PdfPage) -> bytes | None:
+    """The page's image, if it is an upright JPEG and nothing else is to be seen."""
+    seen = (
+        item
+        for item in page.get_objects(max_depth=1)
+        if raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    )
+    match list(islice(seen, 2)):
+        case [pypdfium2.PdfImage() as image] if not raw.FPDFPage_GetAnnotCount(page):
+            a, b, c, d, _, _ = image.get_matrix().get()
+            if image.get_filters() == ["DCTDecode"] and b == c == 0 and min(a, d) > 0:
+                return bytes(image.get_data())
+    return None
+
+
+def _drawn(page: pypdfium2.PdfPage) -> Grey:
+    images = list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    sizes = [math.prod(image.get_px_size()) for image in images]
+    _check_size(max([sum(sizes) // _MOST_LAYERS, *sizes]))
+    picture = rendered(page, _ENOUGH / max(page.get_size()))
+    if picture.min() == 255:  # PDFium leaves out a damaged image without a word
+        for image in images:
+            image.get_bitmap().close()
+    # An annotation that does not say how it looks is not drawn, and its box would seem empty.
     for n in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, n)
-        hidden = raw.FPDFAnnot_GetSubtype(note) in _WRITTEN and not raw.FPDFAnnot_HasKey(
-            note, b"AP"
-        )
+        kind, is_drawn = raw.FPDFAnnot_GetSubtype(note), raw.FPDFAnnot_HasKey(note, b"AP")
         raw.FPDFPage_CloseAnnot(note)
-        if hidden:
+        if not is_drawn and kind not in _NOT_WRITING:
             raise KitError("it has notes that cannot be drawn here; print it to a new PDF")
+    return picture
 
 
 def _opened_image(file: BinaryIO) -> Image.Image:
-    formats = ["JPEG", "PNG", "TIFF", "WEBP"]
+    formats = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP"]
     file.seek(4)
     if file.read(4) == b"ftyp":
         if not find_spec("pillow_heif"):
@@ -167,9 +187,10 @@ def _frames(image: Image.Image) -> int:
     return MOST_PAGES + 1
 
 
-def _grey(image: Image.Image) -> Grey:
+def _grey(image: Image.Image) -> Image.Image:
     shrink = max(max(image.size) // _ENOUGH, 1)
-    image.draft("L", (image.width // shrink, image.height // shrink))  # JPEG can skip the rest
+    if not image.info.get("progressive"):  # a plain JPEG can skip what is not needed
+        image.draft("L", (image.width // shrink, image.height // shrink))
     _check_size(image.width * image.height)
     if image.mode.startswith("I"):  # 16 bits, which converting would clip
         grey = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
@@ -178,5 +199,4 @@ def _grey(image: Image.Image) -> Grey:
         grey = Image.composite(shades, Image.new("L", image.size, 255), opacity)
     else:
         grey = image.convert("L")
-    grey = grey.reduce(max(max(grey.size) // _ENOUGH, 1))
-    return np.asarray(ImageOps.exif_transpose(grey))
+    return grey.reduce(max(max(grey.size) // _ENOUGH, 1))
