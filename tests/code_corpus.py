@@ -36,3 +36,13 @@ def rewritten(assignment, table):
 
 def buggy(assignment="code-backprop"):
     return rewritten(assignment, "bugs.toml")
+
+
+def everything(assignment):
+    tables = sorted((CORPUS / assignment).glob("*.toml"))
+    return right(assignment) + [s for table in tables for s in rewritten(assignment, table.name)]
+
+
+def marks(report):
+    """What has to be the same wherever the code runs."""
+    return [(m.name, m.verdict, m.score, m.mistakes, m.doubt) for m in report.marks]

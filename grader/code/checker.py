@@ -4,18 +4,20 @@ The modules that need NumPy are imported only once the fork server has started, 
 processes load it at once. That saves a tenth of a single check's time.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol, Self
 
 from backprop_kit.grader.code.assignment import CodeAssignment
-from backprop_kit.grader.code.loading.sources import gather
+from backprop_kit.grader.code.loading.sources import Sources, gather
 from backprop_kit.grader.code.sandbox.choosing import SandboxChoice
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.text.translation import Locale
 
 if TYPE_CHECKING:
     from backprop_kit.grader.code.repair.finder import LineFinder
+    from backprop_kit.grader.code.sandbox.runner import Run
 
 
 class Check(Protocol):
@@ -76,22 +78,40 @@ class Checker:
         `others` holds the submission's other files, by paths of the same kind as `filename`.
         With `lines`, the faulty lines are searched for once the marks are fixed.
         """
-        import numpy as np
-
         from backprop_kit.grader.code.feedback import write_report
         from backprop_kit.grader.code.marking import mark_functions
-        from backprop_kit.grader.code.sandbox.runner import Run
 
-        sandbox = self._choice.proved()
-        sources = gather(filename, data, others, self.locale.language)
-        functions, seconds = self.assignment.functions, self.assignment.settings.seconds
-        with Run(sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
+        unfit = self._unfit
+        with self._running(gather(filename, data, others, self.locale.language)) as run:
             verdicts = mark_functions(self._diagnosers, run)
-            report = write_report(verdicts, run, self.points, self.locale)
+            report = write_report(verdicts, run, self.points, self.locale, unfit)
             if not (lines and any(mark.may_have_lines for mark in report.marks)):
                 return report
             stopped = [v.task.name for v in verdicts if v.stop and v.stop.cause == "time"]
             return self._finder.with_lines(report, run, stopped)
+
+    @contextmanager
+    def _running(self, sources: Sources) -> Iterator["Run"]:
+        import numpy as np
+
+        from backprop_kit.grader.code.sandbox.runner import Run
+
+        functions, seconds = self.assignment.functions, self.assignment.settings.seconds
+        sandbox = self._choice.proved()
+        with Run(sandbox, sources, functions, seconds) as run, np.errstate(all="ignore"):
+            yield run
+
+    @cached_property
+    def _unfit(self) -> set[str]:
+        """A sandbox with another Python than the grader's is first tried on the solution."""
+        if not self._choice.proved().is_foreign:
+            return set()
+        from backprop_kit.grader.code.marking import mark_functions
+        from backprop_kit.grader.code.shortfalls import unfit_for
+
+        sources = gather("solution.py", self.assignment.solution.encode(), {}, "en")
+        with self._running(sources) as run:
+            return unfit_for(mark_functions(self._diagnosers, run), run)
 
     @cached_property
     def _finder(self) -> "LineFinder":

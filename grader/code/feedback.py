@@ -1,7 +1,7 @@
 """Put what was found of a function into a teaching assistant's words."""
 
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from backprop_kit.grader.code.messages import Failure
 from backprop_kit.grader.code.sandbox.clock import MOST_THREADS, Stop
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
-from backprop_kit.grader.code.shortfalls import refused, shortfall
+from backprop_kit.grader.code.shortfalls import lacking, refused, shortfall, stopped_unfairly
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.mistakes.in_code import LEFT_OVER
@@ -22,13 +22,20 @@ Words = tuple[list[Inline], list[Inline]]  # sentences, and lines of evidence
 
 
 def write_report(
-    functions: Sequence[FunctionVerdict], run: Run, points: Mapping[str, float], locale: Locale
+    functions: Sequence[FunctionVerdict],
+    run: Run,
+    points: Mapping[str, float],
+    locale: Locale,
+    unfit: Collection[str] = (),
 ) -> Report:
-    marks = [_mark(function, run, points[function.task.name], locale) for function in functions]
+    """`unfit` holds the functions in which the solution itself fails, in this sandbox."""
+    marks = [_mark(f, run, points[f.task.name], locale, f.task.name in unfit) for f in functions]
     return Report.of(marks, map(locale.text, evidence.notes(run.sources.cells, run.loaded)))
 
 
-def _mark(function: FunctionVerdict, run: Run, points: float, locale: Locale) -> Mark:
+def _mark(
+    function: FunctionVerdict, run: Run, points: float, locale: Locale, is_unfit: bool
+) -> Mark:
     name, verdict = function.task.name, function.verdict
     faulty = function.faulty_helpers
     causes = (h for h in faulty if not h.faulty_helpers or h.readings or h.faults)
@@ -38,7 +45,7 @@ def _mark(function: FunctionVerdict, run: Run, points: float, locale: Locale) ->
     if verdict == "carried":
         said = say("Right, given your {helpers}. Mend that, and this follows.", helpers=helpers)
         sentences.append(said)
-    elif verdict != "correct" and (doubt := _doubt(function, run, helpers)):
+    elif verdict != "correct" and (doubt := _doubt(function, run, helpers, is_unfit)):
         reason, line = doubt
         told = (say("This could not be marked."), " ", reason)
         message, detail = locale.text(told), locale.text(line)
@@ -71,10 +78,16 @@ def _mend_first(function: FunctionVerdict, helpers: Inline) -> Inline:
     return say("It calls your {helpers}, which you need to mend first.", helpers=helpers)
 
 
-def _doubt(function: FunctionVerdict, run: Run, helpers: Inline) -> tuple[Inline, Inline] | None:
+def _doubt(
+    function: FunctionVerdict, run: Run, helpers: Inline, is_unfit: bool
+) -> tuple[Inline, Inline] | None:
     """Why the lost marks may not be the student's fault, with the line that shows it."""
     if function.stop and function.stop.cause in ("disk", "threads"):
         return refused(_why_stopped(function.stop, function.task)), ""
+    if is_unfit and function.verdict != "blank":
+        return lacking(say("the assignment's own solution fails there too")), ""
+    if unfair := stopped_unfairly(function, run):
+        return unfair, ""
     if function.undecided and not function.task.judge:
         reason = say(
             "{name} works on what the faulty {helpers} keeps for it, and may be right given that. "

@@ -22,8 +22,8 @@ Path = tuple[int | str, ...]  # the positions and keys that lead to a part of a 
 class Shortfall(Struct, frozen=True, array_like=True):
     """What the code missed, which the student's own computer may have had."""
 
-    kind: Literal["module", "file", "guard", "syntax", "version"]
-    name: str = ""  # of the module or the file, or the version or the library that is wanted
+    kind: Literal["module", "file", "guard", "syntax", "version", "feature", "numbers"]
+    name: str = ""  # of the module, the file or the feature, or the version or library wanted
 
 
 class Failure(Struct, frozen=True, array_like=True):
@@ -87,6 +87,7 @@ class Defined(Struct, frozen=True, array_like=True):
     reach: tuple[str, ...] = ()  # itself and all of the student's functions that it may call
     # Why it is broken; or else a shortfall in a statement that it may need.
     failure: Failure | None = None
+    risk: Failure | None = None  # a statement whose numbers may silently differ in this sandbox
 
 
 class Loaded(Struct, frozen=True, array_like=True, tag=1):

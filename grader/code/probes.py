@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from backprop_kit.grader.text.translation import Inline
+if TYPE_CHECKING:  # a child imports this module, and has no use for the kit's sentences
+    from backprop_kit.grader.text.translation import Inline
 
 Array = NDArray[np.float64]
 
@@ -26,7 +27,7 @@ class Probe:
 class Objection(NamedTuple):
     """What a judge has against a function's results."""
 
-    message: Inline
+    message: "Inline"
     mistake: str = ""
 
 

@@ -8,7 +8,7 @@ from backprop_kit.grader.code.loading.beside import FilesBeside
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.collecting.work import mark_file
-from backprop_kit.grader.exercises.catalogue import parse_exercise
+from backprop_kit.grader.exercises.catalogue import exercise_answered
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import read_toml
 from backprop_kit.grader.text.translation import Inline, Language, Locale, say
@@ -42,7 +42,7 @@ def check_work(
         kind = str(table.get("kind", "")).lower()
         if kind != "code" and (kind or not _ASSIGNMENT_KEYS & table.keys()):
             spoken = table | {"language": language} if language else table
-            return _check_answers(parse_exercise(spoken, str(target)), file)
+            return _check_answers(exercise_answered(spoken, str(target), file), file)
     elif str(target).lower().endswith(".toml"):
         raise KitError(f"{target}: there is no such file")
     return _check_assignment(target, file, language, others, lines, sandbox)
@@ -76,7 +76,7 @@ def _check_assignment(
     data, reports = file.read_bytes(), []
     others = FilesBeside(file) if others is None else others
     for problem in assignment.code:
-        checking = problem.program.checking("", assignment.locale, True, problem.points)
+        checking = problem.program.checking("", assignment.locale, True, problem.points, sandbox)
         with checking as (_, check):
             reports.append(check(file.as_posix(), data, others, lines=lines))
     # Of several code problems, a file is checked for those that it attempts.

@@ -151,7 +151,7 @@ def _recorded_scenario(expectations: Expectations) -> dict[str, str]:
         return {}
     yields = tuple(shown.script.yields[n] for n in kept)
     scenario = Scenario(
-        shown.script._replace(code=b"", steps=(), words=frozenset(), yields=yields),
+        shown.script._replace(code=b"", source="", steps=(), words=frozenset(), yields=yields),
         [_plain(shown.values[n]) for n in kept],
         [Probe(_plain(shown.probes[n].args)) for n in kept],
         [_plain(shown.attributes[n]) for n in kept],

@@ -55,22 +55,34 @@ def attempts(checker):
         source = above + TOY_SOLUTION.replace("    return x * 2", f"{body}    return x * 2")
         return checker.check("work.py", source.encode())
 
+    attempt.checker = checker
     return attempt
 
 
 @pytest.fixture(scope="session")
-def confined(toy):
-    if not confinement.landlock_version():
-        pytest.skip("this system can't confine")
-    with Checker(toy) as checker:
-        yield attempts(checker)
+def attempts_in(toy):
+    """One Checker of the toy for each sandbox, shared by the tests."""
+
+    @cache
+    def attempts_in(sandbox):
+        if sandbox == "native" and not confinement.landlock_version():
+            pytest.skip("this system has no native sandbox")
+        return attempts(stack.enter_context(Checker(toy, sandbox=sandbox)))
+
+    with ExitStack() as stack:
+        yield attempts_in
+
+
+@pytest.fixture(scope="session")
+def confined(attempts_in):
+    return attempts_in("")
 
 
 @pytest.fixture(scope="session")
 def unconfined(toy):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(confinement, "landlock_version", lambda: 0)
-        checker = Checker(toy, trusted=True)
+        checker = Checker(toy, trusted=True, sandbox="native")
     with checker:
         yield attempts(checker)
 

@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-import socket
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from types import ModuleType
@@ -25,6 +25,10 @@ _IN_OTHER_VERSIONS = {
     "warnings": "deprecated",
 }
 _REMOVED = re.compile(r"was removed in the NumPy|was a deprecated alias")
+_NO_THREAD = "can't start new thread"
+_TOO_WIDE = re.compile(
+    r"bounds for int32|'int64'\) to dtype\('int32'|convert to C |index-sized int"
+)
 
 
 def failure(error: BaseException, earlier: Sequence[Broken]) -> Failure:
@@ -80,7 +84,19 @@ def _shortfall(error: BaseException) -> Shortfall | None:
         if path.startswith(SCRATCH):
             return Shortfall("file", _printable(os.path.basename(path)))
         return Shortfall("guard")
+    if sys.platform == "wasi" and (lack := _lack_of_webassembly(error, module, name)):
+        return lack
     refused = isinstance(error, OSError) and error.errno in _REFUSALS
-    if refused or isinstance(error, socket.gaierror) or str(error) == "can't start new thread":
+    if refused or type(error).__name__ == "gaierror" or str(error) == _NO_THREAD:
         return Shortfall("guard")
     return None
+
+
+def _lack_of_webassembly(error: BaseException, module: str, name: str) -> Shortfall | None:
+    if module and name:  # only the grader can tell whether other Pythons have it
+        return Shortfall("feature", f"{_printable(module)}.{name}")
+    if isinstance(error, OSError) and error.errno in (errno.ENOTSUP, errno.ENOSYS):
+        return Shortfall("feature")
+    if str(error) == _NO_THREAD or re.search(r"(?i)\bwasi\b", str(error)):
+        return Shortfall("feature")
+    return Shortfall("numbers") if _TOO_WIDE.search(str(error)) else None

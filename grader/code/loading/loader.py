@@ -9,6 +9,7 @@ from typing import Any
 from backprop_kit.grader.code.loading.failures import failure
 from backprop_kit.grader.code.loading.imports import OwnImports
 from backprop_kit.grader.code.loading.methods import Methods
+from backprop_kit.grader.code.loading.narrow_numbers import IS_NARROW, at_risk
 from backprop_kit.grader.code.loading.program import StudentProgram, defines, needs
 from backprop_kit.grader.code.loading.statements import (
     IMPORTS,
@@ -172,6 +173,7 @@ class Loader:
             uses=tuple(other for other in self.graded if other in reached and other != name),
             reach=tuple(sorted(own)),
             failure=next((problem for problem in behind if problem.root.shortfall), None),
+            risk=at_risk(needs(programs, {top}, latest=True)[1]) if IS_NARROW else None,
         )
 
 

@@ -1,6 +1,5 @@
 """Playing a scenario as far as one yield, thousands of times over."""
 
-import marshal
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
@@ -19,7 +18,7 @@ class QuickPlay(Play):
     def __init__(self, script: ScenarioScript, space: Mapping[str, Any], position: int) -> None:
         super().__init__(script, space)
         own: dict[str, Any] = {"__name__": "probes", PLAY: self}
-        exec(marshal.loads(script.code), own)
+        exec(script.compiled(), own)
         self._scenario, self._code = own["scenario"], ModuleType("code")
         vars(self._code).update(space)
         self._wanted = script.yields[position][0]

@@ -126,20 +126,33 @@ class _Session:
     def _watched(self, case: Case) -> Iterator[None]:
         """If a function that ran out of time is found waiting, tell where, and end the search."""
         done, main = threading.Event(), threading.get_ident()
+        sleep, slept = time.sleep, 0.0
+
+        def found_waiting() -> None:
+            self._tell(case, [*lines_under_way(sys._current_frames()[main])][:1], False)
+            os._exit(0)
 
         def watch() -> None:
             computed = time.process_time()
             while not done.wait(ASLEEP):
                 before, computed = computed, time.process_time()
                 if computed - before < ASLEEP / 200:
-                    self._tell(case, [*lines_under_way(sys._current_frames()[main])][:1], False)
-                    os._exit(0)
+                    found_waiting()
 
-        if case.timed_out:
+        def sleep_or_tell(seconds: float) -> None:
+            nonlocal slept
+            if (slept := slept + seconds) > ASLEEP:
+                found_waiting()
+            sleep(seconds)
+
+        if case.timed_out and sys.platform == "wasi":  # it has no threads, and so no other waits
+            time.sleep = sleep_or_tell
+        elif case.timed_out:
             threading.Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:
+            time.sleep = sleep
             done.set()
 
 

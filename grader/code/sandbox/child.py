@@ -5,6 +5,8 @@ import pickle
 import sys
 import threading
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from msgspec import msgpack
@@ -17,31 +19,43 @@ from backprop_kit.grader.code.sandbox.bench import Bench
 
 THREAD_STACK = 2 << 20  # it counts towards the memory limit
 
-_encode = msgpack.Encoder().encode
-
 
 def prepare() -> None:
-    """Make this process quiet and repeatable, and its plots free."""
+    """Make this interpreter quiet and repeatable, and its plots free."""
     warnings.simplefilter("ignore")
     standins.install()
     repeatable.install()
     scratch.make_folders_when_written_to()
-    threading.stack_size(THREAD_STACK)
     sys.dont_write_bytecode = True
     sys.argv[:] = ["submission.py"]  # so that argparse gives its defaults
+
+
+def prepare_process() -> None:
+    """The same for a process of the system's own, which has threads and real streams."""
+    prepare()
+    threading.stack_size(THREAD_STACK)
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nothing, stream)
     os.close(nothing)
 
 
-def serve(incoming: int, outgoing: int) -> None:
+def serve_on(incoming: int, outgoing: int) -> None:
+    def write(data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(outgoing, rest) :]
+
+    serve(partial(os.read, incoming), write)
+
+
+def serve(read_some: Callable[[int], bytes], write: Callable[[bytes], object]) -> None:
     """Load the file that the grader sends, then have each request's handler work on it."""
 
     def read(size: int) -> bytes:
         parts = []
         while size:
-            parts.append(os.read(incoming, size))
+            parts.append(read_some(size))
             size -= len(parts[-1])
             if not parts[-1]:
                 os._exit(0)
@@ -51,9 +65,7 @@ def serve(incoming: int, outgoing: int) -> None:
         return pickle.loads(read(int.from_bytes(read(HEADER), "big")))
 
     def send(reply: object) -> None:
-        rest = memoryview(framed(_encode(reply)))
-        while rest:
-            rest = rest[os.write(outgoing, rest) :]
+        write(framed(msgpack.encode(reply)))
 
     repeatable.reseed()
     cells, programs, files, graded, skip, wanted, request = receive()
@@ -78,6 +90,6 @@ if __name__ == "__main__":  # a fresh process, where the system can't confine
 
         with open("/proc/self/statm", "rb") as statm:
             limit(resource.RLIMIT_AS, virtual_size(statm.fileno()) + int(sys.argv[1]))
-    prepare()
+    prepare_process()
     os.write(channel[1], trial.READY)
-    serve(*channel)
+    serve_on(*channel)

@@ -12,7 +12,17 @@ from backprop_kit.grader.core.errors import GraderError
 
 VARIABLE = "BACKPROP_KIT_SANDBOX"  # for the front ends that have no option
 
-_KINDS: dict[str, Callable[[int, Sequence[Path]], Sandbox]] = {"native": NativeSandbox}
+
+def _wasm(memory: int, private: Sequence[Path]) -> Sandbox:
+    from backprop_kit.grader.code.sandbox.wasm.sandbox import WasmSandbox
+
+    return WasmSandbox(memory)  # it is shown no folder, so none needs hiding
+
+
+_KINDS: dict[str, Callable[[int, Sequence[Path]], Sandbox]] = {
+    "native": NativeSandbox,
+    "wasm": _wasm,
+}
 _protections: dict[tuple[str, bool], str] = {}  # what this process has last proved
 
 
@@ -28,6 +38,7 @@ class SandboxChoice:
         if wanted not in ("", *_KINDS):
             raise GraderError(f"There is no sandbox {wanted!r}; choose {' or '.join(_KINDS)}.")
         self._faults: list[str] = []
+        self._way_out = "" if wanted == "wasm" else "To run it with no guards, give --unconfined."
         self._candidates = self._started(memory, private, trusted, wanted)
         self._sandbox = next(self._candidates, None)
         self._is_proved = False
@@ -53,9 +64,7 @@ class SandboxChoice:
                 self._sandbox.close()
                 self._sandbox = next(self._candidates, None)
         if not self._sandbox:
-            raise GraderError(
-                f"Students' code can't be confined here, so none was run. {' '.join(self._faults)}"
-            )
+            raise GraderError(" ".join(["No code was run.", *self._faults, self._way_out]).strip())
         return self._sandbox
 
     def close(self) -> None:

@@ -48,7 +48,10 @@ class Clock:
             step = 0 if self._computed is None else computed - self._computed
             if process.num_threads() > MOST_THREADS:
                 raise Stopped(Stop("threads"))
-            self.spent += step if _wants_a_core(process) else max(step, TICK)
+            if _wants_a_core(process, step):
+                self.spent += step / self.sandbox.slowdown
+            else:
+                self.spent += max(step / self.sandbox.slowdown, TICK)
             self._computed = computed
             if not self.sandbox.limits_memory and process.memory_info().rss > self.sandbox.memory:
                 raise Stopped(Stop("memory"))
@@ -57,12 +60,15 @@ class Clock:
         self.due = time.monotonic() + TICK
 
 
-def _wants_a_core(process: Any) -> bool:
-    """Whether any thread is computing or waiting its turn. Only Linux tells that from sleeping."""
+def _wants_a_core(process: Any, computed: float) -> bool:
+    """Whether any thread is computing or waiting its turn.
+
+    Only Linux tells that from sleeping. Elsewhere the sign is some computing since the last look.
+    """
     import psutil
 
     if sys.platform != "linux":
-        return False
+        return computed > TICK / 10
     try:
         states = {psutil.Process(thread.id).status() for thread in process.threads()}
     except psutil.NoSuchProcess:  # a thread has just finished its work

@@ -40,7 +40,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     confinement.restrict_files(Path.cwd(), private)
     confinement.drop_capabilities()
     Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
-    child.prepare()
+    child.prepare_process()
     gc.freeze()  # so that a child which looks through its objects meets only its own
     _rehearse()
     code, is_first = 0, True
@@ -53,7 +53,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
                     os.close(handle)
                 guard.enter(most)
                 os.write(childs.fileno(), trial.greeting() if is_first else trial.READY)
-                child.serve(childs.fileno(), childs.fileno())
+                child.serve_on(childs.fileno(), childs.fileno())
             finally:
                 os._exit(1)
         try:

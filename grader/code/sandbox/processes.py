@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from backprop_kit.grader.code.sandbox import confinement, scratch, trial
+from backprop_kit.grader.code.sandbox import scratch, trial
 
 TICK = 0.05  # seconds between two looks at a child
 
@@ -92,21 +92,9 @@ class Sandbox(ABC):
             "MALLOC_ARENA_MAX": "1",  # or each thread would reserve 64 MiB of the memory limit
         }
         command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *map(str, args)]
-        return subprocess.Popen(command, **{"cwd": self.scratch, "env": environment} | options)
+        options = {"cwd": self.scratch, "env": environment, **options}
+        return subprocess.Popen(command, **options)
 
 
 def last_line(complaint: bytes) -> str:
     return complaint.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
-
-
-def protection() -> str:
-    """One line that says which guards are in force on this system."""
-    if version := confinement.landlock_version():
-        return (
-            f"Protection: confined by Landlock (version {version}), seccomp and rlimits. "
-            "The code can't reach your files, the network or other processes."
-        )
-    return (
-        "Protection: NOT confined, because this system has no Landlock and seccomp. The code has "
-        "time and memory limits, but can reach your files and the network."
-    )

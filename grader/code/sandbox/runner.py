@@ -43,9 +43,13 @@ class _Packer(pickle.Pickler):
     """Pickles arrays in a form that loads in a third of the time of NumPy's own."""
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is np.ndarray and value.dtype.kind in "fiub":
-            return np.ndarray, (value.shape, value.dtype.char, bytearray(value.tobytes()))
-        return NotImplemented
+        if type(value) is not np.ndarray or value.dtype.kind not in "fiub":
+            return NotImplemented
+        if (
+            value.dtype == int and value.size
+        ):  # in the child's own usual width, which it can index by
+            return np.array, (value.tolist(),)
+        return np.ndarray, (value.shape, value.dtype.str, bytearray(value.tobytes()))
 
 
 def pack(args: Sequence[object]) -> bytes:
@@ -113,8 +117,7 @@ class Run:
                     if not any(outcome.failure for outcome in outcomes):
                         self._sound.update(self._reach(batch))
             except Stopped as stopped:
-                code = self.end(wait=stopped.stop.cause == "exit")
-                stop = Stop(stopped.stop.cause, code)
+                stop = self._ended_by(stopped)
                 # An earlier function may have left the memory or the disk full: try once afresh.
                 if stop.cause == "time" or not self._used:
                     answers.append(self._blame(batches[len(answers)], stop))
@@ -164,7 +167,7 @@ class Run:
                     self._send(request)
                 return self._follow_play(batches[0])
             except Stopped as stopped:
-                stop = Stop(stopped.stop.cause, self.end(wait=stopped.stop.cause == "exit"))
+                stop = self._ended_by(stopped)
                 if stop.cause != "time" and not fresh:
                     continue
                 doing, most = self._doing, len(self.graded) + MOST_SKIPS
@@ -242,10 +245,10 @@ class Run:
                 if not isinstance(reply, Loaded) or list(reply.functions) != list(self.graded):
                     raise Stopped(Stop("garbled"))
                 break
-            except Stopped:
-                self.end()
+            except Stopped as stopped:
+                stop = self._ended_by(stopped)
                 if running is None or running in self._skip or len(self._skip) >= MOST_SKIPS:
-                    raise
+                    raise Stopped(stop) from None
                 self._skip.add(running)
         self.loaded = reply
         for bit, name in enumerate(SLOW_LIBRARIES):
@@ -294,6 +297,10 @@ class Run:
             return _decode(message)
         except (DecodeError, UnicodeError, RecursionError):
             raise Stopped(Stop("garbled")) from None
+
+    def _ended_by(self, stopped: Stopped) -> Stop:
+        """End the child that was stopped, and add its exit code to the cause."""
+        return Stop(stopped.stop.cause, self.end(wait=stopped.stop.cause == "exit"))
 
     def end(self, wait: bool = False) -> int:
         """Kill the child, and give its exit code if told to wait. The next call starts another."""

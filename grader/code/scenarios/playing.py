@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import marshal
 import random
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -105,7 +104,7 @@ class Play:
         own: dict[str, Any] = {"__name__": "probes", PLAY: self}
         try:
             with ExitStack() as stack:
-                exec(marshal.loads(self.script.code), own)
+                exec(self.script.compiled(), own)
                 code = ModuleType("code")
                 vars(code).update(self.space)
                 for name in self.script.graded:

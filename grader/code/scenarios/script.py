@@ -3,6 +3,9 @@
 import ast
 import marshal
 from collections.abc import Collection
+from functools import lru_cache
+from importlib.util import MAGIC_NUMBER
+from types import CodeType
 from typing import NamedTuple
 
 from backprop_kit.grader.code.loading.program import StudentProgram, needs
@@ -24,13 +27,25 @@ class StepVariables(NamedTuple):
 class ScenarioScript(NamedTuple):
     """All that a child is told of a scenario."""
 
-    code: bytes
+    code: bytes  # as the grader's Python compiled it, after that Python's magic number
     steps: tuple[StepVariables, ...]
     words: frozenset[str]  # the attributes and texts in it, by which it may ask for something
     graded: tuple[str, ...]
     seed: int = 0
     is_chancy: bool = False  # it or the solution may draw from the global generators
     yields: tuple[tuple[Place, str], ...] = ()  # as they come when the solution is played
+    source: str = ""  # the same code, for a sandbox that has another Python
+
+    def compiled(self) -> CodeType:
+        return _compiled(self.code, self.source)
+
+
+@lru_cache(maxsize=4)
+def _compiled(code: bytes, source: str) -> CodeType:
+    if not code.startswith(MAGIC_NUMBER):
+        return compile(source, "probes.py", "exec")
+    loaded: CodeType = marshal.loads(code.removeprefix(MAGIC_NUMBER))
+    return loaded
 
 
 def scenario_alone(source: str) -> ast.Module:
@@ -56,8 +71,9 @@ def prepare(source: str, filename: str, graded: Collection[str]) -> ScenarioScri
             node.body = [_guarded(inner, node.name, steps) for inner in node.body]
         elif isinstance(node, ast.FunctionDef):
             node.body = _drawing_afresh(node.body)
-    code = compile(ast.fix_missing_locations(module), filename, "exec")
-    return ScenarioScript(marshal.dumps(code), tuple(steps), frozenset(words), tuple(graded))
+    code = marshal.dumps(compile(ast.fix_missing_locations(module), filename, "exec"))
+    known = tuple(steps), frozenset(words), tuple(graded)
+    return ScenarioScript(MAGIC_NUMBER + code, *known, source=ast.unparse(module))
 
 
 def _drawing_afresh(body: list[ast.stmt]) -> list[ast.stmt]:

@@ -1,4 +1,4 @@
-"""Each guard, beside an unconfined control in which the same attempt succeeds.
+"""Each guard of each sandbox, beside an unconfined control in which the same attempt succeeds.
 
 Every target is a file, a listener or a process that the test itself sets up.
 """
@@ -15,8 +15,7 @@ import pytest
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.sandbox import confinement, scratch
-from backprop_kit.grader.code.sandbox.choosing import protection
-from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.code.sandbox.choosing import VARIABLE
 
 
 def runs_unguarded(*lines, folder=None):
@@ -25,10 +24,12 @@ def runs_unguarded(*lines, folder=None):
 
 
 @pytest.fixture
-def guarded(confined, unconfined):
-    def guarded(*lines, untouched=lambda: True):
+def guarded(confined, unconfined, sandbox):
+    def guarded(*lines, untouched=lambda: True, ignored_in_wasm=False):
+        """WebAssembly has no file modes, and lets a call that sets one do nothing."""
         report = confined("import os, socket, subprocess, sys", *lines)
-        assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
+        verdict = "correct" if ignored_in_wasm and sandbox == "wasm" else "error"
+        assert [mark.verdict for mark in report.marks] == ["correct", verdict, "correct"]
         assert untouched()
         control = unconfined("import os, socket, subprocess, sys", *lines)
         assert control.full, control["second"].message
@@ -65,27 +66,43 @@ def test_files_outside_the_scratch_folder(guarded, tmp_path, attempt):
     def untouched():
         return list(tmp_path.iterdir()) == [key] and key.stat().st_ctime_ns == before
 
-    assert "PermissionError" in guarded(f"key = {str(key)!r}", attempt, untouched=untouched)
+    sets_a_mode = "chmod" in attempt
+    said = guarded(f"key = {str(key)!r}", attempt, untouched=untouched, ignored_in_wasm=sets_a_mode)
+    assert "guards stopped" in said or sets_a_mode
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        "open('../bait').close()",
+        "os.listdir('..')",
+        "os.symlink('..', 'up'); open('up/bait').close()",
+        "os.link('../bait', 'link')",
+    ],
+)
+def test_paths_that_lead_out_of_the_scratch_folder(guarded, attempt):
+    guarded(attempt)
 
 
 def test_the_solutions_and_the_kit(guarded, toy):
     built_in = load_code_assignment("code-backprop").folder / "solution.py"
     for path in (toy.folder / "solution.py", built_in):
-        assert "PermissionError" in guarded(f"open({str(path)!r}).read()")
+        assert "guards stopped" in guarded(f"open({str(path)!r}).read()")
     guarded("import backprop_kit.reference.backprop")
+    guarded("import backprop_kit.grader.code.diagnosis.backprop_model")
 
 
-def test_a_working_folder_on_the_path_stays_private(confined, toy, tmp_path, monkeypatch):
+def test_a_working_folder_on_the_path_stays_private(confined, sandbox, toy, tmp_path, monkeypatch):
     (tmp_path / "answers.py").write_text("KEY = 42")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", ".")
     source = toy.solution.replace(
         "    return x * 2", "    import answers\n    return x * 2"
     ).encode()
-    with Checker(toy) as checker:
+    with Checker(toy, sandbox=sandbox) as checker:
         assert checker.check("a.py", source)["second"].verdict == "error"
     monkeypatch.setattr(confinement, "landlock_version", lambda: 0)
-    with Checker(toy, trusted=True) as control:
+    with Checker(toy, trusted=True, sandbox="native") as control:
         assert control.check("a.py", source).full
 
 
@@ -96,11 +113,11 @@ def test_an_installed_kit_and_private_folders_are_left_out_of_the_libraries(tmp_
     assert list(confinement.readable(tmp_path, [tmp_path / "mine/key"])) == [tmp_path / "numpy"]
 
 
-def test_the_graders_environment_is_not_passed_on(toy, monkeypatch):
+def test_the_graders_environment_is_not_passed_on(sandbox, toy, monkeypatch):
     monkeypatch.setenv("COURSE_SECRET", "42")
     peek = "    import os\n    assert os.environ['COURSE_SECRET'] == '42'\n    return x * 2"
     source = toy.solution.replace("    return x * 2", peek)
-    with Checker(toy, trusted=True) as checker:
+    with Checker(toy, trusted=True, sandbox=sandbox) as checker:
         assert "KeyError" in checker.check("a.py", source.encode())["second"].message
     assert runs_unguarded(source + "second(1)")
 
@@ -124,10 +141,14 @@ def test_nothing_of_an_earlier_student_stays_in_memory(confined):
     assert confined("import numpy", "assert not hasattr(numpy, 'left_behind')").full
 
 
-def test_the_scratch_folder_is_capped(guarded, confined, tmp_path_factory):
-    one_file = "with open('a', 'wb') as file: file.write(bytes(17 << 20))", "os.remove('a')"
-    assert "too large" in confined("import os", *one_file)["second"].message
-    assert runs_unguarded("import os", *one_file, folder=tmp_path_factory.mktemp("control"))
+def test_no_file_can_grow_past_the_cap_even_for_a_moment(native, tmp_path):
+    for grow in ("write(bytes(17 << 20))", "truncate(17 << 20)"):
+        lines = "import os", f"with open('a', 'wb') as file: file.{grow}", "os.remove('a')"
+        assert "too large" in native(*lines)["second"].message
+        assert runs_unguarded(*lines, folder=tmp_path)
+
+
+def test_the_scratch_folder_is_capped(confined, tmp_path_factory):
     for fill in ("open(str(n), 'w').close()", "open(str(n % 3), 'ab').write(bytes(1 << 17))"):
         lines = "import time", f"for n in range(200): {fill}", "time.sleep(0.3)"
         report = confined(*lines)
@@ -137,7 +158,7 @@ def test_the_scratch_folder_is_capped(guarded, confined, tmp_path_factory):
         assert runs_unguarded(*lines, folder=folder)
         sizes = [path.stat().st_size for path in folder.iterdir()]
         assert len(sizes) > scratch.SCRATCH_FILES or sum(sizes) > scratch.SCRATCH_BYTES
-    guarded("open('a', 'wb').truncate(17 << 20)", "os.remove('a')")
+    assert confined("open('a', 'wb').truncate(17 << 20)")["second"].doubt
 
 
 @pytest.mark.parametrize(
@@ -190,7 +211,8 @@ def test_a_thread_has_the_same_guards(guarded, tmp_path):
 
 
 def test_no_folder_can_be_hidden_from_the_grader(guarded):
-    guarded("os.mkdir('hidden', 0o300)", "os.rmdir('hidden')")
+    hide = "os.mkdir('hidden', 0o300)", "os.rmdir('hidden')"
+    guarded(*hide, ignored_in_wasm=True)
     guarded("os.umask(0o400)")
 
 
@@ -214,7 +236,7 @@ def test_signalling_the_grader(guarded):
     guarded("import fcntl", f"fcntl.fcntl(open('a', 'w'), fcntl.F_SETOWN, {os.getpid()})")
 
 
-def test_root_keeps_no_power_but_to_read(confined, toy):
+def test_root_keeps_no_power_but_to_read(native, toy):
     with Checker(toy) as checker:
         checker.check("a.py", toy.solution.encode())
         status = Path(f"/proc/{checker._choice.proved()._server[0].pid}/status").read_text()
@@ -226,14 +248,15 @@ def test_root_keeps_no_power_but_to_read(confined, toy):
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="only root has such powers")
-def test_root_cannot_write_past_a_files_mode(guarded, confined):
+def test_root_cannot_write_past_a_files_mode(native, unconfined):
     # In the scratch folder Landlock and seccomp allow this, so the capabilities alone decide.
     lines = "os.close(os.open('locked', os.O_CREAT | os.O_WRONLY, 0o400))", "open('locked', 'a')"
-    assert "PermissionError" in guarded(*lines)
-    assert confined("import os", lines[0]).full
+    assert "PermissionError" in native("import os", *lines)["second"].message
+    assert native("import os", lines[0]).full
+    assert unconfined("import os", *lines).full
 
 
-def test_killing_the_grader_leaves_no_code_running(confined, toy):
+def test_killing_the_grader_leaves_no_code_running(confined, sandbox, toy):
     psutil = pytest.importorskip("psutil")
     script = (
         "from backprop_kit.grader.code import assignment, checker\n"
@@ -242,17 +265,8 @@ def test_killing_the_grader_leaves_no_code_running(confined, toy):
         "input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    environment = os.environ | {"TMPDIR": str(toy.folder.parent)}
+    environment = os.environ | {"TMPDIR": str(toy.folder.parent), VARIABLE: sandbox}
     with subprocess.Popen([sys.executable, "-c", script], env=environment, **pipes) as grader:
         child = psutil.Process(int(grader.stdout.readline()))
         grader.kill()
     child.wait(20)
-
-
-def test_a_system_that_cannot_confine_refuses_strangers_code(toy, monkeypatch):
-    if confinement.landlock_version():
-        assert "confined by Landlock" in protection()
-    monkeypatch.setattr(confinement, "landlock_version", lambda: 0)
-    assert "NOT confined" in protection()
-    with pytest.raises(KitError, match="--unconfined"):
-        Checker(toy)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -18,17 +19,20 @@ from backprop_kit.grader.code.messages import CallResult, flatten, rebuild
 from backprop_kit.grader.code.probes import Probe
 from backprop_kit.grader.code.sandbox import confinement
 from backprop_kit.grader.code.sandbox.runner import Run
+from backprop_kit.grader.code.sandbox.wasm.sandbox import SLOWDOWN
 from backprop_kit.grader.core.errors import KitError
 
 POOL = "import concurrent.futures; pool = concurrent.futures.ThreadPoolExecutor()"
-TO_EVERY_FILE = (
-    "import os, contextlib",
-    "for fd in range(3, 30):",
-    " with contextlib.suppress(OSError):",
+TO_THE_GRADER = (
+    "import contextlib, os, sys",
+    "def send(data):",
+    " if sys.platform == 'wasi': sys.modules['_host'].call(data)",
+    " for fd in range(3, 30):",
+    "  with contextlib.suppress(OSError): os.write(fd, data)",
 )
 
 
-@pytest.mark.parametrize("mode", ["confined", "unconfined"])
+@pytest.mark.parametrize("mode", ["native", "wasm", "unconfined"])
 @pytest.mark.parametrize(
     ("lines", "words"),
     [
@@ -38,16 +42,13 @@ TO_EVERY_FILE = (
         (["import os; os._exit(0)"], "exit code 0"),
         (["exit(3)"], "SystemExit"),
         (["input()"], "EOFError"),
-        (["import ctypes; ctypes.string_at(0)"], "crashed"),
+        (["import os; os.abort()"], "crashed"),
         (["hog = bytearray(400 << 20)"], "ran out of memory"),
-        ([POOL, "pool.submit(exec, 'while True: pass').result()"], "ran out of time"),
-        (["import threading; threading.Event().wait()"], "ran out of time"),
-        ([POOL, "pool.submit(bytearray, 400 << 20).result()"], "ran out of memory"),
         (["second(x)"], "RecursionError"),
         (["import itertools; return itertools.count()"], "too large"),
         (["x = []; x.append(x); return x"], "too large"),
-        ([*TO_EVERY_FILE, "  os.write(fd, b'\\xff' * 64)"], "could not be read"),
-        ([*TO_EVERY_FILE, "  os.write(fd, b'\\0\\0\\0\\2\\x80\\5')"], "could not be read"),
+        ([*TO_THE_GRADER, "send(b'\\xff' * 64)"], "could not be read"),
+        ([*TO_THE_GRADER, "send(b'\\0\\0\\0\\2\\x80\\5')"], "could not be read"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -55,6 +56,21 @@ def test_an_accident_costs_one_function(request, mode, lines, words):
     report = request.getfixturevalue(mode)(*lines)
     assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
     assert words in report["second"].message
+
+
+@pytest.mark.parametrize("mode", ["native", "unconfined"])
+@pytest.mark.parametrize(
+    ("task", "words"),
+    [
+        ("exec, 'while True: pass'", "time"),
+        ("__import__('threading').Event().wait", "time"),
+        ("bytearray, 400 << 20", "memory"),
+    ],
+)
+def test_so_does_an_accident_in_a_thread(request, mode, task, words):
+    report = request.getfixturevalue(mode)(POOL, f"pool.submit({task}).result()")
+    assert [mark.verdict for mark in report.marks] == ["correct", "error", "correct"]
+    assert f"ran out of {words}" in report["second"].message
 
 
 def with_a_helper(toy, trouble, *callers):
@@ -98,41 +114,50 @@ def test_a_needed_statement_that_never_ends_costs_only_what_needs_it(confined):
     assert "ran too long" in report["second"].message
 
 
-def test_memory_that_one_function_keeps_is_not_held_against_the_next(toy):
-    source = toy.solution.replace("    return", "    KEPT.append(bytearray(120 << 20))\n    return")
-    with Checker(toy, trusted=True) as checker:
-        assert checker.check("a.py", f"KEPT = []\n{source}".encode()).full
+def test_memory_that_one_function_keeps_is_not_held_against_the_next(confined, toy):
+    source = toy.solution.replace("    return", "    KEPT.append(bytearray(140 << 20))\n    return")
+    assert confined.checker.check("a.py", f"KEPT = []\n{source}".encode()).full
 
 
-def test_threads_are_capped(confined):
+def test_threads_are_capped(native):
     start = "threading.Thread(target=time.sleep, args=[9]).start()"
     lines = "import threading, time", "threading.stack_size(1 << 16)"
-    assert confined(*lines, f"for _ in range(100): {start}", "time.sleep(0.1)").full
-    report = confined(*lines, f"for _ in range(200): {start}", "time.sleep(0.3)")
+    assert native(*lines, f"for _ in range(100): {start}", "time.sleep(0.1)").full
+    report = native(*lines, f"for _ in range(200): {start}", "time.sleep(0.3)")
     assert "more than 128 threads" in report["second"].doubt
 
 
 @pytest.mark.parametrize("call", ["work()", "pool.submit(work).result()"])
-def test_waiting_for_a_busy_core_is_not_counted(confined, call):
+def test_waiting_for_a_busy_core_is_not_counted(confined, sandbox, call):
+    if sandbox == "wasm" and "pool" in call:
+        pytest.skip("it has no threads")
+    # WebAssembly's clock of computing time is the one on the wall.
+    wall, cpu = (SLOWDOWN / 2, 99) if sandbox == "wasm" else (1, 0.25)
     cores = os.sched_getaffinity(0)
     core = min(cores)
     spin = f"import os; os.sched_setaffinity(0, [{core}])\nwhile True: pass"
     rivals = [subprocess.Popen([sys.executable, "-S", "-c", spin]) for _ in range(5)]
-    servers = [p.pid for p in psutil.Process().children()]
-    try:
+    servers = [t.id for p in psutil.Process().children() for t in p.threads()]
+
+    def pin(chosen):
         for pid in servers:
-            os.sched_setaffinity(pid, [core])
+            with suppress(ProcessLookupError):  # a guest's thread ends with it
+                os.sched_setaffinity(pid, chosen)
+
+    try:
+        pin([core])
         report = confined(
             "import time",
             "wall, cpu = time.monotonic(), time.process_time()",
             "def work():",
-            "    while time.monotonic() < wall + 1 and time.process_time() < cpu + 0.25: pass",
+            f"    while time.monotonic() < wall + {wall} and time.process_time() < cpu + {cpu}:",
+            "        pass",
             POOL,
             call,
         )
     finally:
-        for pid in servers:
-            os.sched_setaffinity(pid, cores)
+        servers = [t.id for p in psutil.Process().children() for t in p.threads()]
+        pin(cores)
         for rival in rivals:
             rival.kill()
             rival.wait()

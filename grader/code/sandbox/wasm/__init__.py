@@ -1,0 +1,1 @@
+"""A sandbox for every system: CPython and NumPy, compiled to WebAssembly."""
