@@ -13,6 +13,7 @@ from backprop_kit.grader.scans.finding.surface import Points
 from backprop_kit.grader.scans.printing import PageCode, parse_code
 
 _ENOUGH_CODES = 3  # of a page's four
+_FAINTEST = 0.7  # a code's ink, as a share of the light on its paper
 
 
 def find_codes(picture: Grey) -> dict[PageCode, Points]:
@@ -26,11 +27,20 @@ def find_codes(picture: Grey) -> dict[PageCode, Points]:
                 at = symbol.position
                 corners = (at.top_left, at.top_right, at.bottom_right, at.bottom_left)
                 points = np.array([(corner.x, corner.y) for corner in corners], float)
-                found.setdefault(code, points * picture.shape[0] / attempt.shape[0])
+                points *= picture.shape[0] / attempt.shape[0]
+                if not _shows_through(picture, points):
+                    found.setdefault(code, points)
         on_each_page = Counter((code.printing, code.page) for code in found)
         if found and min(on_each_page.values()) >= _ENOUGH_CODES:
             break
     return found
+
+
+def _shows_through(picture: Grey, corners: Points) -> bool:
+    """A code that is faint is on the sheet's other side, or on the sheet below."""
+    x, y, width, height = cv2.boundingRect(corners.clip(0).astype(np.int32))
+    dark, light = np.percentile(picture[y : y + height, x : x + width], (5, 95))
+    return bool(dark > _FAINTEST * light)
 
 
 def _attempts(picture: Grey) -> Iterator[Grey]:

@@ -50,8 +50,13 @@ def _page(
     if printing is None or not 1 <= number <= printing.pages:
         loss: Loss = "unknown-printing" if printings.has_issue_of(id) else "other-issue"
         return LostPage(loss, MESSAGES[loss], picture)
-    page = aligned(picture, codes, printing, number, _as_printed(printings, id, number))
-    return page or LostPage("misaligned", MESSAGES["misaligned"], picture, printing, number)
+    blank = _as_printed(printings, id, number)
+    # A front camera gives a mirror image, in which the codes' corners are given anticlockwise.
+    mirrored = {corner: points[[0, 3, 2, 1]] for corner, points in codes.items()}
+    for seen in (codes, mirrored):
+        if page := aligned(picture, seen, printing, number, blank):
+            return page
+    return LostPage("misaligned", MESSAGES["misaligned"], picture, printing, number)
 
 
 def _as_printed(printings: Printings, id: str, number: int) -> Grey:

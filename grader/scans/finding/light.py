@@ -7,8 +7,8 @@ from backprop_kit.grader.scans.finding.pages import Grey
 
 _WIDEST_INK = 36  # points; a dark patch that is wider in both directions is a shadow,
 _DEEPEST_SHADOW = 0.3  # unless it has less than this share of the paper's usual light
-_INK = 190  # lighter than this is the other side showing through
-_LEAST_WRITING = 25  # points, along the strokes' extents
+_INK = 205  # lighter than this is the other side showing through
+_LEAST_WRITING, _MOST_STREAKS = 25, 4000  # their lengths added up, in points
 
 
 def resized(image: Grey, factor: float) -> Grey:
@@ -33,14 +33,18 @@ def evened(image: Grey, scale: float) -> Grey:
 
 
 def is_blank(picture: Grey) -> bool:
-    """Whether a scanned sheet has nothing on it but dust, a scanner's streaks and its own edges."""
-    page = evened(resized(picture, 1200 / max(picture.shape)), scale := 1200 / 842)
-    edge = round(0.03 * max(page.shape))
-    ink = (page[edge:-edge, edge:-edge] < _INK).astype(np.uint8)
-    if not ink.size or ink.mean() > 0.05:
+    """Whether a scanned sheet has only dust, streaks, holes, a staple and its own edges on it."""
+    scale = 1.4
+    ink = evened(resized(picture, scale * 842 / max(picture.shape)), scale) < _INK
+    edge, corner = round(22 * scale), round(55 * scale)
+    ink = ink[edge:-edge, edge:-edge].astype(np.uint8)
+    if not ink.size:
         return False
-    sizes = cv2.connectedComponentsWithStats(ink)[2][1:, 2:]
-    longer, area = sizes[:, :2].max(axis=1) / scale, sizes[:, 2] / scale**2
-    is_streak = (longer > 500) & (area < 2.5 * longer)
-    is_spot = area > 0.6 * longer**2  # dust, or a punched hole
-    return bool(longer[(longer > 4) & ~is_streak & ~is_spot].sum() < _LEAST_WRITING)
+    for turns in range(4):
+        np.rot90(ink, turns)[:corner, :corner] = 0
+    *_, width, height, area = cv2.connectedComponentsWithStats(ink)[2][1:].T
+    shorter, longer = np.sort([width, height], axis=0) / scale
+    is_streak = (shorter < 3) | (longer > 20 * shorter)
+    is_hole = (area > 0.6 * width * height) & (longer < 25)
+    is_ruled = longer[is_streak].sum() > _MOST_STREAKS
+    return not is_ruled and bool(longer[~is_streak & ~is_hole].sum() < _LEAST_WRITING)
