@@ -163,6 +163,10 @@ def read_moodle(path):
         if node.get("type") == "category":
             category = bank.setdefault(node.findtext("category/text"), [])
             continue
+        if node.get("type") == "description":
+            shown = node.find("questiontext")
+            category.append(_with_pictures(Page(shown.findtext("text")), shown))
+            continue
         assert node.get("type") in ("cloze", "essay")
         asked, solved = node.find("questiontext"), node.find("generalfeedback")
         text, gaps = _take_gaps(asked.findtext("text"))

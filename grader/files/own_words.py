@@ -70,6 +70,8 @@ def _tried(text: str) -> Iterator[str]:
             except ValueError as error:
                 formula = " ".join(node.text.split())[:60]
                 raise ValueError(f"cannot set the formula `{formula}`: {error}") from None
+        elif node.tag == "text" and (unclosed := re.search(r"\$\\[a-zA-Z]{2}.{0,40}", node.text)):
+            raise ValueError(f"the formula `{unclosed[0]}` has no closing $ in its paragraph")
         elif node.tag == "text" and (unread := re.search(r"!\[.*?\]\(.*?\)", node.text)):
             raise ValueError(
                 f"cannot read the image `{unread[0][:60]}`; give a file beside this one with its "

@@ -27,9 +27,13 @@ def diagnosis(mark: Mark, locale: Locale | None = None) -> str:
     return _CONTROLS.sub("?", "\n".join(parts).rstrip())
 
 
+def _first_words(mark: Mark) -> str:
+    return mark.written.partition("\n")[0][:30]
+
+
 def report_text(report: Report, locale: Locale) -> str:
     lines = []
-    answers = [f"{m.name} = {m.written[:30]}" if m.written else m.name for m in report.marks]
+    answers = [f"{m.name} = {_first_words(m)}" if m.written else m.name for m in report.marks]
     remarks = [diagnosis(mark, locale) for mark in report.marks]
     weighted = any(mark.max != 1 for mark in report.marks)
     column = max(map(len, answers), default=0)

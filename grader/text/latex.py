@@ -36,7 +36,7 @@ _FOR_THE_CONVERTER = [
     (r"(\\math[a-z]+)\{", r"\1 {"),  # or a single letter would lose its font
     (r"\\(arg|deg|hom)(?![a-zA-Z])", r"\\operatorname{\1}"),
     (r"\\sim(?![a-zA-Z])", "∼"),
-    (r"\\not *=|!=", "≠"),
+    (r"\\not *=", "≠"),
     (":=", "≔"),
     (r"(?=\\tag\b)", r"\\qquad"),
     (r"(\d)\{,\}(?=\d)", r"\1\\text{,}"),
@@ -70,8 +70,8 @@ def portable(latex: str) -> str:
     """The same formula, as MathJax takes it."""
     for pattern, replacement in _PORTABLE:
         latex = re.sub(pattern, replacement, latex)
-    if not re.search(r"\\begin|\\substack|\\text", latex) and r"\\" in latex:
-        lines = "aligned" if "&" in latex else "gathered"
+    if not re.search(r"\\begin|\\substack", latex) and r"\\" in latex:
+        lines = "aligned" if re.search(r"(?<!\\)&", latex) else "gathered"
         return rf"\begin{{{lines}}}{latex}\end{{{lines}}}"
     return latex.strip()
 

@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <quiz identifier="{{ ident }}" xmlns="http://canvas.instructure.com/xsd/cccv1p0">
   <title>{{ title }}</title>
+  <description>{{ text }}</description>
   <quiz_type>assignment</quiz_type>
   <points_possible>{{ points }}</points_possible>
   <allowed_attempts>1</allowed_attempts>

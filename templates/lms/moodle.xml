@@ -8,6 +8,15 @@
     </{{ tag }}>
 {%- endmacro %}
 <quiz>
+{% if instructions %}
+  <question type="category">
+    <category><text>{{ home }}</text></category>
+  </question>
+  <question type="description">
+    <name><text>Instructions</text></name>
+{{ rich("questiontext", instructions) }}
+  </question>
+{% endif %}
 {% for category, questions in categories %}
   <question type="category">
     <category><text>{{ category }}</text></category>

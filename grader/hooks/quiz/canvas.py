@@ -24,6 +24,7 @@ from backprop_kit.grader.hooks.quiz.canvas_limits import (
 from backprop_kit.grader.hooks.quiz.html import QuizText, legal
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.text.blocks import Markdown
 
 VARIANTS = 10
 _TYPES = {
@@ -61,11 +62,16 @@ def export_canvas(
     written = [(group, [_written(item, text) for item in group.items]) for group in groups]
     # Canvas takes a second import with the same identifiers for a new version of the first.
     ident = "q" + sha256(json.encode([items for _, items in written])).hexdigest()[:16]
+    instructions = (
+        text.blocks([Markdown(assignment.instructions, assignment.images)])
+        if assignment.instructions
+        else ""
+    )
     points = sum(pool.points for pool in pools)
     values = {"ident": ident, "title": assignment.title, "points": points}
     files = {
         "imsmanifest.xml": fill("lms/canvas-manifest.xml", **values, pictures=text.files),
-        f"{ident}/assessment_meta.xml": fill("lms/canvas-quiz.xml", **values),
+        f"{ident}/assessment_meta.xml": fill("lms/canvas-quiz.xml", **values, text=instructions),
         f"{ident}/{ident}.xml": fill("lms/canvas-items.xml", **values, groups=written),
     }
     pictures = {f"images/{name}": data for name, data in text.files.items()}

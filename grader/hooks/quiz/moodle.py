@@ -13,7 +13,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.files.saving import write_new
 from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE, QuizLocale, QuizText, inert, legal
-from backprop_kit.grader.hooks.quiz.pools import Pool, draw_quiz, file_at
+from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
 from backprop_kit.grader.render.environment import fill
@@ -48,10 +48,24 @@ def export_moodle(
     pools, remarks = draw_quiz(assignment, "Moodle", count, seed)
     path = file_at(out, f"{assignment.name}-moodle.xml")
     categories = [
-        (_category(assignment, pool), [_question(variant, pool.title) for variant in pool.variants])
+        (
+            _category(assignment.title, f"{pool.number}. {pool.title}"),
+            [_question(variant, pool.title) for variant in pool.variants],
+        )
         for pool in pools
     ]
-    write_new({path: fill("lms/moodle.xml", categories=categories)})
+    instructions = _instructions(assignment)
+    if instructions:
+        remarks.insert(
+            0, f"The instructions are a description, in the category {assignment.title}."
+        )
+    xml = fill(
+        "lms/moodle.xml",
+        categories=categories,
+        instructions=instructions,
+        home=_category(assignment.title),
+    )
+    write_new({path: xml})
     return [
         f"Wrote {path}. It holds the answers, so keep it from students.",
         "Import it into the question bank as Moodle XML. Then add to a quiz one random question "
@@ -65,8 +79,13 @@ def export_moodle(
     ]
 
 
-def _category(assignment: Assignment, pool: Pool) -> str:
-    names = [assignment.title, f"{pool.number}. {pool.title}"]
+def _instructions(assignment: Assignment) -> Text | None:
+    text = QuizText(assignment.locale, _FOLDER)
+    html = text.blocks([Markdown(assignment.instructions, assignment.images)])
+    return _with_files(html, text) if assignment.instructions else None
+
+
+def _category(*names: str) -> str:
     # A slash in a name is doubled, which would be ambiguous at either end.
     return "/".join(["$course$/top", *(legal(n).strip("/").replace("/", "//") for n in names)])
 
@@ -92,7 +111,10 @@ def _text(exercise: Exercise, blocks: list[Block], gaps: Mapping[str, str] = {})
         listed = "".join(f"<li>{text.line(option)}</li>" for _, option in question.choices)
         return f"<ol>{listed}</ol>{gaps[question.name]}"
 
-    html = text.blocks(blocks, slot)
+    return _with_files(text.blocks(blocks, slot), text)
+
+
+def _with_files(html: str, text: QuizText) -> Text:
     return Text(html, {name: b64encode(data).decode() for name, data in text.files.items()})
 
 

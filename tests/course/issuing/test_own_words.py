@@ -86,6 +86,7 @@ def test_an_image_and_a_model_answer_may_be_mended_after_issuing(kit):
         (r"\frac14", r"\frac1", "problems[2]: answer: cannot set"),
         ('"That is a matrix."', r'"$\beta$"', r"options[4].why: \beta has lost its backslash"),
         ('"That is a matrix."', r'"$x \times y$"', r"\times has lost its backslash"),
+        (r"\top x$", r"\top x", "has no closing $"),
         ("logo.svg", "lost.png", "lost.png: there is no such file"),
         ("logo.svg", "own.toml", "is no image"),
         ("logo.svg", "my logo.svg", "put a name with spaces in < >"),

@@ -13,7 +13,8 @@ def export(kit, target, text=OWN):
 
 def test_moodle_gets_maths_images_several_options_and_an_essay(kit):
     assert "You mark problem 2 (open) yourself" in export(kit, "moodle")
-    (cloze,), (essay,) = read_moodle("quiz").values()
+    (instructions,), (cloze,), (essay,) = read_moodle("quiz").values()
+    assert r"$5 and $6. Use \(\hat{y} = W^\top x\)" in instructions.text and instructions.images
     (gap,) = cloze.gaps
     assert SLOPE in cloze.page.text and len(cloze.page.images) == 1
     options = [Page(answer).text for _, answer, _ in gap.alternatives]
@@ -26,7 +27,7 @@ def test_moodle_gets_maths_images_several_options_and_an_essay(kit):
 def test_in_moodle_no_formula_opens_a_gap_and_pictures_stay_out_of_one(kit):
     text = OWN.replace(r"\partial J", r"\text{{1:NUMERICAL:=1} <b>}")
     export(kit, "moodle", text.replace("$(y - d) a$", "![This](logo.svg)"))
-    (cloze,), _ = read_moodle("quiz").values()
+    _, (cloze,), _ = read_moodle("quiz").values()
     (gap,) = cloze.gaps
     assert [answer for _, answer, _ in gap.alternatives] == list("1234")
     assert len(cloze.page.images) == 2 and "b" not in cloze.page.tags
