@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from backprop_kit.grader.core.formula import Real
+from backprop_kit.grader.core.formula import Call, Real, nodes
 from backprop_kit.grader.mistakes.mistake import Mistake
 from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Step
 from backprop_kit.grader.trace.judging import Judge, Judged
@@ -85,15 +85,27 @@ def _idle(judge: Judge, answers: Sequence[Judged], skills: Collection[str]) -> s
         if step.skill in skills:
             copies = list(_inputs(judge, step, figures))
             if not figure.exact:
-                copies += _SIGMOID_OF_NOTHING, *alike[max(at - 1, 0) : at + 1]
-            if judge.graph.free_form:  # where the key itself copies a value, that is the work
-                copies = [c for c in copies if not math.isclose(c.in_the_key, own.in_the_key)]
-            free = [*_CONSTANTS, *copies]
+                copies += alike[max(at - 1, 0) : at + 1]
+            free = [*_CONSTANTS, *copies, *([] if figure.exact else [_SIGMOID_OF_NOTHING])]
+            if judge.graph.free_form:
+                free = _free_in_any_formula(step, own.in_the_key, copies)
             if step.discrete or any(_is_near(figure, own.in_the_key, value) for value in free):
                 idle.add(step)
         if not figure.exact:
             alike.insert(at, own)
     return idle
+
+
+def _free_in_any_formula(step: Step, truth: Real, copies: Iterable[Copyable]) -> list[Copyable]:
+    """An instructor's question may have a skill in one step alone, so chance must not empty it.
+
+    Where the key itself copies a value, that is the work. Only a function gives 1 or a half for
+    nothing. And an answer has to be the free value itself, not just near it.
+    """
+    free = [0, *(c.on_the_sheet for c in copies if not math.isclose(c.in_the_key, truth))]
+    if any(isinstance(node, Call) for node in nodes(step.rule)):
+        free += 1, -1, 0.5
+    return [Copyable(value, truth) for value in free]
 
 
 def _is_near(figure: Figure, truth: Real, other: Copyable) -> bool:

@@ -17,6 +17,7 @@ from backprop_kit.grader.code.expectations import Expectations
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, CodeProblem, load_assignment
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_toml
+from backprop_kit.grader.exercises.custom.kind import Custom
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.html import solution_page
 from backprop_kit.grader.render.sheets import sheet_page
@@ -24,15 +25,27 @@ from backprop_kit.grader.trace.answers import read_answers, write_answers
 from backprop_kit.grader.verify.findings import Finding
 
 PROBE_DRAWS = 3  # each course has probes of its own
+PROVED_VARIANTS = 3  # SymPy is slow, and a wrong formula agrees at next to no point
 HOPELESS = 3  # failed draws in a row, after which the options are to blame
 
 
 def verify_assignment(name: str, variants: int, seed: int) -> Iterator[Finding]:
     assignment = load_assignment(name)
     for index in range(len(assignment.hand)):
-        yield _try_variants(assignment, index, variants, f"verify {seed}")
+        yield (tried := _try_variants(assignment, index, variants, f"verify {seed}"))
+        if not tried.faults:
+            yield from derivatives_of(assignment, index, f"p{index + 1}", seed)
     for n, problem in enumerate(assignment.code, len(assignment.hand) + 1):
         yield _try_code(f"p{n}", problem, f"verify {seed}")
+
+
+def derivatives_of(assignment: Assignment, index: int, label: str, seed: int) -> Iterator[Finding]:
+    """The proof of an instructor's own question. Other kinds need none of their own."""
+    if assignment.hand[index].kind == Custom.kind:
+        from backprop_kit.grader.verify.questions import prove_question
+
+        drawn = (assignment.draw(index, f"verify {seed}", str(n)) for n in range(PROVED_VARIANTS))
+        yield from prove_question(label, [each for each in drawn if isinstance(each, Custom)])
 
 
 def _try_variants(assignment: Assignment, index: int, variants: int, secret: str) -> Finding:
@@ -40,6 +53,7 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
     faults: list[str] = []
     doubts: Counter[str] = Counter()
     shown: set[str] = set()
+    declared: set[str] = set()  # the mistakes that an instructor has added
     drawn: list[str] = []
     for tried in range(1, (1 if problem.fixed else variants) + 1):
         try:
@@ -55,6 +69,8 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
         drawn.append(exercise.code)
         found = exercise.screening()
         shown |= found.shown
+        if isinstance(exercise, Custom):
+            declared |= {mistake.id for _, mistake, _ in exercise.ready.routes.own_mistakes}
         doubts.update(f"{id} can pass for rounding (raise digits)" for id in found.hidden)
         for pairs, why in ((found.confused, "too near (raise digits)"), (found.twins, "the same")):
             doubts.update({f"{' and '.join(sorted(pair))} look {why}" for pair in pairs})
@@ -64,6 +80,9 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
     remarks += [
         f"can't tell apart, in {count} of {len(drawn)}: {doubt}"
         for doubt, count in sorted(doubts.items(), key=lambda item: (-item[1], item[0]))
+    ]
+    remarks += [
+        f"never named: {id}; check its step and its formula" for id in sorted(declared - shown)
     ]
     if len(set(drawn)) < len(drawn):
         remarks.append(f"only {len(set(drawn))} of the {len(drawn)} variants differ")

@@ -58,6 +58,7 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     kind = "custom"
     name = say("Question")
+    about = say("A question of your own, which is marked from its formulas.")
     skills = {
         "values": say("Working out values"),
         "derivatives": say("Finding derivatives"),
@@ -171,15 +172,13 @@ class Custom(Traced, frozen=True, kw_only=True):
         return {name: weight * scale for name, weight in weights.items()}
 
     def points_told(self) -> Inline:
-        by_step: dict[str, list[float]] = {}
-        for name, worth in self.worths().items():
-            by_step.setdefault(self._names[name], []).append(worth)
-        if len({worths[0] for worths in by_step.values()}) == 1:
+        worths, alike = self.worths(), dict[float, list[str]]()
+        for name, worth in worths.items():
+            alike.setdefault(worth, []).append(self._names[name])
+        if len(alike) == 1:
             return super().points_told()
-        titles = {
-            name: self._labels.get(name, self.model.quantities[name].symbol) for name in by_step
-        }
-        return scheme(by_step, titles, ())
+        groups = {", ".join(dict.fromkeys(steps)): [w] * len(steps) for w, steps in alike.items()}
+        return scheme(groups, {steps: steps for steps in groups}, ())
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         marks = super().judge(written)

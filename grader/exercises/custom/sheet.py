@@ -106,7 +106,7 @@ def computation(
         inputs = [names.index(own) for own in _inputs(quantity)]
         gates.append(Gate(label, inputs, value, _written(quantity, gradients)))
     caption = say(
-        "Values go forward (↓), and the derivatives of {result} come back (↑).",
+        "↓ values going forward; ↑ derivatives of {result} coming back",
         result=result.symbol,
     )
     return Computation(gates, caption)

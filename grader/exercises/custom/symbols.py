@@ -76,10 +76,14 @@ def printed(tree: Formula, wholes: Mapping[str, Symbol], known: Mapping[str, Arr
             return f.Product((parts[0], _transposed(parts[1])))
         case f.Call(_, "transpose"):
             return _transposed(parts[0])
+        case f.Call(_, "sum"):
+            return f.Series(parts, "")
         case f.Call(_, "entry"):
             return expand(tree, known).printed()
     return replace(tree, parts=parts)
 
 
 def _transposed(formula: Formula) -> Formula:
+    if isinstance(formula, Symbol) and isinstance(glyph := formula.shown, Glyph):
+        return replace(glyph, above=f"{glyph.above}T")
     return f.Power((formula, Glyph("T")))
