@@ -36,9 +36,7 @@ def speed(name, question):
         cost, drawn = milliseconds(draw, "custom", seed, {"question": question})
         costs["draw"].append(cost)
         variant, key = from_its_file(drawn), drawn.solve()
-        wrong = {
-            name: f"{float(text) + 0.3719 * n:.4f}" for n, (name, text) in enumerate(key.items(), 1)
-        }
+        wrong = {step: f"{float(key[step]) + 0.3719 * n:.4f}" for n, step in enumerate(key, 1)}
         one = dict([list(wrong.items())[seed % len(wrong)]])
         for sheet, answers in (("right", key), ("one wrong", key | one), ("all wrong", wrong)):
             costs[sheet].append(milliseconds(variant.mark, answers)[0])

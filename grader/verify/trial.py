@@ -82,7 +82,7 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
         for doubt, count in sorted(doubts.items(), key=lambda item: (-item[1], item[0]))
     ]
     remarks += [
-        f"never named: {id}; check its step and its formula" for id in sorted(declared - shown)
+        f"never named: {id}; check its formula" for id in sorted(declared - shown)
     ]
     if len(set(drawn)) < len(drawn):
         remarks.append(f"only {len(set(drawn))} of the {len(drawn)} variants differ")

@@ -239,7 +239,9 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     def solution(self) -> list[b.Block]:
         blocks: list[b.Block] = [b.Formulas([self.worked(name) for name in self.workings()])]
-        if self.diagram is not False and 1 < len(gates_of(self.model)) <= MAX_GATES:
+        gates = gates_of(self.model)
+        is_telling = len(gates) <= MAX_GATES and len(self.steps.keys() & gates) > 1
+        if is_telling if self.diagram is None else self.diagram:
             known = {n: self.shown(n, v) for n, v in self.truth.items() if math.isfinite(v)}
             blocks.append(computation(self.model, self.steps, known))
         return blocks

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from backprop_kit.grader.core.formula import Formula, Number, equation
+from backprop_kit.grader.core.formula import Formula, Number, Quotient, Symbol, equation
 from backprop_kit.grader.exercises.custom.arrays import Array
 from backprop_kit.grader.exercises.custom.givens import Entries
 from backprop_kit.grader.exercises.custom.model import NamedArray, QuestionModel
@@ -32,7 +32,7 @@ def given_values(model: QuestionModel, drawn: Mapping[str, Entries]) -> Iterator
         line = equation(given.symbol, Array(given.shape, tuple(map(Number, entries))).printed())
         (arrays if given.shape else numbers).append(line)
     if numbers:
-        yield Paragraph(listed(numbers, ";\u2003"))
+        yield Paragraph(listed(numbers, "\u2003\u2003"))
     if arrays:
         yield Formulas(arrays)
 
@@ -68,11 +68,17 @@ def boxes(
             if len(step.shape) == 2 and len(own) == len(step.entries):
                 rows, width = range(step.shape[0]), step.shape[1]
                 cells = [[n + 1, *own[n * width : (n + 1) * width]] for n in rows]
-                yield Table([step.symbol, *range(1, width + 1)], cells, label or "")  # type: ignore[arg-type]
+                yield Table([_in_one_line(step.symbol), *range(1, width + 1)], cells, label or "")  # type: ignore[arg-type]
             else:
                 if label:
                     yield Paragraph(label)
                 yield Boxes(own)
+
+
+def _in_one_line(symbol: Symbol) -> Inline:
+    """A table's head has no room for a fraction."""
+    shown = symbol.shown
+    return (shown.parts[0], "/", shown.parts[1]) if isinstance(shown, Quotient) else symbol
 
 
 def gates_of(model: QuestionModel) -> list[str]:
