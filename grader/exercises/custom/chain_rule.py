@@ -101,6 +101,10 @@ class Workings:
 
     def _local(self, of: str, by: str) -> Factor:
         symbol = self.derivative(of, by)
-        factors = (factor for path in self.paths.get(symbol.name, []) for factor in path)
-        is_slope = any("slope-omitted" in factor.wrong for factor in factors)
-        return Factor(symbol, {"slope-omitted" if is_slope else "factor-omitted": ONE})
+        mistake = "slope-omitted" if self._has_slope(symbol.name) else "factor-omitted"
+        return Factor(symbol, {mistake: ONE})
+
+    def _has_slope(self, name: str) -> bool:
+        """Whether a derivative passes through a function, and not only sums and products."""
+        paths = (path for own in {name} | self._behind[name] for path in self.paths.get(own, []))
+        return any("slope-omitted" in factor.wrong for path in paths for factor in path)

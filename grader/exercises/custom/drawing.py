@@ -61,10 +61,13 @@ class Prepared:
             if not abs(truth[name]) <= LARGEST and (step := self._step_needing(name)):
                 fault = "is undefined or overflows" if math.isnan(truth[name]) else "is too large"
                 yield f"steps.{step}: it {fault}; mend its formula, or change the givens"
+
+    def check_short_cuts(self, truth: Values) -> None:
+        """One that fails is a fault of the question, and not a reason to draw again."""
         for name, true in self.model.short_cuts.items():
             for own, other in zip(self.model.quantities[name].names, true.names, strict=True):
                 if not math.isclose(truth[own], truth[other], rel_tol=1e-7, abs_tol=1e-9):
-                    yield f"steps.{name}: its formula and equals differ; mend one of them"
+                    raise ValueError(f"steps.{name}: its formula and equals differ; mend one")
 
     def _step_needing(self, name: str) -> str:
         for step in self.model.steps:
@@ -88,6 +91,7 @@ class Prepared:
             if reason := next(self._objections(truth, ask, digits), ""):
                 reasons[reason] += 1
                 continue
+            self.check_short_cuts(truth)
             work = sum(len(graph.wrong_workings(name, ask)) for name in ask) or 1
             most = min(WORK // work, MOST_CANDIDATES)
             candidates.append((self._flaws(truth, ask, digits) if most > 1 else 0, drawn))

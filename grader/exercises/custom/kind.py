@@ -6,10 +6,10 @@ from functools import cached_property
 from random import Random
 from typing import Annotated, Any, Self
 
-from msgspec import Meta, field
+from msgspec import Meta, field, to_builtins
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.formula import Number
+from backprop_kit.grader.core.formula import Number, equation
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.custom.drawing import Drawn, Outline, Prepared, prepared
@@ -22,6 +22,7 @@ from backprop_kit.grader.exercises.custom.question import (
     Wording,
     in_language,
     located,
+    read_steps,
     record_of,
 )
 from backprop_kit.grader.exercises.custom.sheet import (
@@ -36,11 +37,12 @@ from backprop_kit.grader.exercises.custom.wording import check_gaps, filled, men
 from backprop_kit.grader.exercises.exercise import Options
 from backprop_kit.grader.exercises.points import scheme
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.files.records import lower_keys
+from backprop_kit.grader.files.records import choose, lower_keys
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.text import blocks as b
 from backprop_kit.grader.text.translation import Inline, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
+from backprop_kit.grader.trace.answers import plain_name
 from backprop_kit.grader.trace.graph import Graph
 from backprop_kit.grader.trace.marking import mark_trace
 
@@ -74,7 +76,7 @@ class Custom(Traced, frozen=True, kw_only=True):
     written_givens: Annotated[dict[str, Any], Meta(max_length=MAX_NAMES)] = field(
         default_factory=dict, name="givens"
     )
-    steps: Annotated[dict[str, str | StepTable], Meta(min_length=1, max_length=MAX_NAMES)]
+    steps: Annotated[dict[str, Any], Meta(min_length=1, max_length=MAX_NAMES)]
     mistakes: Annotated[tuple[OwnMistake, ...], Meta(max_length=MAX_NAMES)] = ()
 
     @classmethod
@@ -109,7 +111,7 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     @cached_property
     def _tables(self) -> dict[str, StepTable]:
-        return {name: StepTable(s) if isinstance(s, str) else s for name, s in self.steps.items()}
+        return read_steps(self.steps)
 
     @cached_property
     def ready(self) -> Prepared:
@@ -130,8 +132,11 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     def _entries(self, names: Sequence[str] | None) -> tuple[str, ...]:
         """The answers that these names stand for, among which may be whole arrays. None is all."""
-        steps = {name: self.model.quantities[name].names for name in self.steps}
-        return tuple(e for name in names or steps for e in steps.get(name, [name]))
+        known = {plain_name(entry): [entry] for entry in self._names}
+        known |= {plain_name(step): self.model.quantities[step].names for step in self.steps}
+        for name in (name for name in names or () if plain_name(name) not in known):
+            choose(name, self._names, "ask")
+        return tuple(entry for name in names or self.steps for entry in known[plain_name(name)])
 
     def names(self) -> Collection[str]:
         return self._names
@@ -150,7 +155,7 @@ class Custom(Traced, frozen=True, kw_only=True):
         tidy = replace(
             self._with(self.drawn),
             title=in_language(self.title, self.language),
-            steps=self.steps if is_plain else dict(self._tables),
+            steps=self.steps if is_plain else to_builtins(self._tables),
             ask=self.ask if self.ask == () else self._entries(self.ask),
         )
         return Traced.checked(tidy)
@@ -158,6 +163,7 @@ class Custom(Traced, frozen=True, kw_only=True):
     def check(self) -> None:
         for fault in self.ready.faults(self.truth):
             raise ValueError(fault)
+        self.ready.check_short_cuts(self.truth)
         wordings = {f"steps.{name}.label": step.label for name, step in self._tables.items()}
         for where, wording in {"text": self.text, **wordings}.items():
             for text in [wording] if isinstance(wording, str) else wording.values():
@@ -187,6 +193,17 @@ class Custom(Traced, frozen=True, kw_only=True):
             other = mark_trace(afresh, self.truth, written, self.digits, self.locale)
             return max(marks, other, key=_merit)
         return marks
+
+    def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
+        """The formula of a constant derivative would be its answer."""
+        workings = self.model.workings
+        for (of, by), symbol in workings.found.items():
+            if symbol.name == name and of in workings.rules and not self.graph.steps[name].parents:
+                advice = say(
+                    "Differentiate by {name}, and hold all else fixed.", name=workings.symbols[by]
+                )
+                return [advice, equation(workings.symbols[of], workings.rules[of])]
+        return super().hints(name, written)
 
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
         """The instructor's own come first."""

@@ -29,6 +29,16 @@ class OwnMistake(Struct, frozen=True, omit_defaults=True):
     hint: Wording = ""
 
 
+def read_steps(table: Mapping[str, Any]) -> dict[str, StepTable]:
+    steps = {}
+    for name, step in table.items():
+        with located(f"steps.{name}"):
+            if not isinstance(step, str | Mapping):
+                raise ValueError("write a formula in quotes; the question's keys go above [steps]")
+            steps[name] = StepTable(step) if isinstance(step, str) else record_of(step, StepTable)
+    return steps
+
+
 def in_language(wording: str | Mapping[Language, str], language: Language) -> str:
     """The words in this language or, if the file lacks it, in the first that it has."""
     if isinstance(wording, Mapping):

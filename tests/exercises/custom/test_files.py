@@ -156,4 +156,4 @@ def test_an_instructors_letters_stay_in_any_notation():
 
 def test_no_hint_is_the_answer_of_a_constant_derivative():
     exercise = variant({"x": 2}, {"q": "7 * x + 1", "d": "diff(q, x)"})
-    assert not any("= 7" == exercise.locale.text(hint)[-3:] for hint in exercise.hints("d", {}))
+    assert exercise.locale.text(exercise.hints("d", {})[1]) == "q = 7·x + 1"

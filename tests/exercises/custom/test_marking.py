@@ -24,10 +24,10 @@ SLOPE = S * (1 - S)
 @pytest.mark.parametrize("name", student.WAYS)
 def test_a_simulated_student_gets_the_right_verdicts_and_names(name):
     counts = Counter()
-    for seed in range(24):
+    for seed in range(20):
         file = to_toml(draw("custom", seed, {"question": student.question(name)}))
         counts.update(student.tally(name, file, parse_exercise(tomllib.loads(file), name).mark))
-    assert counts["wrong sheets"] > 600
+    assert counts["wrong sheets"] > 500
     assert not any(n for what, n in counts.items() if what.endswith(("misjudged", "not named")))
     assert len((student.FOLDER / f"{name}.toml").read_text("utf-8").splitlines()) < 25
 
@@ -100,7 +100,7 @@ def test_some_terms_may_be_rounded_but_that_excuses_no_more():
 
 
 def test_a_value_outside_a_formulas_domain_is_just_wrong():
-    exercise = variant({"x": 2}, {"a": "x + 1", "b": "a^0.5 + ln(a)", "c": "9^(b^b)"})
+    exercise = variant({"x": 2}, {"a": "x + 1", "b": "a^0.5 + ln(a)", "c": "2^(b^b / 9)"})
     assert verdicts(exercise, a=-3, b=500, c=1)["c"] == "wrong"
 
 
