@@ -76,7 +76,7 @@ export function seatTutor(step) {
 }
 
 export function showDiagram(step, drawing) {
-  if (drawing) document.querySelector("svg.network").outerHTML = drawing;
+  if (drawing) document.querySelector("svg:is(.network, .computation)").outerHTML = drawing;
   const diagram = document.querySelector("svg.network");
   if (!diagram) return;
   diagram.classList.toggle("guiding", Boolean(step?.place));

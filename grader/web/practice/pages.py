@@ -9,6 +9,8 @@ from backprop_kit.grader.render.html import page
 from backprop_kit.grader.text.blocks import (
     Block,
     Bullets,
+    Computation,
+    Formulas,
     Heading,
     Network,
     Paragraph,
@@ -29,6 +31,7 @@ NOTATIONS = {
     "note": say("Reversed: weights are indexed from, to"),
     "nielsen": say("As in Nielsen's book"),
 }
+_SET_APART = (Network, Computation, Plot, Table, Formulas)
 
 
 def home_page(syllabus: Syllabus, language: Language, offers_checker: bool) -> str:
@@ -130,9 +133,9 @@ def _split(sheet: list[Block]) -> tuple[list[Block], list[Block]]:
         start, run = later[0], list(takewhile(_is_given, sheet[later[0] :]))
         end = start + max(n for n, b in enumerate(run, 1) if not isinstance(b, Paragraph))
     else:
-        # The conventions close the givens; without them, the last picture or table does.
+        # The conventions close the givens; without them, the last picture, table or formula does.
         panels = [n for n, b in enumerate(opening, 1) if isinstance(b, Bullets) and b.title]
-        shown = [n for n, b in enumerate(opening, 1) if isinstance(b, Network | Plot | Table)]
+        shown = [n for n, b in enumerate(opening, 1) if isinstance(b, _SET_APART)]
         start, end = 0, max(panels or shown, default=0)
     return sheet[start:end], sheet[:start] + sheet[end:]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.issuing.revision import Revision, open_revision
+from backprop_kit.grader.course.problems import topics
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, kind_called
 from backprop_kit.grader.exercises.exercise import Exercise, Level
-from backprop_kit.grader.files.records import choose, read_toml
+from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.text.notation import Preset
 from backprop_kit.grader.text.translation import Inline, Language, Phrase
 
@@ -81,11 +81,8 @@ class Syllabus:
         if self.revision:
             return _problems(self.revision)
         chapters: dict[str, Chapter] = {kind: KindChapter(kind) for kind in KINDS}
-        for path in built_in().values():
-            if {problem.get("kind") for problem in read_toml(path).get("problems", ())} == {
-                "custom"
-            }:
-                chapters |= _problems(open_revision(path))
+        for path in topics().values():
+            chapters |= _problems(open_revision(path))
         return chapters
 
     def chapter(self, name: str) -> Chapter:

@@ -10,9 +10,9 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report, Verdict
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.html import page
-from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
+from backprop_kit.grader.render.picture import drawn
+from backprop_kit.grader.text.blocks import Block, Computation, Network, Plot, Question
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 from backprop_kit.grader.trace.marking import UNREADABLE
@@ -93,7 +93,7 @@ def reply(exercise: Exercise, work: Attempt) -> Advice:
         locale.text(unopened[0].offer) if unopened else "",
         locale.text(spoken),
         locale.text(opened[-1].spoken) if opened else "",
-        _diagram(exercise, question, marks),
+        _diagram(exercise, question, report, marks),
         locale.text(say("{right} of {all} right", right=right, all=len(questions))),
         report.full,
     )
@@ -143,8 +143,13 @@ def _pictures(exercise: Exercise, report: Report) -> list[Block]:
     return [b for b in exercise.feedback(report) if isinstance(b, Plot) and b not in sheet]
 
 
-def _diagram(exercise: Exercise, question: Question, marks: Mapping[str, Mark]) -> str:
+def _diagram(
+    exercise: Exercise, question: Question, report: Report, marks: Mapping[str, Mark]
+) -> str:
     for block in exercise.sheet():
         if isinstance(block, Network):
-            return str(network_svg(filled(block, exercise, question, marks), exercise.locale))
+            return drawn(filled(block, exercise, question, marks), exercise.locale).svg
+        if isinstance(block, Computation):
+            own = next(b for b in exercise.feedback(report) if isinstance(b, Computation))
+            return drawn(own, exercise.locale).svg
     return ""

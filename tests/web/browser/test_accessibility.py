@@ -1,9 +1,13 @@
+from urllib.parse import urlencode
+
 import pytest
-from at_the_page import FITS, PHONE, answer, open_problem, solve
+from at_the_page import FITS, PHONE, answer, cut_off, open_problem, solve
 from playwright.sync_api import expect
 
 from backprop_kit.grader.exercises.catalogue import KINDS
+from backprop_kit.grader.web.practice.checker import SAMPLE
 from backprop_kit.grader.web.practice.link import Link
+from backprop_kit.grader.web.practice.syllabus import SYLLABUS
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -16,8 +20,30 @@ def test_every_kind_is_accessible_and_fits_a_phone(page, server, violations, kin
     expect(page.locator(".hints")).to_be_visible()
     assert violations(page) == {}
     assert page.evaluate(FITS)
-    open_problem(page, server, Link(kind, 7, "hard", language="ru"))
-    assert page.evaluate(FITS)
+
+
+@pytest.mark.parametrize(("n", "kind"), list(enumerate(SYLLABUS.chapters)))
+def test_nothing_is_cut_off_on_a_phone(page, server, n, kind):
+    page.set_viewport_size(PHONE)
+    link = Link(kind, 845755, "hard", language=("el", "ru")[n % 2])
+    exercise = open_problem(page, server, link)
+    key = exercise.solve()
+    name = max(key, key=lambda name: len(str(exercise.hints(name, key))))
+    work = {"typed": key, "answers": key | {name: ""}, "hints": dict.fromkeys(key, 9), "step": name}
+    store = "([key, work]) => localStorage.setItem(key, JSON.stringify(work))"
+    page.evaluate(store, [f"backprop-kit practice {link.key}", work])
+    page.reload()
+    expect(page.locator(".hints")).to_be_visible()
+    assert cut_off(page) == []
+    page.goto(f"{server.url}solution?{link.query()}")
+    assert cut_off(page) == []
+
+
+def test_the_checkers_diagram_shows_a_long_target_and_input_whole(page, server):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{server.checker}&{urlencode(SAMPLE | {'d1': '0.99', 'x1': '-0.125'})}")
+    expect(page.locator("svg.network")).to_contain_text("0.99")
+    assert not [part for part in cut_off(page) if not part.startswith("INPUT")]
 
 
 def test_the_other_practice_pages_are_accessible(page, server, violations):

@@ -12,8 +12,8 @@ def client():
 
 @pytest.fixture(scope="session")
 def step(client):
-    def ask(link, name, answers=None, hints=0):
-        work = {"step": name, "answers": answers or {}, "hints": hints}
+    def ask(link, name, answers=None, hints=0, changes=()):
+        work = {"step": name, "answers": answers or {}, "hints": hints, "changes": changes}
         response = client.post(f"/step?{link.query()}", json=work)
         assert response.status_code == 200, response.text
         return response.json()

@@ -43,6 +43,18 @@ def test_other_figures_are_checked_by_name():
     assert "20 of 24 figures hold" in response.text and "factor-two" in response.text
 
 
+def test_the_summary_gives_each_true_value_to_the_digits_typed():
+    # The slides' output is 0.6902834929 and their second hidden one 0.6637386974.
+    others = "J = 0.149780761\ngrad2_1_2 = 0.5555\nslope2_1 = 0"
+    table = re.search('id="true-values".*?</table>', visit(SAMPLE | {"others": others}).text, re.S)
+    rows = re.findall(r"<code>(\w+)</code></th><td>.*?</td><td>(.*?)</td>", table[0])
+    true = {name: re.sub("<[^>]+>", "", value) for name, value in rows}
+    y, a = 0.6902834929, 0.6637386974
+    assert true["J"] == f"{(y - 0.5) ** 2 / 2:.9f}" and true["slope2_1"] == "0.21"
+    assert true["grad2_1_2"] == f"{(y - 0.5) * y * (1 - y) * a:.4f}"
+    assert true["delta1_1"] == "−0.002654" and "u1_1" not in true
+
+
 def test_a_new_shape_keeps_what_was_typed():
     response = visit(SAMPLE | {"shape": "3-2-1", "reshape": ""})
     assert response.status_code == 200

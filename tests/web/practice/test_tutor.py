@@ -69,6 +69,45 @@ def test_the_slides_mistake_is_named_and_followed_through(step):
     }
 
 
+@pytest.mark.parametrize("slip", ["slope-omitted", "sign-flipped"])
+def test_what_rests_on_a_mended_delta_says_so_until_it_is_worked_again(step, slip):
+    key = problem_at(BACKPROP).solve()
+    trace = Student(to_table(problem_at(BACKPROP)), slip=slip).trace()
+    answers = {name: trace[name] for name in key} | {"w1_2_2": "7.1234"}
+    changes = []
+
+    def mend(name):
+        changes.append([name, answers[name]])
+        answers[name] = key[name]
+        notes = step(BACKPROP, name, answers, changes=changes)["notes"]
+        return {name: note["text"] for name, note in notes.items() if "old" in note["text"]}
+
+    assert mend("delta2_1")["w2_1_1"] == "✗ uses the old δ₁(2)"
+    resting = mend("delta1_1")
+    assert (resting["w2_1_2"], resting["w1_1_1"]) == (
+        "✗ uses the old δ₁(2)",
+        "✗ uses the old δ₁(1)",
+    )
+    assert "w1_2_2" not in resting and "w2_1_1" not in mend("w2_1_1")
+    told = step(BACKPROP, "w2_1_2", answers, changes=changes)
+    assert "old value of δ₁(2)" in told["advice"] and "arithmetic" not in told["advice"]
+    assert not told["notes"]["w2_1_2"]["stumble"] and not told["notes"]["w2_1_2"]["mistakes"]
+
+
+def test_a_mistake_that_is_one_of_several_is_not_given_to_the_record(step):
+    link = Link("perceptron", 1)
+    exercise = problem_at(link)
+    name, text = next(
+        (name, wrong.text)
+        for name in exercise.ask
+        for wrong in exercise.wrong_answers(name)
+        if len(exercise.mark({name: wrong.text})[name].mistakes) > 1
+    )
+    told = step(link, name, {name: text})
+    assert told["notes"][name]["mistakes"] == [] and told["notes"][name]["stumble"]
+    assert "</span> or <span" in told["advice"]
+
+
 def test_hints_come_in_stages_and_only_the_last_holds_the_answer(step):
     answer = problem_at(BACKPROP).solve()["a1_1"]
     stages = [step(BACKPROP, "a1_1", {"u1_1": "0.1234"}, hints) for hints in range(4)]
