@@ -86,7 +86,7 @@ def test_the_key_outlives_the_questions_file(kit, question):
 
 @pytest.mark.parametrize("system", ["moodle", "canvas"])
 def test_a_question_goes_into_a_quiz(kit, question, system):
-    result = kit("export", question, "--to", system, "--out", "quiz", "--variants", 3)
+    result = kit("export", question, "--to", system, "--out", "quiz", "--count", 3)
     assert result.exit_code == 0
     assert "Left out" not in result.output
 

@@ -81,12 +81,15 @@ def _factors(node: f.Compound, n: int) -> Path:
             mistake = "sum-not-mean" if isinstance(node, Average) else left_out(bottom)
             return (Factor(ONE / bottom, {mistake: ONE}),)
         case f.Quotient((top, bottom)):
-            squared = Factor(ONE / f.RealPower((bottom, TWO)), {"square-omitted": ONE / bottom})
-            return _MINUS, _plain(top), squared
+            wrong = {"slope-omitted": ONE, "square-omitted": -(ONE / bottom)}
+            return _plain(top), Factor(-(ONE / f.RealPower((bottom, TWO))), wrong)
         case f.Power((base, exponent)) if n == 0:
-            mistake = "factor-two" if exponent == TWO else "power-rule"
-            lowered = Factor(_lowered(base, exponent), {"slope-omitted": ONE})
-            return Factor(exponent, {mistake: ONE}), lowered
+            lowered = _lowered(base, exponent)
+            wrong = {
+                "slope-omitted": ONE,
+                "factor-two" if exponent == TWO else "power-rule": lowered,
+            }
+            return (Factor(exponent * lowered, wrong),)
         case f.Power((base, _)):
             return _slope(node, node), _plain(call("ln", base))
         case f.Call(parts, "max" | "min" as name):
@@ -159,6 +162,8 @@ def _product(factors: Iterable[Formula]) -> Formula:
             negative, factor = not negative, factor.parts[0]
         if isinstance(factor, f.Quotient) and factor.parts[0] is ONE:
             bottoms.append(factor.parts[1])
+        elif isinstance(factor, f.Product) and isinstance(factor.parts[0], Number):
+            tops += factor.parts
         else:
             tops.append(factor)
     top, bottom = (

@@ -38,6 +38,7 @@ class Outline(Struct, frozen=True):
     mistakes: tuple[OwnMistake, ...]
     condition: str
     language: Language
+    tiny: list[str]  # the givens that are too small to count
 
 
 class Prepared:
@@ -45,7 +46,7 @@ class Prepared:
         self.model = model_of(outline.shapes, outline.steps, outline.mistakes)
         with located("condition"):
             self.condition = read_condition(outline.condition, self.model)
-        self.routes = Routes(self.model, outline.language)
+        self.routes = Routes(self.model, outline.language, outline.tiny)
 
     def numbers(self, drawn: Drawn) -> dict[str, float]:
         """The givens, entry by entry."""

@@ -14,6 +14,7 @@ from backprop_kit.grader.exercises.custom.arrays import Shape, places
 from backprop_kit.grader.exercises.custom.question import located, record_of
 
 Entries = tuple[float, ...]  # row by row
+TINY = 1e-5
 MAX_CHOICES = 1000
 MOST_IN_A_RANGE = 10**12
 
@@ -41,6 +42,12 @@ class Given:
     @property
     def varies(self) -> bool:
         return (self.among.length if isinstance(self.among, Grid) else len(self.among)) > 1
+
+    @property
+    def is_tiny(self) -> bool:
+        """As the ε is that guards a division."""
+        among = [] if isinstance(self.among, Grid) or self.shape else self.among
+        return bool(among) and all(0 < entries[0] <= TINY for entries in among)
 
     def draw(self, rng: Random) -> Entries:
         size = math.prod(self.shape)

@@ -1,6 +1,6 @@
 """A question's model as the graph of steps that is marked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -25,8 +25,8 @@ class Routes:
     the same, but after a wrong `a` they part, and each has followed through.
     """
 
-    def __init__(self, model: QuestionModel, language: Language) -> None:
-        self.model = model
+    def __init__(self, model: QuestionModel, language: Language, tiny: Collection[str]) -> None:
+        self.model, self._tiny = model, tiny
         self._homes = {
             name: (quantity, n)
             for quantity in model.quantities.values()
@@ -95,7 +95,7 @@ class Routes:
             edits += ((id, rules.entries[n]) for id, rules in self._whole_edits(quantity))
         edits = [(id, _reusing(edited, values)) for id, edited in edits]
         edits += mistakes.mixed_up(rule, self.model.arrays, is_derivative=bool(paths))
-        return mistakes.wrong_rules(rule, own, edits)
+        return mistakes.wrong_rules(rule, own, edits, self._tiny)
 
     def _whole_edits(self, quantity: NamedArray) -> list[tuple[str, Array]]:
         """What mistakes make of all the entries of a step at once."""

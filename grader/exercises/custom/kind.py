@@ -116,7 +116,9 @@ class Custom(Traced, frozen=True, kw_only=True):
     @cached_property
     def ready(self) -> Prepared:
         shapes = {name: given.shape for name, given in self.ranges.items()}
-        return prepared(Outline(shapes, self._tables, self.mistakes, self.condition, self.language))
+        tiny = [name for name, given in self.ranges.items() if given.is_tiny]
+        formulas = self._tables, self.mistakes, self.condition
+        return prepared(Outline(shapes, *formulas, self.language, tiny))
 
     @property
     def model(self) -> QuestionModel:

@@ -195,16 +195,19 @@ def _changed(parts: tuple[Formula, ...], n: int, *new: Formula) -> tuple[Formula
 
 
 def wrong_rules(
-    rule: Formula, own: Collection[WrongRule], edits: Iterable[Edit]
+    rule: Formula, own: Collection[WrongRule], edits: Iterable[Edit], tiny: Collection[str]
 ) -> list[WrongRule]:
-    """The instructor's own, and then each edit that differs from the rule and from all before."""
+    """The instructor's own, and then each edit that differs from the rule and from all before.
+
+    `tiny` are the givens that only guard a division, so that it is no mistake to leave them out.
+    """
     found, ways = list(own), Counter[str]()
-    seen = [_results(formula) for formula in (rule, *(wrong.rule for wrong in own))]
+    seen = [_results(formula, tiny) for formula in (rule, *(wrong.rule for wrong in own))]
     for id, edited in sorted(edits, key=lambda edit: RANKS[GENERAL[edit[0]]]):
         ways[id] += 1
         if len(found) >= MAX_EDITS:
             break
-        results = _results(edited)
+        results = _results(edited, tiny)
         if not any(all(map(_agree, results, other)) for other in seen):
             seen.append(results)
             found.append(WrongRule(GENERAL[id], edited, ways[id]))
@@ -212,13 +215,15 @@ def wrong_rules(
 
 
 def _agree(one: float, other: float) -> bool:
-    """Loosely, since it is no mistake to leave out the ε that guards a division."""
     return math.isclose(one, other, rel_tol=1e-4) or (math.isnan(one) and math.isnan(other))
 
 
-def _results(formula: Formula) -> list[float]:
+def _results(formula: Formula, tiny: Collection[str]) -> list[float]:
     """A formula's values at a few points, which show it equal to another of any form."""
-    points = {name: _trial_values(name) for name in names_in(formula)}
+    points = {
+        name: [1e-9] * _TRIALS if name in tiny else _trial_values(name)
+        for name in names_in(formula)
+    }
     results = []
     for n in range(_TRIALS):
         try:
