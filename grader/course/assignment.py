@@ -152,9 +152,15 @@ def _with_images(variant: Exercise, images: Sequence[dict[str, str]]) -> Exercis
 
 
 def load_assignment(
-    name_or_path: str | Path, language: str | None = None, notation: str | None = None
+    name_or_path: str | Path,
+    language: str | None = None,
+    notation: str | None = None,
+    handouts: bool = True,
 ) -> Assignment:
-    """A built-in assignment, a file or its folder. `language` and `notation` replace its own."""
+    """A built-in assignment, a file or its folder. `language` and `notation` replace its own.
+
+    Whoever only marks code can do without the images of its `handouts`.
+    """
     path = locate(str(name_or_path), Path())
     name = path.resolve().parent.name if path.name == FILE_NAME else path.stem
     table = read_toml(path)
@@ -181,7 +187,7 @@ def load_assignment(
     except ValueError as error:
         raise KitError(f"{path}: {error}") from None
     problems = [
-        read_problem(problem, path.parent, locale, f"{path}: problems[{n}]")
+        read_problem(problem, path.parent, locale, f"{path}: problems[{n}]", handouts)
         for n, problem in enumerate(written.problems, 1)
     ]
     hand = [problem for problem in problems if isinstance(problem, HandProblem)]

@@ -37,14 +37,15 @@ class PortableCode(Struct, frozen=True):
     images: dict[str, str] = {}  # of its handout
 
     @classmethod
-    def of(cls, code: CodeAssignment) -> "PortableCode":
+    def of(cls, code: CodeAssignment, handouts: bool = True) -> "PortableCode":
+        """Without `handouts`, it serves for marking alone, which no fault in a handout holds up."""
         if code.name in BUILT_IN and code.path == load_code_assignment(code.name).path:
             return cls(code.name)
         texts = {
             SETTINGS if path == code.path else path.name: read_text(path) for path in code.files
         }
         images: dict[str, str] = {}
-        for block in code.handout():
+        for block in code.handout() if handouts else ():
             if isinstance(block, Markdown):
                 images |= images_of({"text": block.source}, code.folder, f"{code.folder}: handout")
         return cls(code.name, texts, images)

@@ -96,7 +96,7 @@ def _kind_of(table: dict[str, Any]) -> str:
 
 
 def read_problem(
-    written: ProblemTable, beside: Path, locale: Locale, where: str
+    written: ProblemTable, beside: Path, locale: Locale, where: str, handouts: bool
 ) -> HandProblem | CodeProblem:
     if sum(map(bool, (written.kind, written.exercise, written.code))) != 1:
         raise KitError(f'{where}: give one of kind, exercise and code, as in kind = "backprop"')
@@ -113,7 +113,7 @@ def read_problem(
         code = load_code_assignment(locate(written.code, beside))
         points = written.points or sum(code.points.values())
         title = written.title or locale.text(code.heading())
-        return CodeProblem(PortableCode.of(code), points, title)
+        return CodeProblem(PortableCode.of(code, handouts), points, title)
     if written.exercise or _kind_of(table) == "open":
         exercise = catalogue.parse_exercise(written.options | table, source)
         if isinstance(exercise, Paper):

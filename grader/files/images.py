@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 LARGEST_FILE, MOST_PIXELS = 25_000_000, 80_000_000
 LONGEST_SIDE = 1600  # pixels; a larger image is scaled down
-_SCREEN_DPI = 96
+_SCREEN_DPI, _SVG_DPI = 96, 288
 _LARGEST_PNG = 500_000  # bytes; a larger one is a photograph, which JPEG suits better
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _DATA_URI = re.compile(r"data:image/(png|jpeg);base64,([\w+/]+=*)", re.ASCII)
@@ -93,18 +93,20 @@ def _drawn(svg: bytes) -> bytes:
     """An SVG file as PNG. It is drawn in an empty folder, so it can link to no other file."""
     import typst
 
+    # Typst takes a pixel for a point, which is a third larger.
     source = f"""
         #set page(width: auto, height: auto, margin: 0pt)
         #context {{
           let size = measure(image("image.svg"))
-          let scale = calc.min(0.75, {LONGEST_SIDE / 4}pt / calc.max(size.width, size.height))
+          let longest = calc.max(size.width, size.height)
+          let scale = calc.min(0.75, {LONGEST_SIDE / _SVG_DPI}in / longest)
           image("image.svg", width: size.width * scale)
         }}"""
     with TemporaryDirectory(prefix="backprop-kit-") as folder:
         Path(folder, "image.svg").write_bytes(svg)
         try:
-            png = typst.compile(source.encode(), root=folder, format="png", ppi=288)
+            png = typst.Compiler(source.encode(), root=folder).compile(format="png", ppi=_SVG_DPI)
         except typst.TypstError as error:
             raise ValueError(f"it cannot be drawn ({error}); save it as PNG") from None
     assert isinstance(png, bytes)
-    return _saved(Image.open(BytesIO(png)), "png", 288)
+    return _saved(Image.open(BytesIO(png)), "png", _SVG_DPI)

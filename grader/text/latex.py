@@ -37,6 +37,7 @@ _FOR_THE_CONVERTER = [
     (r"\\(arg|deg|hom)(?![a-zA-Z])", r"\\operatorname{\1}"),
     (r"\\sim(?![a-zA-Z])", "∼"),
     (r"\\not *=", "≠"),
+    (r"\\(?:nonumber|notag|hfill)(?![a-zA-Z])", ""),
     (":=", "≔"),
     (r"(?=\\tag\b)", r"\\qquad"),
     (r"(\d)\{,\}(?=\d)", r"\1\\text{,}"),
@@ -48,7 +49,7 @@ _NOT_MATHS = (
 _CHILDREN = dict.fromkeys(["mfrac", "mroot", "msub", "msup", "munder", "mover"], 2)
 _CHILDREN |= {"msubsup": 3, "munderover": 3}
 _OTHERS = ("msqrt", "mtable", "mtr", "mtd", "mspace", "mphantom", "menclose")
-_EM = r"\d(?:\.\d+)?em"
+_LENGTH = r"\d\d?(?:\.\d+)?(?:em|pt|mm|cm)"
 _KEPT = {
     "mathvariant": "[a-z-]+",
     "mathcolor": "[a-zA-Z]+",
@@ -56,9 +57,9 @@ _KEPT = {
     "columnalign": "left|right",
     "linethickness": "0",
     "scriptlevel": "[0-2]",
-    "width": _EM,
-    "minsize": _EM,
-    "maxsize": _EM,
+    "width": _LENGTH,
+    "minsize": _LENGTH,
+    "maxsize": _LENGTH,
     **dict.fromkeys(["columnlines", "rowlines"], "[a-z ]+"),
     **dict.fromkeys(["displaystyle", "stretchy", "movablelimits"], "true|false"),
 }
@@ -149,7 +150,7 @@ def _rebuilt(element: Element, display: bool, depth: int) -> Element:
         for name, value in element.attrib.items()
         if name in _KEPT and re.fullmatch(_KEPT[name], value)
     }
-    if element.tag in TOKENS:
+    if element.tag in TOKENS and not len(element):  # \mathop and its like hold other tokens
         return _token(element, kept)
     tag = element.tag if element.tag in (*_CHILDREN, *_OTHERS) else "mrow"
     children = [_rebuilt(child, display, depth + 1) for child in element]

@@ -22,6 +22,7 @@ LECTURE = {
     r"\left. \frac12 \right|_{w} \bigl( x \bigr) \big\| z \big\|": "12|w(x)‖z‖",
     r"\operatorname*{arg\,max}_k \arg\min_j \sum_{i=1}^n \log p": "argmaxkargminj∑i=1nlogp",
     r"X \in \mathbb{R}^{n \times d}, x \sim \mathcal N": "X∈Rn×d,x∼N",
+    r"\mathop{\mathbb{E}}_x a \mathbin{\odot} b": "Exa⊙b",
     r"\begin{array}{c|c} 1 & 2 \\ \hline 3 & 4 \end{array}": "1234",
     r'\text{<b>#read("a") &lt; σφ ош} #eval("b")': '<b>#read("a")&lt;σφош#eval("b")',
 }

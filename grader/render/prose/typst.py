@@ -99,4 +99,5 @@ def _image(image: Illustration) -> str:
     shown = (
         f'image(bytes({quoted(svg)}), format: "svg", width: calc.min({width:.1f}pt, room.width))'
     )
-    return f"box(layout(room => {shown}))"
+    # Standing on its line, it would seem to belong to the question above.
+    return f"box(baseline: 100% - 0.7em, layout(room => {shown}))"
