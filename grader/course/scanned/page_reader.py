@@ -3,9 +3,11 @@
 import hashlib
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import cv2
 from msgspec import msgpack
@@ -28,7 +30,6 @@ QUALITY = 55
 
 class PageReader:
     def __init__(self, printings: Printings, out: Path) -> None:
-        cv2.setNumThreads(1)  # the workers already fill the cores
         self.printings, self.out = printings, out
         self._open: dict[Path, Scan] = {}
         self._stack = ExitStack()
@@ -64,6 +65,17 @@ class PageReader:
         if isinstance(page, Page) and not inks_path(self.out, id).exists():
             _save(inks_path(self.out, id), msgpack.encode(PageInks(read_inks(page), _crops(page))))
         return replace(found, id=id)
+
+
+def use_one_thread() -> None:
+    """The workers already fill the cores."""
+    cv2.setNumThreads(1)
+
+
+def tool(task: str, printings: Printings, out: Path) -> Callable[[Any], Any]:
+    use_one_thread()
+    reader = PageReader(printings, out)
+    return reader.count if task == "count" else reader.read
 
 
 def _crops(page: Page) -> dict[str, bytes]:

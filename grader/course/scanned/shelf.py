@@ -56,8 +56,9 @@ class Shelf:
         with TemporaryDirectory(prefix="backprop-kit-") as scratch:
             scans = dict(pair for f in distinct for pair in self._unfinished(f, Path(scratch)))
             try:
-                self._count(scans, workers)
-                self._read_pages(scans, workers, progress)
+                if scans:
+                    self._count(scans, workers)
+                    self._read_pages(scans, workers, progress)
             except ImportError:
                 for digest, scan in scans.values():
                     scan.fault = NEEDS_EXTRA
@@ -94,9 +95,7 @@ class Shelf:
 
     def _count(self, scans: dict[Path, tuple[str, ScanListing]], workers: int | None) -> None:
         unopened = [path for path, (_, scan) in scans.items() if scan.fault]
-        for path, count in spread(
-            partial(_tool, "count", self.printings, self.out), unopened, workers
-        ):
+        for path, count in spread(_maker("count", self.printings, self.out), unopened, workers):
             digest, scan = scans[path]
             if isinstance(count, int) and count:
                 scan.pictures, scan.fault = scan.pictures or [None] * count, ""
@@ -115,7 +114,7 @@ class Shelf:
         ]
         if jobs:
             progress(0, len(jobs))
-        make, saved = partial(_tool, "read", self.printings, self.out), time.monotonic()
+        make, saved = _maker("read", self.printings, self.out), time.monotonic()
         for (path, index), pages in spread(make, jobs, workers, most=2):
             digest, scan = scans[path]
             scan.pictures[index] = pages or [FoundPage(loss="unreadable", message=CRASHED)]
@@ -177,9 +176,9 @@ def _is_zip(file: KeptFile) -> bool:
     return file.path.lower().endswith(".zip")
 
 
-def _tool(task: str, printings: Printings, out: Path) -> Callable[[Any], Any]:
-    """Only a worker imports the image libraries."""
-    from backprop_kit.grader.course.scanned.page_reader import PageReader
+def _maker(task: str, printings: Printings, out: Path) -> Callable[[], Callable[[Any], Any]]:
+    """The image libraries are imported only now that there is something to read."""
+    from backprop_kit.grader.course.scanned import page_reader
 
-    reader = PageReader(printings, out)
-    return reader.count if task == "count" else reader.read
+    page_reader.use_one_thread()  # before any fork, or a worker would wait for threads it lacks
+    return partial(page_reader.tool, task, printings, out)
