@@ -58,7 +58,7 @@ def open_course(
         and str(source) not in built_in()
     ):
         raise KitError(f"{source}: there is no key in it; give the folder that `issue` wrote.")
-    assignment = load_assignment(source, language, notation)
+    assignment = load_assignment(source, language, notation, handouts=False)
     if assignment.varies:
         raise KitError(
             f"{source} gives each student their own numbers, so grading needs its key: "
