@@ -40,7 +40,7 @@ def report_text(report: Report, locale: Locale) -> str:
     for n, (mark, answer) in enumerate(zip(report.marks, answers, strict=True)):
         sign, word = VERDICTS[mark.verdict]
         lines.append(f"{sign} {answer:{column}}  {locale.text(word)}")
-        if weighted and not mark.full:
+        if weighted and not mark.full and mark.verdict != "open":
             lines[-1] += f" ({locale.text(round(mark.score - mark.max, 2))})"
         if mark.read and mark.read != mark.written and not read_number(mark.written):
             lines.append("    " + locale.text(say("Read as {formula}", formula=mark.read)))
