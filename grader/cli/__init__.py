@@ -10,7 +10,7 @@ import click
 from backprop_kit.grader.core.errors import KitError
 
 COMMANDS = ["demo", "list", "generate", "solve", "check", "new", "issue", "grade"]
-COMMANDS += ["export", "practice", "verify"]
+COMMANDS += ["review", "export", "practice", "verify"]
 
 
 class Refusal(click.ClickException):

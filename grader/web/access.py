@@ -34,6 +34,11 @@ def looks_local(request: Request) -> bool:
     )
 
 
+def is_from_own_page(request: Request) -> bool:
+    """A browser names the origin of every POST. Another port of this machine is another origin."""
+    return request.headers.get("origin") == f"http://{request.headers.get('host')}"
+
+
 def holds_key(request: Request, key: str) -> bool:
     """A proxy need not announce itself, so looking local is not enough."""
     offered = request.query_params.get("key", ""), request.cookies.get(_cookie(request), "")

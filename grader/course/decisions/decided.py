@@ -78,7 +78,7 @@ def decided_flags(journal: Journal) -> dict[str, Decision]:
 
 def _bears_on(matter: Matter, names: Collection[str]) -> bool:
     about = matter.name.partition(":")[0].casefold()
-    if not names or not about:
+    if not names or about in ("", "late"):
         return True
     full = [_with_problem(name.casefold()) for name in names]
     return any(name == _with_problem(about) or name.startswith(f"{about}_") for name in full)

@@ -1,0 +1,1 @@
+"""The markers' desk: local pages for all that needs a person."""

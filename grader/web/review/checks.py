@@ -1,0 +1,87 @@
+"""A decision is refused unless grading can use it, and it would have an effect."""
+
+from msgspec.structs import replace
+
+from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.core.numbers import read_number
+from backprop_kit.grader.course.decisions.records import Decision
+from backprop_kit.grader.course.grading.overrides import (
+    DAYS_LATE,
+    MOST_DAYS,
+    MOST_WITH_BONUS,
+    OVERRIDES,
+    OWNERS,
+    SET_ASIDE,
+    TOTAL,
+)
+from backprop_kit.grader.files.saving import figure
+from backprop_kit.grader.web.review.answers import problems_of
+from backprop_kit.grader.web.review.desk import Desk
+
+ILLEGIBLE = "?"
+LONGEST_TEXT = 5000
+WORDS = {"doubt": ("accepted",), "flag": ("cleared", "upheld")}
+
+
+def checked(desk: Desk, decision: Decision) -> Decision:
+    """With its value in the form in which it is kept."""
+    matter, value = decision.matter, decision.value
+    if max(len(value or ""), len(decision.comment)) > LONGEST_TEXT:
+        raise KitError(f"A text may have up to {LONGEST_TEXT} characters.")
+    if matter.sort not in ("owner", "flag"):
+        desk.check_student(matter.student)
+    elif matter.student:
+        raise KitError("An owner or a flag is not one student's matter.")
+    if value is None:
+        return decision
+    if matter.sort == "answer":
+        _check_answer(desk, matter.student, matter.name, value)
+    elif matter.sort == "points" and value:
+        value = _points(desk, matter.student, matter.name, value)
+    elif matter.sort == "owner":
+        _check_owner(desk, matter.name, value)
+    elif matter.sort in WORDS and value not in WORDS[matter.sort]:
+        raise KitError(f"A {matter.sort} can only be {' or '.join(WORDS[matter.sort])}.")
+    return replace(decision, value=value)
+
+
+def set_in_table(desk: Desk, student: str) -> set[str]:
+    """What overrides.csv sets of a student's marks. It wins over the desk."""
+    names = {each.problem for each in desk.results.table_overrides(student) if each.sets}
+    answers = (answer for problem in problems_of(desk, student) for answer in problem.answers)
+    return names | {
+        answer.mark_name
+        for answer in answers
+        if names & {answer.mark_name.lower(), answer.mark_name.lower().partition("_")[2]}
+    }
+
+
+def _check_answer(desk: Desk, student: str, name: str, text: str) -> None:
+    variant = desk.variant(student)
+    questions = {question.name: question for question in variant.questions} if variant else {}
+    if name not in questions:
+        raise KitError(f"{student} has no answer called {name[:60]}.")
+    if questions[name].form == "number" and text not in ("", ILLEGIBLE) and not read_number(text):
+        raise KitError(f"That is not a number. Type {ILLEGIBLE} if none can be read.")
+
+
+def _points(desk: Desk, student: str, name: str, text: str) -> str:
+    problems = problems_of(desk, student)
+    limits: dict[str, float] = {p.label: MOST_WITH_BONUS * p.most for p in problems}
+    limits |= {TOTAL: sum(limits.values()), DAYS_LATE: MOST_DAYS}
+    limits |= {a.mark_name: a.most for problem in problems for a in problem.answers}
+    if name not in limits:
+        raise KitError(f"{student} has no mark called {name[:60]}.")
+    if name in set_in_table(desk, student):
+        raise KitError(f"{OVERRIDES} sets this, and wins. Change it there, or delete its row.")
+    number = read_number(text)
+    if not number or not 0 <= float(number.value) <= limits[name]:
+        raise KitError(f"Give a number from 0 to {figure(limits[name])}.")
+    return figure(float(number.value))
+
+
+def _check_owner(desk: Desk, path: str, owner: str) -> None:
+    if path in desk.results.table_owners:
+        raise KitError(f"{OWNERS} lists this file, and wins. Change it there, or delete its row.")
+    if owner != SET_ASIDE:
+        desk.check_student(owner)

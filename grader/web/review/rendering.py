@@ -1,0 +1,69 @@
+"""Filling the desk's templates. They are in English, with the course's own words in its locale."""
+
+from functools import partial
+from urllib.parse import urlencode
+
+from backprop_kit.grader.course.decisions.recording import told
+from backprop_kit.grader.course.decisions.records import Matter, doubt_name
+from backprop_kit.grader.course.grading.outcome import Outcome
+from backprop_kit.grader.files.saving import figure
+from backprop_kit.grader.render.html import page
+from backprop_kit.grader.web.review.desk import Desk
+
+
+def render(desk: Desk, template: str, **values: object) -> str:
+    return page(
+        f"review/{template}",
+        desk.assignment.locale,
+        desk=desk,
+        link=link,
+        figure=figure,
+        told=told,
+        Matter=Matter,
+        doubt_name=doubt_name,
+        named=named,
+        standing=partial(standing, desk),
+        decision=partial(_decision, desk),
+        **values,
+    )
+
+
+def link(path: str, /, **query: object) -> str:
+    return f"{path}?{urlencode(query)}"
+
+
+def standing(desk: Desk, outcome: Outcome) -> str:
+    """The score, or while there is none, what the marks come to so far."""
+    most = figure(sum(desk.assignment.points.values()))
+    if outcome.status == "missing":
+        return "nothing was handed in"
+    if outcome.score is not None:
+        return f"{figure(outcome.score)} / {most}"
+    so_far = (
+        part.report.score if part.report and part.score is None else part.score or 0
+        for part in outcome.parts
+    )
+    return f"{figure(sum(so_far))} / {most} so far"
+
+
+def named(matter: Matter) -> str:
+    """A matter, in words."""
+    if matter.sort == "points" and matter.name == "late":
+        return "days late"
+    if matter.sort == "points":
+        return f"points for {matter.name or 'the total'}"
+    return f"owner of {matter.name}" if matter.sort == "owner" else matter.name.lstrip(": ")
+
+
+def _decision(
+    desk: Desk, matter: Matter, value: str | None = None, comment: str = ""
+) -> dict[str, object]:
+    """As the page will send it back, with what the page showed."""
+    seen = desk.outcome(matter.student).pieces if matter.student else []
+    return {
+        "matter": [matter.sort, matter.student, matter.name],
+        "value": value,
+        "comment": comment,
+        "seen": desk.versions(matter.name) if matter.sort == "owner" else seen,
+        "replaces": desk.known(matter),
+    }
