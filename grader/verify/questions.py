@@ -5,7 +5,6 @@ SymPy differentiates each step's formula.
 """
 
 import math
-import operator
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -24,7 +23,7 @@ _SYMBOLIC: Functions = {
     **SYMBOLIC,
     "log10": lambda u: sympy.log(u, 10),
     "sqrt": sympy.sqrt,
-    "power": operator.pow,
+    "power": lambda u, n: u ** (sympy.Rational(str(n)) if isinstance(n, float) else n),
     "sin": sympy.sin,
     "cos": sympy.cos,
     "abs": sympy.Abs,
