@@ -3,36 +3,39 @@
 import cv2
 import numpy as np
 
-from backprop_kit.grader.scans.finding.pages import SCALE, crop
+from backprop_kit.grader.scans.finding.pages import SCALE
 
 
 def written_on(page, boxes, dpi, rng):
-    """A dot in the middle of each box, and scrawl over the rest of the page."""
-    scale, page = dpi / 72, page.copy()
-    ink = np.full_like(page, 255)
+    """A dot in each box, and scrawl over the rest of the page."""
+    scale, ink = dpi / 72, np.full_like(page, 255)
     for start in rng.uniform(0.1, 0.9, (60, 2)) * page.shape[::-1]:
         stroke = start + np.cumsum(rng.normal((1.5, 0), 4, (25, 2)), axis=0) * scale
         cv2.polylines(ink, [stroke.astype(np.int32)], False, 50, round(scale), cv2.LINE_AA)
-    for box in boxes:
-        middle = (np.array([box.x + box.width / 2, box.y + box.height / 2]) * scale - 0.5) * 16
-        cv2.circle(ink, middle.astype(int), round(16 * 14 * scale), 255, -1, shift=4)
-    for box in boxes:
-        middle = (np.array([box.x + box.width / 2, box.y + box.height / 2]) * scale - 0.5) * 16
-        cv2.circle(ink, middle.astype(int), round(16 * 2 * scale), 0, -1, cv2.LINE_AA, shift=4)
+    for radius, shade in ((14, 255), (2, 0)):
+        for dot in _dots(boxes).values():
+            middle = ((dot * scale - 0.5) * 16).astype(int)
+            cv2.circle(ink, middle, round(16 * radius * scale), shade, -1, cv2.LINE_AA, shift=4)
     return np.minimum(page, ink)
 
 
+def _dots(boxes):
+    """Each at another place than its neighbours', so that a box cannot pass for the next."""
+    return {
+        box: np.array([box.x + box.width * share, box.y + box.height / 2])
+        for n, box in enumerate(boxes)
+        for share in [0.5 if box.option else 0.2 + 0.1 * (n % 7)]
+    }
+
+
 def errors(page):
-    """For each box that was seen, how many points its dot is from its middle; 99 if it has none."""
+    """For each box that was seen, how many points its dot is from its place; 99 if it is gone."""
     found = []
-    for box in set(page.boxes) - page.unseen:
-        image = crop(page.image, box)
-        y, x = (side // 2 for side in image.shape)
-        rows, columns = np.nonzero(image[y - 11 : y + 11, x - 11 : x + 11] < 110)
-        offset = (
-            np.hypot(rows.mean() - 10.5, columns.mean() - 10.5) if len(rows) > 20 else 99 * SCALE
-        )
-        found.append(offset / SCALE)
+    for box, dot in _dots(page.boxes).items():
+        x, y = (dot * SCALE).round().astype(int)
+        dark = np.argwhere(page.image[y - 11 : y + 11, x - 11 : x + 11] < 110)
+        if box not in page.unseen:
+            found.append(np.hypot(*(dark.mean(axis=0) - 10.5)) / SCALE if len(dark) > 20 else 99)
     return found
 
 

@@ -13,7 +13,7 @@
 // The foot names the student. It is looked up, because Typst reuses the layout of what papers have
 // in common only while their styles are the very same.
 #let foot(body) = [#metadata(body)<foot>]
-#let running-line = text(8.5pt, soft, context {
+#let running-line = text(9pt, context {
   query(<foot>).first().value
   h(1fr)
   counter(page).display("1 / 1", both: true)
@@ -35,7 +35,7 @@
   set page(margin: (y: inset + side + 4mm), footer: none, background: {
     [#metadata(none)<leaf>]
     between-codes(top, running-line)
-    between-codes(bottom, text(8.5pt, soft, advice))
+    between-codes(bottom, text(8.5pt, advice))
     context for codes in query(<codes>) {
       let corners = (top + left, top + right, bottom + right, bottom + left)
       for (corner, svg) in corners.zip(codes.value.at(here().page() - 1)) {
@@ -106,7 +106,7 @@
 
 // Every place for an answer is an outline, which tells where two of its corners came to lie.
 #let outline(name, option, width, height, ..inside) = box(
-  width: width, height: height, stroke: 0.8pt + ink, {
+  width: width, height: height, stroke: 0.9pt + black, {
     place(top + left)[#metadata((name, option))<corner>]
     place(bottom + right)[#metadata((name, option))<corner>]
     inside.pos().join()

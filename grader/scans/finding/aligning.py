@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from backprop_kit.grader.scans.finding.light import evened, resized
+from backprop_kit.grader.scans.finding.outlines import unseen_boxes
 from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Page
 from backprop_kit.grader.scans.finding.surface import Points, Surface, distances, fitted
-from backprop_kit.grader.scans.printing import CODE_SIDE, Box, Printing
+from backprop_kit.grader.scans.printing import CODE_SIDE, Printing
 
 _COARSE, _FINE = SCALE / 4, SCALE / 2  # pixels to a point
 _PIECE = 14  # pixels from the middle of a piece of print to its edge
@@ -58,7 +59,7 @@ def aligned(
     size = blank.shape[1], blank.shape[0]
     image = evened(surface.straightened(resized(picture, zoom), zoom, size, SCALE), SCALE)
     boxes = printing.boxes_on(number)
-    unseen = frozenset(box for box in boxes if not _is_outlined(image, box))
+    unseen = unseen_boxes(image, boxes)
     if len(unseen) > _MOST_UNSEEN * len(boxes):
         return None
     return Page(printing, number, image, blank, unseen)
@@ -94,18 +95,3 @@ def _matches(view: Grey, printed: Grey, wanted: Points, search: int) -> tuple[Po
 def _peak(before: float, best: float, after: float) -> float:
     """The top of the parabola through three values, from the middle one."""
     return (after - before) / (2 * (2 * best - before - after) + 1e-9)
-
-
-def _is_outlined(image: Grey, box: Box) -> bool:
-    """Whether nearly all of each edge is a dark line within a point and a half of its place."""
-    left, top, right, bottom = (
-        round(length * SCALE) for length in (box.x, box.y, box.x + box.width, box.y + box.height)
-    )
-    strips = [image[y - 8 : y + 8, left:right] for y in (top, bottom)]
-    strips += [image[top:bottom, x - 8 : x + 8].T for x in (left, right)]
-    for strip in strips:
-        smooth = cv2.blur(strip, (5, 1)).astype(int)
-        contrast = smooth.max(axis=0) - smooth[4:-4].min(axis=0)
-        if np.mean(contrast > 40) < 0.85:
-            return False
-    return True

@@ -53,4 +53,5 @@ def _attempts(picture: Grey) -> Iterator[Grey]:
     smooth = cv2.GaussianBlur(even, (0, 0), 1.2)
     yield np.asarray(smooth)  # for grain and dithering
     wide = cv2.GaussianBlur(smooth, (0, 0), 3)
-    yield np.asarray(cv2.addWeighted(smooth, 3, wide, -2, 0))  # for blur and spreading ink
+    yield np.asarray(cv2.addWeighted(smooth, 3, wide, -2, 0))  # for blur
+    yield np.asarray(cv2.dilate(even, np.ones((3, 3), np.uint8)))  # for ink that has spread

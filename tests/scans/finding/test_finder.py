@@ -65,11 +65,11 @@ def test_two_pages_in_one_photo_and_a_mirrored_one_are_found(sat):
     assert all(max(errors(page)) < TRUE_TO for page in pages)
 
 
-def test_a_covered_box_is_unseen_and_the_others_are_read(sat):
+def test_a_box_that_is_partly_covered_is_unseen_and_the_others_are_read(sat):
     number, sheet = fullest(sat)
     glared, under_a_thumb, *_ = column(sat, number)[::3]
-    sheet[around(glared, 2)] = 255
-    sheet[around(under_a_thumb, 4)][:, 100:] = 170
+    sheet[around(glared, 2)][:30] = 255
+    sheet[around(under_a_thumb, 4)][:, 130:] = 170
     (page,) = pages_in(scanned(sheet, np.random.default_rng(4)), sat.printings)
     assert page.unseen == {glared, under_a_thumb}
 
@@ -99,10 +99,9 @@ def test_a_folded_or_slipped_page_is_never_read_at_the_wrong_place(sat, row, hid
 
 @pytest.mark.parametrize("rows", [1, -1])
 def test_a_column_of_boxes_that_has_slipped_by_whole_rows_is_not_read(sat, rows):
-    """Its outlines fit as well as before, and only the print beside them tells."""
     number, sheet = fullest(sat)
-    first, second, *_ = column(sat, number)
-    sheet[150:-150] = np.roll(sheet[150:-150], round(rows * (second.y - first.y) * PIXELS), axis=0)
+    pitch = min(np.diff([box.y for box in column(sat, number)]))
+    sheet[150:-150, 900:] = np.roll(sheet[150:-150, 900:], round(rows * pitch * PIXELS), axis=0)
     (page,) = pages_in(sheet, sat.printings)
     assert page.loss == "misaligned"
 
