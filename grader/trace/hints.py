@@ -1,15 +1,16 @@
 """The hints for a step: its formula, and then that formula with the student's own numbers.
 
-Neither holds the answer to this step or to another, and there are always two.
+None holds the answer to this step or to another. Their number does not depend on what is written,
+since a browser keeps only a count of those that were opened.
 """
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from backprop_kit.grader.core.formula import Formula, Number, Symbol, Values, equation
+from backprop_kit.grader.core.formula import Formula, Symbol, Values, equation
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.text.translation import Inline, listed, say
-from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.graph import Graph, names_in
 
 MOST_LISTED = 6
 
@@ -28,8 +29,10 @@ def step_hints(
     needed = [step for step in graph.steps if step in used and step in asked]
     own = {step: r.value for step in needed if (r := read_number(written.get(step, "")))}
     formula = equation(symbol, rule)
-    if isinstance(rule, Symbol | Number):
-        return [formula, say("There is nothing to work out here: the formula gives the value.")]
+    if isinstance(rule, Symbol):
+        return [say("This takes no arithmetic: it equals a given or an earlier step."), formula]
+    if not names_in(rule):  # its formula would be its answer
+        return [say("This is a constant: it is the same whatever the givens are.")]
     if missing := [step for step in needed if step not in own]:
         steps = listed([graph.steps[step].symbol for step in missing[:MOST_LISTED]])
         return [formula, say("First work out what this step rests on: {steps}.", steps=steps)]

@@ -25,8 +25,12 @@ def told(exercise, name, answers=None):
     return [exercise.locale.text(hint.spoken) for hint in hints]
 
 
-def says_something(hint):
-    return not isinstance(hint, Chain) or not isinstance(hint.parts[-1], Number | Symbol)
+def says_something(exercise, hint):
+    """A formula is neither the bare answer, nor the name of a step that the page doesn't have."""
+    side = hint.parts[-1] if isinstance(hint, Chain) else None
+    if isinstance(side, Symbol):
+        return side.name in exercise.ask or side.name in exercise.givens
+    return not isinstance(side, Number)
 
 
 @each_chapter
@@ -38,7 +42,7 @@ def test_no_hint_is_empty_or_a_reproach_or_an_answer(kind):
             blind, informed = exercise.hints(name, {}), exercise.hints(name, others)
             # The browser keeps a count, which must not come to mean the answer.
             assert len(blind) == len(informed) > 0, name
-            assert all(map(says_something, blind + informed)), (name, list(map(text, informed)))
+            assert all(says_something(exercise, hint) for hint in blind + informed), name
             assert len(set(map(text, informed))) == len(informed), name
             reproaches = {text(wrong.mistake.hint) for wrong in exercise.wrong_answers(name)}
             assert not reproaches & set(map(text, blind)), name
