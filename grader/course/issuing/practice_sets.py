@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import built_in
+from backprop_kit.grader.course.assignment import without_images
 from backprop_kit.grader.course.deadline import Deadline
 from backprop_kit.grader.course.issuing.revision import open_revision
 from backprop_kit.grader.course.issuing.sheets import preamble
+from backprop_kit.grader.course.problems import built_in
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_options, to_toml
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import choose
@@ -90,7 +91,7 @@ def _write(
 ) -> list[Path]:
     exercise, stem = supply.variant(seed), f"{supply.name}-{seed}"
     files = {
-        out / f"{stem}.toml": to_toml(exercise),
+        out / f"{stem}.toml": to_toml(without_images(exercise)),
         out / f"{stem}-sheet.{form}": sheet(exercise),
         out / f"{stem}-solution.{form}": solution(exercise),
     }

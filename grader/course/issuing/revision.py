@@ -63,7 +63,8 @@ class Revision(Struct, frozen=True):
             raise KitError("its few variants have all been issued")
         if language in (None, self.assignment.language):
             return exercise
-        return replace(self.assignment, language=language).from_seed(index, full_seed)
+        hand = list(map(_translatable, self.assignment.hand))
+        return replace(self.assignment, language=language, hand=hand).from_seed(index, full_seed)
 
     def paper(self, seed: str) -> Exercise:
         """A mock paper, or the one problem that there is."""
@@ -107,6 +108,13 @@ def open_revision(
     fresh = replace(assignment, hand=[_afresh(problem) for problem in assignment.hand])
     revision = Revision(fresh, issued=issued)
     return replace(revision, left_out=dict(_obstacles(revision)))
+
+
+def _translatable(problem: HandProblem) -> HandProblem:
+    """Without its title, if that is only its question's own in one of several languages."""
+    titles = lower_keys(problem.options.get("question", {})).get("title")
+    is_own = isinstance(titles, dict) and problem.title in titles.values()
+    return replace(problem, title="") if is_own else problem
 
 
 def _afresh(problem: HandProblem) -> HandProblem:

@@ -4,6 +4,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from backprop_kit.grader.course.issuing.revision import open_revision
+from backprop_kit.grader.course.problems import topics
 from backprop_kit.grader.web.practice.app import practice_app
 from backprop_kit.grader.web.practice.link import Link, problem_at
 from backprop_kit.grader.web.practice.syllabus import Syllabus
@@ -67,6 +68,14 @@ def test_the_bipolar_sigmoid_is_worked_by_the_textbooks_formulas(client, syllabu
     derive = problem_at(Link("week-2", 4), syllabus)
     assert derive.mark({"delta1_1": "(a1_1 - d1)(1 + a1_1)(1 - a1_1)/2"}).full
     assert derive.mark({"delta1_1": "(a1_1 - d1)(1 + a1_1)(1 - a1_1)"})["delta1_1"].mistakes
+
+
+def test_the_topics_are_on_the_first_page_in_its_language():
+    client = TestClient(practice_app())
+    home = client.get("/?language=el").text
+    assert {*topics(), "backprop"} <= set(re.findall(r'name="kind" value="([^"]+)"', home))
+    for page in home, client.get("/new?kind=computational-graph&language=el").text:
+        assert "Γράφος υπολογισμού" in page and "shared input" not in page
 
 
 def test_a_problem_is_the_same_in_every_language(syllabus):

@@ -1,11 +1,13 @@
 import html
 import re
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from simulated_student import Student
 
+from backprop_kit.grader.course.problems import topics
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, to_table
 from backprop_kit.grader.web.practice.link import Link, problem_at
 from backprop_kit.grader.web.practice.syllabus import SYLLABUS
@@ -22,8 +24,7 @@ def label(diagram, place):
     return text_of(re.search(f'<text data-place="{place}".*?</text>', diagram)[0])
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "level"), [*product(KINDS, LEVELS), *product(topics(), ["easy"])])
 def test_every_problem_can_be_opened_helped_with_and_solved(client, step, kind, level):
     for seed, language, notation in [(0, "en", "slides"), (1, "el", "note"), (2, "ru", "nielsen")]:
         link = Link(kind, seed, level, notation, language)
@@ -46,7 +47,7 @@ def test_the_syllabus_lists_just_the_skills_that_problems_have(kind):
     assert topics == set(SYLLABUS.chapters[kind].skills)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", SYLLABUS.chapters)
 def test_changing_the_language_changes_no_answer(kind):
     for level in LEVELS:
         english, greek = (problem_at(Link(kind, 5, level, "slides", l)) for l in ("en", "el"))
@@ -163,7 +164,7 @@ ODD = ["1e99", "-9e99", "0", "1e-99", "9" * 100, "1/0", "nan", "9^9^9", "<script
 
 
 @settings(max_examples=250)
-@given(st.sampled_from(KINDS), st.sampled_from(LEVELS), st.data())
+@given(st.sampled_from(list(SYLLABUS.chapters)), st.sampled_from(LEVELS), st.data())
 def test_whatever_is_typed_gets_a_reply_and_stays_text(step, kind, level, data):
     link = Link(kind, 0, level)
     names = st.sampled_from(list(problem_at(link).ask))
