@@ -81,9 +81,7 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
         f"can't tell apart, in {count} of {len(drawn)}: {doubt}"
         for doubt, count in sorted(doubts.items(), key=lambda item: (-item[1], item[0]))
     ]
-    remarks += [
-        f"never named: {id}; check its formula" for id in sorted(declared - shown)
-    ]
+    remarks += [f"never named: {id}; check its formula" for id in sorted(declared - shown)]
     if len(set(drawn)) < len(drawn):
         remarks.append(f"only {len(set(drawn))} of the {len(drawn)} variants differ")
     return Finding(f"p{index + 1} {problem.kind}, sound variants", tried, faults, remarks)

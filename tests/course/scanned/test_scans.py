@@ -27,8 +27,19 @@ from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.files import archives
 from backprop_kit.grader.scans.finding.simulated import save_scan
 
-PROBLEM = '[[problems]]\nkind = "recall"\nlevel = "easy"\n'
-ASSIGNMENT = f'due = 2020-01-01\nlate = {{ penalty = "50%" }}\n{PROBLEM}{PROBLEM}'
+QUESTION = """kind = "custom"
+text = "Take $x = {x}$ and $y = {y}$."
+digits = 2
+givens = { x = { from = 1.1, to = 9.9, step = 0.1 }, y = { from = 1.1, to = 9.9, step = 0.1 } }
+steps = { q = "x + y", f = "q * x", g = "f - y" }
+"""
+# These are long enough to put the second problem on the second page.
+INSTRUCTIONS = r"Work in ink.\n\n" * 11
+ASSIGNMENT = f"""instructions = "{INSTRUCTIONS}"
+due = 2020-01-01
+late = {{ penalty = "50%" }}
+problems = [{{ exercise = "question.toml" }}, {{ exercise = "question.toml" }}]
+"""
 ROSTER = "student,name\ns001,Sim One\ns002,Sim Two\ns003,Sim Three\n"
 BLANK = np.full((1100, 800), 250, np.uint8)
 SCRAP = np.where(np.indices(BLANK.shape).sum(0) % 90 < 4, 30, BLANK).astype(np.uint8)
@@ -36,7 +47,7 @@ WAITS = "needs-review"
 
 
 def issued(folder, secret):
-    put({"exam.toml": ASSIGNMENT, "roster.csv": ROSTER}, folder)
+    put({"exam.toml": ASSIGNMENT, "question.toml": QUESTION, "roster.csv": ROSTER}, folder)
     words = f"issue {folder}/exam.toml --roster {folder}/roster.csv --out {folder}/issued"
     done = CliRunner().invoke(main, [*words.split(), "--format", "pdf", "--secret", secret])
     assert done.exit_code == 0, done.output
