@@ -89,9 +89,9 @@ class Custom(Traced, frozen=True, kw_only=True):
         formulas = question.formulas if options.formulas is None else options.formulas
         question = replace(question, language=options.language, digits=digits, formulas=formulas)
         drawn = question.ready.draw(rng, question.ranges, question._entries(question.ask), digits)
-        return question._with(drawn).checked()
+        return question.with_givens(drawn).checked()
 
-    def _with(self, drawn: Drawn) -> Self:
+    def with_givens(self, drawn: Drawn) -> Self:
         givens = {name: self.ranges[name].written(entries) for name, entries in drawn.items()}
         return replace(self, written_givens=givens)
 
@@ -155,7 +155,7 @@ class Custom(Traced, frozen=True, kw_only=True):
         # A TOML writer puts tables after plain keys, so a mixture would lose the steps' order.
         is_plain = all(isinstance(step, str) for step in self.steps.values())
         tidy = replace(
-            self._with(self.drawn),
+            self.with_givens(self.drawn),
             title=in_language(self.title, self.language),
             steps=self.steps if is_plain else to_builtins(self._tables),
             ask=self.ask if self.ask == () else self._entries(self.ask),
@@ -229,6 +229,16 @@ class Custom(Traced, frozen=True, kw_only=True):
     def _shown_steps(self) -> list[str]:
         shows = {name: step.show for name, step in self._tables.items()}
         return [name for name, show in shows.items() if (self.formulas if show is None else show)]
+
+    def asks(self) -> dict[str, Any]:
+        """What a sheet in a student's hands has fixed. All else can be mended after issuing."""
+        quantities = {name: self.model.quantities[name] for name in self.steps}
+        steps = {
+            name: self.locale.text(q.symbol) if q.pair else "" for name, q in quantities.items()
+        }
+        shown = {n: self._tables[n].formula for n in self._shown_steps if quantities[n].tree}
+        task = {"text": self.text, "digits": self.digits, "ask": self.ask}
+        return task | {"givens": self.written_givens, "steps": steps, "shown": shown}
 
     def _problem(self) -> list[b.Block]:
         text = self._filled(self.text)
