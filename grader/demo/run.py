@@ -73,7 +73,7 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     yield "The class hands in an untidy Canvas zip.\n"
     command = f"$ backprop-kit grade {issued} {download} --out {results}"
     settings = Settings(unconfined=True)  # the programs are the kit's own
-    yield f"{command}\n{grading.protection()}"
+    yield f"{command}\n{grading.protection(unconfined=True)}"
     yield console.counts(grading.grade(course, [download], results, settings=settings)) + "\n"
     if len((results / OVERRIDES).read_bytes().splitlines()) == 1:
         row = [_id(SCANNED), "p1", "20", "Marked from your scan (a simulated override)."]

@@ -1,6 +1,8 @@
 """The work of simulated students, for the demo and the benchmarks."""
 
 import tomllib
+from collections.abc import Mapping
+from fractions import Fraction
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -8,8 +10,13 @@ from typing import Any
 from backprop_kit.grader.exercises.traced import Traced
 
 
-def traced_answers(exercise: Traced, mistake: str = "") -> dict[str, str]:
-    """The answers of someone who rounds each step, and makes this mistake wherever they can."""
+def traced_answers(
+    exercise: Traced, mistake: str = "", slips: Mapping[str, str] = {}
+) -> dict[str, str]:
+    """The answers of someone who rounds each step, and makes this mistake wherever they can.
+
+    They write `slips` for those steps, and go on from there.
+    """
     values, graph, way = dict(exercise.givens), exercise.graph, None
     for name, step in graph.steps.items():
         rule = step.rule
@@ -18,6 +25,8 @@ def traced_answers(exercise: Traced, mistake: str = "") -> dict[str, str]:
                 rule, way = wrong.rule, wrong.way
                 break
         value = rule.value(values)
+        if name in slips:
+            value = float(slips[name]) if isinstance(value, float) else Fraction(slips[name])
         values[name] = round(value, exercise.decimals) if name in exercise.wanted else value
     return {name: exercise.typed(name, values[name]) for name in exercise.wanted}
 

@@ -9,20 +9,22 @@ from backprop_kit.grader.scans.reading.pen import Mask
 LOOPS = {"0": 1, "2": 1, "4": 1, "6": 1, "8": 2, "9": 1}  # the most that each digit has
 # In digits' heights: the most stroke in a digit, and the longest level one in 1, 2 or more digits.
 MOST_INK, LONGEST = 3.6, (0.9, 1.3, 2.0)
+SMALLEST = 24  # pixels; a digit that is lower is a small or a flat one, such as a 0 may be
 
 
 def is_crossed_out(line: WrittenLine, text: str) -> bool:
     """Whether the line has longer strokes, more loops or more ink than writing `text` takes."""
     masks = [line.ink.mask(piece) for piece in line.digits]
     digits = sum(map(str.isdigit, text)) or len(masks)
+    height = max(line.height, SMALLEST)
     longest = LONGEST[min(digits, len(LONGEST)) - 1]
     spare_loops = sum(map(_loops, masks)) - sum(LOOPS.get(character, 0) for character in text)
     ink = sum(piece.area for piece in line.digits) / line.pen
     return (
-        max(map(_longest_level_stroke, masks)) > longest * line.height
-        or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * line.height
+        max(map(_longest_level_stroke, masks)) > longest * height
+        or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * height
         or spare_loops >= min(digits, 2)
-        or ink > MOST_INK * digits * line.height
+        or ink > MOST_INK * digits * height
     )
 
 

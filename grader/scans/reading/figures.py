@@ -21,6 +21,8 @@ from backprop_kit.grader.scans.reading.later_steps import LaterSteps
 # How likely a reading has to be: by itself, if it costs a mark, and if a later step bears it out.
 CLEAR, CLEAR_IF_COSTLY, LIKELY = 0.5, 0.9, 0.1
 POSSIBLE = 0.01
+# The more digits a number has, the less likely a slip is to be the one that looks right.
+LONG, LONG_NEEDS = 4, 0.4
 HABIT = 3  # so many figures that are too short have not each lost a digit in the scan
 
 
@@ -53,9 +55,13 @@ def by_value(spellings: Mapping[str, float], is_quantity: bool = True) -> dict[s
     chances = defaultdict[str, float](float)
     for text, chance in _likeliest_first(spellings).items():
         text = re.sub(r"^(-?0)(\d+)$", r"\1.\2", text) if is_quantity else text
-        number = read_number(text)
-        chances[spelt.setdefault(number.value if number else text, text)] += chance
+        chances[spelt.setdefault(value_of(text), text)] += chance
     return _likeliest_first(chances)
+
+
+def value_of(text: str) -> object:
+    number = read_number(text)
+    return number.value if number else text
 
 
 def _likeliest_first(chances: Mapping[str, float]) -> dict[str, float]:
@@ -98,33 +104,48 @@ class _Guess:
         if mark.mistakes and name not in self.later.graph.steps:
             # A design's fault is named for a whole unit, whatever this one weight is.
             return any(wrong.text == mark.read for wrong in self.problem.wrong_answers(name))
-        return mark.full or bool(mark.mistakes)
+        # A carried value that shows no work loses its mark, but it is no misreading.
+        return (
+            mark.full or bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name)
+        )
 
     def doubt(self, name: str, chances: Mapping[str, float]) -> str:
         text, mark, favouring = self.written[name], self.marks[name], self.later.favouring
         rivals = [other for other in chances if other != text]
-        if chances[text] < (CLEAR if mark.full else CLEAR_IF_COSTLY):
-            borne_out = rivals and favouring(name, text, rivals[0])
-            # A student who leaves out a minus often goes on as if it were there.
-            if chances[text] < LIKELY or not borne_out or rivals[0].strip("-") == text.strip("-"):
-                return reasons.UNCLEAR
+        if not self._is_clear(name, chances):
+            return reasons.UNCLEAR
         if not self.is_explained(name):
             return reasons.UNEXPLAINED
         if any(not self.marks[n].full for other in rivals for n in favouring(name, other, text)):
             return reasons.CONTRADICTED
-        for right in [] if mark.score else self._right_answers(name):
-            if _one_character_apart(text, right) and not favouring(name, text, right):
+        rights = {} if mark.score else self._right_answers(name)
+        for value, right in rights.items():
+            is_near = value != value_of(text) and _one_character_apart(text, right)
+            if is_near and not favouring(name, text, right):
                 return reasons.NEARLY_RIGHT
         return ""
 
-    def _right_answers(self, name: str) -> list[str]:
+    def _is_clear(self, name: str, chances: Mapping[str, float]) -> bool:
+        text, is_right = self.written[name], self.marks[name].full
+        rival = next((other for other in chances if other != text), "")
+        needed = CLEAR if is_right else CLEAR_IF_COSTLY
+        if rival.lstrip("-") == text.lstrip("-"):  # who leaves a minus out may yet go on with it
+            return chances[text] >= needed
+        if self.later.favouring(name, text, rival):
+            needed = LIKELY
+        if is_right and sum(map(str.isdigit, text)) >= LONG:
+            needed *= LONG_NEEDS
+        return chances[text] >= needed
+
+    def _right_answers(self, name: str) -> dict[object, str]:
         """The true value and the carried one, with what rounding may make of their last digits."""
         problem = self.problem
         if not isinstance(problem, Traced) or name not in self.later.workings:
-            return [problem.solve()[name]]
+            return {value_of(right := problem.solve()[name]): right}
         unit = self.later.unit if problem.allowance(name) else 0
         values = float(problem.truth[name]), self.later.worked(name)
-        return [problem.typed(name, value + off) for value in values for off in (0, -unit, unit)]
+        texts = (problem.typed(name, value + off) for value in values for off in (0, -unit, unit))
+        return {value_of(text): text for text in texts}
 
 
 def _one_character_apart(one: str, other: str) -> bool:

@@ -31,6 +31,8 @@ class LaterSteps:
 
     def favouring(self, name: str, one: str, other: str) -> set[str]:
         """The later answers that follow if the box holds `one`, and not if it holds `other`."""
+        if not other:
+            return set()
         return {
             later
             for later in self.users.get(name, ())

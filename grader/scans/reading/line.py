@@ -49,7 +49,12 @@ class WrittenLine(NamedTuple):
                 digits.append(piece)
         start, end = digits[0].left - 1.2 * height, digits[-1].right - 0.2 * height
         points = [dot for dot in dots if start < dot.middle < end]
-        point = max(points, key=lambda dot: dot.area * dot.darkness, default=None)
+        # Of two dots one is dust. Most numbers here have their point before the second digit.
+        second = min((p.middle for p in tall if p.left > digits[0].middle), default=end)
+        weights = {
+            dot: dot.area * dot.darkness * (3 if dot.middle < second else 1) for dot in points
+        }
+        point = max(points, key=weights.__getitem__, default=None)
         digits += [dot for dot in dots if dot != point and dot.height > 0.4 * height]
         return cls(ink, sorted(digits, key=lambda p: p.middle), minus, point, height, pen)
 
@@ -66,10 +71,13 @@ class WrittenLine(NamedTuple):
     @property
     def may_have_minus(self) -> bool:
         """Whether a level stroke runs into the first digit, at half its height."""
-        start = self.ink.picture(self.digits[:1])[:, : round(max(self.height / 4, 2 * self.pen))]
-        rows = np.flatnonzero((start > start.max() / 2).any(axis=1))
-        is_level = np.ptp(rows) < self.pen + 0.1 * self.height < start.shape[1] + self.pen
-        return bool(is_level and 0.3 < rows.mean() / len(start) < 0.75)
+        if self.minus or (self.point and self.point.middle < self.digits[0].middle):
+            return False
+        first = self.ink.mask(self.digits[0])
+        columns, rows = np.nonzero(first[:, : round(max(self.height / 4, 2 * self.pen))].T)
+        is_thin = np.ptp(rows) < self.pen + 0.1 * self.height and np.ptp(columns) > self.pen
+        is_level = is_thin and abs(np.polyfit(columns, rows, 1)[0]) < 0.35  # a 1's flag is steeper
+        return bool(is_level and 0.3 < rows.mean() / len(first) < 0.75)
 
     def tidied(self) -> Grey:
         """The darkness of the digits as written, with a plain point set well apart."""

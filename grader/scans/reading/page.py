@@ -1,6 +1,5 @@
 """The ink in each box of a page. This is the costly part of reading, and is done once a page."""
 
-import numpy as np
 from msgspec.structs import replace
 
 from backprop_kit.grader.scans.finding.pages import SCALE, Page, crop
@@ -9,7 +8,8 @@ from backprop_kit.grader.scans.reading import reasons
 from backprop_kit.grader.scans.reading.crossing_out import is_crossed_out, is_scribbled
 from backprop_kit.grader.scans.reading.ink import Ink
 from backprop_kit.grader.scans.reading.line import WrittenLine
-from backprop_kit.grader.scans.reading.pen import Penwork, Piece
+from backprop_kit.grader.scans.reading.pen import Penwork, Piece, window
+from backprop_kit.grader.scans.reading.unprinting import penwork_on
 from backprop_kit.grader.scans.reading.recogniser import spellings
 
 # In points.
@@ -26,20 +26,38 @@ FILLED = 0.8  # of a tick's box
 def read_inks(page: Page) -> list[Ink]:
     if not page.boxes:
         return []
-    pen = Penwork.on(page)
-    inside = {box: pen.pieces_in(box, 0.2 if box.option else 0.5) for box in page.boxes}
+    pen, streaks = penwork_on(page)
+    inside = {box: _pieces_in(pen, box) for box in page.boxes}
     placed = {p for box, pieces in inside.items() for p in pieces if _keeps_to(p, box)}
-    strays = [p for p in pen.pieces if p not in placed and p.size > SPECK and p.darkness > GHOST]
+    strays = {p.label for p in set(pen.pieces) - placed if p.size > SPECK and p.darkness > GHOST}
+    # What reaches the page's edge is a desk, a thumb or a shadow, and nobody's answer.
+    writing = strays - {*pen.labels[[0, -1]].flat, *pen.labels[:, [0, -1]].flat}
     dust = sum(piece.size <= SPECK for piece in pen.pieces) / page.image.size * SCALE**2
-    inks = []
-    for box, pieces in inside.items():
-        ink = _ink(pen, box, pieces, dust)
+
+    def doubt(box: Box, ink: Ink) -> str:
         if box in page.unseen:
-            ink = replace(ink, doubt=reasons.UNSEEN)
-        elif not ink.doubt and _any_within(strays, box, BESIDE):
-            ink = replace(ink, doubt=reasons.OUTSIDE)
-        inks.append(replace(ink, writing_nearby=_any_within(strays, box, NEARBY)))
-    return inks
+            return reasons.UNSEEN
+        if ink.doubt:
+            return ink.doubt
+        if strays & pen.areas_in(box, BESIDE).keys():
+            return reasons.OUTSIDE
+        may_hide_a_one = ink.shape == "empty" and not box.option and streaks[window(box)].any()
+        return reasons.STREAK if may_hide_a_one else ""
+
+    inks = {box: _ink(pen, box, pieces, dust) for box, pieces in inside.items()}
+    return [
+        replace(
+            ink,
+            doubt=doubt(box, ink),
+            writing_nearby=not writing.isdisjoint(pen.areas_in(box, NEARBY)),
+        )
+        for box, ink in inks.items()
+    ]
+
+
+def _pieces_in(pen: Penwork, box: Box) -> list[Piece]:
+    areas, share = pen.areas_in(box), 0.2 if box.option else 0.5
+    return [piece for piece in pen.pieces if areas[piece.label] >= share * piece.area]
 
 
 def _keeps_to(piece: Piece, box: Box) -> bool:
@@ -47,10 +65,6 @@ def _keeps_to(piece: Piece, box: Box) -> bool:
     if box.option:  # a tick's tail goes one way, and a line through the option goes both
         return max(left + right, top + bottom) <= TICKS_TAIL
     return max(left, top, right, bottom) <= TAIL
-
-
-def _any_within(pieces: list[Piece], box: Box, reach: tuple[float, float]) -> bool:
-    return any(np.less_equal(piece.gaps_to(box), reach).all() for piece in pieces)
 
 
 def _ink(pen: Penwork, box: Box, pieces: list[Piece], dust: float) -> Ink:
@@ -72,10 +86,13 @@ def _ink(pen: Penwork, box: Box, pieces: list[Piece], dust: float) -> Ink:
 
 def _number(box: Box, line: WrittenLine) -> Ink:
     found = spellings(line)
-    doubt = "" if found else reasons.NO_NUMBER
-    if found and is_crossed_out(line, max(found, key=found.__getitem__)):
-        doubt = reasons.CROSSED_OUT
-    return Ink(box.name, "", "writing", found, doubt)
+    if not is_crossed_out(line, max(found, key=found.__getitem__, default="")):
+        return Ink(box.name, "", "writing", found, "" if found else reasons.NO_NUMBER)
+    struck = max(line.digits, key=lambda piece: piece.width)
+    after = [piece for piece in line.ink.pieces if piece.middle > struck.right]
+    if any(piece.size > SPECK for piece in after):  # the better guess to offer is the correction
+        found = spellings(WrittenLine.of(line.ink.picture(after)))
+    return Ink(box.name, "", "writing", found, reasons.CROSSED_OUT)
 
 
 def _tick(pen: Penwork, box: Box, strokes: list[Piece]) -> Ink:

@@ -7,6 +7,7 @@ FOR_A_PERSON = "Formulas and open answers are read by a person."
 
 OUTSIDE = "There is ink outside the box."
 FAINT = "The writing is too faint."
+STREAK = "The box looks empty, but a scanner's streak runs through it."
 WRITING_NEARBY = "The box is empty, but there is writing near it."
 MAY_HAVE_FADED = "The box looks empty, but this student's writing hardly shows in the scan."
 

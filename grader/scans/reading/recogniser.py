@@ -72,7 +72,7 @@ def _numbers(line: WrittenLine, frames: NDArray[np.float32]) -> dict[str, float]
             found[text] += chance
     total = max(sum(found.values()), 0.5)
     chances = {text: chance / total for text, chance in found.items()}
-    if not line.minus and line.may_have_minus:
+    if line.may_have_minus:
         for text in [text for text in found if text[0] not in "+-"]:
             chances[text] *= 0.4
             chances[f"-{text}"] = chances.get(f"-{text}", 0) + chances[text]

@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.scans.reading import reasons
-from backprop_kit.grader.scans.reading.figures import CLEAR, by_value, settle_figures
+from backprop_kit.grader.scans.reading.figures import CLEAR, by_value, settle_figures, value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
 from backprop_kit.grader.text.blocks import Question
 
@@ -90,8 +89,8 @@ def _pooled(scans: Sequence[Ink]) -> Ink:
         for text, chance in ink.spellings.items():
             spellings[text] += chance / len(scans)
     chances = [by_value(ink.spellings) for ink in scans]
-    clear = {read_number(text) for each in chances for text in each if each[text] > CLEAR}
-    differ = len({ink.shape for ink in scans}) > 1 or len({n.value for n in clear if n}) > 1
+    clear = {value_of(text) for each in chances for text in each if each[text] > CLEAR}
+    differ = len({ink.shape for ink in scans}) > 1 or len(clear) > 1
     return Ink(
         scans[0].name,
         scans[0].option,

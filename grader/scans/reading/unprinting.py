@@ -1,0 +1,87 @@
+"""What the pen added to a page: the scan, less the print and what the scanner added."""
+
+import cv2
+import numpy as np
+
+from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Page, crop
+from backprop_kit.grader.scans.reading.pen import Penwork, spread
+
+# In pixels: how far print may be from its place, and a box's edge once it has been looked for.
+ADRIFT, EDGE_ADRIFT, EDGE_SEARCH = 4, 1, 6
+# Darkness, of 255: what is paper on the cleanest scan, a shade of the paper, and print.
+FAINTEST, SHADE, PRINT = 14, 60, 48
+
+
+def penwork_on(page: Page) -> tuple[Penwork, Grey]:
+    """The writing, and the scanner's streaks, which have been taken out of it."""
+    scan = _less_shade(255 - page.image)
+    least = max(FAINTEST, 5 * _grain(255 - page.image))
+    printed = _print_as_scanned(page)
+    streaks = _streaks(_smooth(cv2.subtract(scan, printed)), least)
+    covered = np.maximum(printed, streaks)
+    darkness = _bridged(cv2.subtract(scan, covered), scan, covered)
+    smooth = _smooth(darkness)
+    # What never leaves the print's side is its blurred or shifted outline.
+    return Penwork.of(darkness, smooth > least, smooth * (spread(covered, 1) < PRINT)), streaks
+
+
+def _smooth(image: Grey) -> Grey:
+    return cv2.GaussianBlur(image, (3, 3), 0)
+
+
+def _less_shade(scan: Grey) -> Grey:
+    shade = cv2.medianBlur(np.ascontiguousarray(scan[::6, ::6]), 15)
+    return cv2.subtract(scan, cv2.resize(np.minimum(shade, SHADE), scan.shape[::-1]))
+
+
+def _grain(scan: Grey) -> float:
+    """About the standard deviation of the paper, which covers most of any page."""
+    middle, high = np.percentile(_smooth(scan)[::7, ::7], [40, 75])
+    return float(high - middle)
+
+
+def _print_as_scanned(page: Page) -> Grey:
+    """The most darkness that print can account for at each pixel."""
+    printed = spread(255 - page.blank, ADRIFT)
+    margin = 2 * ADRIFT / SCALE
+    for box in page.boxes:
+        # Writing often touches a box's edge, so that is found exactly and covered narrowly.
+        edges = crop(page.blank, box, margin)
+        around = crop(page.image, box, margin + EDGE_SEARCH / SCALE)
+        x, y = cv2.minMaxLoc(cv2.matchTemplate(around, edges, cv2.TM_CCOEFF))[3]
+        left = round((box.x - margin) * SCALE) + x - EDGE_SEARCH
+        top = round((box.y - margin) * SCALE) + y - EDGE_SEARCH
+        height, width = edges.shape
+        printed[top : top + height, left : left + width] = spread(255 - edges, EDGE_ADRIFT)
+    blurred = cv2.GaussianBlur(printed, (0, 0), 1.2)
+    return cv2.add(blurred, blurred)
+
+
+def _streaks(darkness: Grey, least: float) -> Grey:
+    """Straight lines that run through both margins, as dirt on a scanner's glass draws them."""
+    return np.maximum(
+        _streaks_down(darkness, least), _streaks_down(cv2.transpose(darkness), least).T
+    )
+
+
+def _streaks_down(darkness: Grey, least: float) -> Grey:
+    streaks, rows = np.zeros_like(darkness), np.arange(len(darkness))
+    inked = (darkness > least).view(np.uint8)
+    lines = cv2.HoughLines(inked, 1, 0.001, len(rows) // 2, min_theta=-0.08, max_theta=0.08)
+    for distance, angle in np.reshape([] if lines is None else lines, (-1, 2))[:50]:
+        columns = np.rint((distance - rows * np.sin(angle)) / np.cos(angle)).astype(int)
+        columns = columns.clip(0, darkness.shape[1] - 1)
+        stretches = np.array_split(darkness[rows, columns], 40)
+        if min(np.median(stretches[1]), np.median(stretches[-2])) > least:
+            along = np.percentile(darkness[rows, columns], 90)
+            streaks[rows, columns] = np.maximum(streaks[rows, columns], min(1.5 * along, 255))
+    return spread(streaks, 2)
+
+
+def _bridged(darkness: Grey, scan: Grey, covered: Grey) -> Grey:
+    """With the strokes joined up again where they cross a printed line."""
+    across, down = (
+        cv2.morphologyEx(darkness, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
+        for shape in ((1, 11), (11, 1))
+    )
+    return np.where(covered > PRINT, np.minimum(np.maximum(across, down), scan), darkness)
