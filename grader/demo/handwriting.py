@@ -75,7 +75,7 @@ class Hand(Struct, frozen=True):
             else:
                 ways = self.glyphs.get(character, self.glyphs["?"])
                 size, drop = rng.uniform(0.9, 1.1, 2), rng.normal(0, 0.04)
-                glyph = [stroke * size for stroke in ways[rng.integers(len(ways))]]
+                glyph = [stroke * size for stroke in ways[rng.choice(len(ways))]]
                 across = np.vstack(glyph)[:, 0]
                 strokes += [stroke + np.array([x - across.min(), drop]) for stroke in glyph]
                 x += np.ptp(across) + self.pen / self.height + self.gap * rng.uniform(0.5, 1.5)

@@ -9,6 +9,7 @@ from backprop_kit.grader.scans.reading.pen import Mask
 LOOPS = {"0": 1, "2": 1, "4": 1, "6": 1, "8": 2, "9": 1}  # the most that each digit has
 # In digits' heights: the most stroke in a digit, and the longest level one in 1, 2 or more digits.
 MOST_INK, LONGEST = 3.6, (0.9, 1.3, 2.0)
+WIDEST = 3.5  # digits that touch are hardly ever wider, so a scribble joins these
 SMALLEST = 24  # pixels; a digit that is lower is a small or a flat one, such as a 0 may be
 
 
@@ -23,15 +24,20 @@ def is_crossed_out(line: WrittenLine, text: str) -> bool:
     return (
         max(map(_longest_level_stroke, masks)) > longest * height
         or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * height
+        or max(piece.width for piece in line.digits) > WIDEST * height
         or spare_loops >= min(digits, 2)
         or ink > MOST_INK * digits * height
     )
 
 
 def is_scribbled(mask: Mask) -> bool:
-    """Whether there is more than a tick or a cross, which no row or column meets three times."""
+    """Whether a box holds more than a tick or a cross.
+
+    Neither has a loop or a level line from side to side, or meets a row or a column three times.
+    """
     meetings = [np.diff(m.astype(int), prepend=0).clip(0).sum(axis=1) for m in (mask, mask.T)]
-    return _loops(mask) > 0 or any(np.mean(counts >= 3) > 0.12 for counts in meetings)
+    has_level_line = (mask[:-2] | mask[1:-1] | mask[2:]).all(axis=1).any()
+    return bool(has_level_line or _loops(mask) or any(np.mean(n >= 3) > 0.12 for n in meetings))
 
 
 def _longest_level_stroke(mask: Mask) -> int:

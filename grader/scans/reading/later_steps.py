@@ -16,12 +16,12 @@ class LaterSteps:
     """The steps of one problem, on the best readings of its boxes."""
 
     def __init__(self, problem: Exercise, written: Mapping[str, str]) -> None:
-        traced = isinstance(problem, Traced)
-        self.graph = problem.graph if traced else Graph({})
-        self.unit = 10.0**-problem.decimals if traced else 0
+        self.graph, self.unit, truth = Graph({}), 0.0, {}
+        if isinstance(problem, Traced):
+            self.graph, self.unit, truth = problem.graph, 10.0**-problem.decimals, problem.truth
         numbers = {name: read_number(written[name]) for name in written.keys() & self.graph.steps}
         own = {name: float(number.value) for name, number in numbers.items() if number}
-        self.values = (problem.truth if traced else {}) | own
+        self.values = truth | own
         self.workings = {name: self.graph.behind([name], own) for name in own}
         self.users: dict[str, set[str]] = {}
         for name, working in self.workings.items():

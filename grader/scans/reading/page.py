@@ -9,11 +9,11 @@ from backprop_kit.grader.scans.reading.crossing_out import is_crossed_out, is_sc
 from backprop_kit.grader.scans.reading.ink import Ink
 from backprop_kit.grader.scans.reading.line import WrittenLine
 from backprop_kit.grader.scans.reading.pen import Penwork, Piece, window
-from backprop_kit.grader.scans.reading.unprinting import penwork_on
 from backprop_kit.grader.scans.reading.recogniser import spellings
+from backprop_kit.grader.scans.reading.unprinting import is_washed_out, penwork_on
 
 # In points.
-SPECK = 3  # anything smaller may be dust
+SPECK = 4  # anything smaller may be dust
 BESIDE = 12, 6  # across and down: writing this close to a box may correct what is in it,
 NEARBY = 100, 30  # and this close to an empty one it may be the answer
 TAIL, TICKS_TAIL = 5, 10  # how far a stroke may run over the edge
@@ -44,12 +44,14 @@ def read_inks(page: Page) -> list[Ink]:
         may_hide_a_one = ink.shape == "empty" and not box.option and streaks[window(box)].any()
         return reasons.STREAK if may_hide_a_one else ""
 
+    washed_out = is_washed_out(page)
     inks = {box: _ink(pen, box, pieces, dust) for box, pieces in inside.items()}
     return [
         replace(
             ink,
             doubt=doubt(box, ink),
             writing_nearby=not writing.isdisjoint(pen.areas_in(box, NEARBY)),
+            washed_out=washed_out,
         )
         for box, ink in inks.items()
     ]
@@ -57,7 +59,12 @@ def read_inks(page: Page) -> list[Ink]:
 
 def _pieces_in(pen: Penwork, box: Box) -> list[Piece]:
     areas, share = pen.areas_in(box), 0.2 if box.option else 0.5
-    return [piece for piece in pen.pieces if areas[piece.label] >= share * piece.area]
+    own = [piece for piece in pen.pieces if areas[piece.label] >= share * piece.area]
+    if all(piece.size <= SPECK for piece in own):
+        return own
+    # Taking the outline away may cut the tips off strokes. Beside a number, one could be a minus.
+    near = pen.areas_in(box, (TAIL if box.option else 0, TAIL))
+    return own + [p for p in pen.pieces if near[p.label] == p.area and p not in own]
 
 
 def _keeps_to(piece: Piece, box: Box) -> bool:
@@ -98,7 +105,7 @@ def _number(box: Box, line: WrittenLine) -> Ink:
 def _tick(pen: Penwork, box: Box, strokes: list[Piece]) -> Ink:
     within = crop(pen.darkness, box, -EDGE) > max(stroke.darkness for stroke in strokes) / 2
     if within.mean() > FILLED:
-        covers_a_tick = max(max(stroke.overhangs(box)) for stroke in strokes) > SPECK
+        covers_a_tick = max(max(stroke.overhangs(box)) for stroke in strokes) > 1.5 * EDGE
         return Ink(box.name, box.option, "fill", doubt=reasons.CANCELLED if covers_a_tick else "")
     doubt = reasons.CANCELLED if is_scribbled(within) else ""
     if max(stroke.size for stroke in strokes) < 0.4 * box.width or not within.any():

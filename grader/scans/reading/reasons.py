@@ -9,7 +9,7 @@ OUTSIDE = "There is ink outside the box."
 FAINT = "The writing is too faint."
 STREAK = "The box looks empty, but a scanner's streak runs through it."
 WRITING_NEARBY = "The box is empty, but there is writing near it."
-MAY_HAVE_FADED = "The box looks empty, but this student's writing hardly shows in the scan."
+MAY_HAVE_FADED = "The box looks empty, but the scan may have lost faint writing."
 
 NO_TICK = "There is a mark in a box, but it may not be a tick."
 CANCELLED = "A tick may have been cancelled."

@@ -72,7 +72,7 @@ def _doubt(question: Question, inks: Sequence[Ink], every: Sequence[Ink]) -> str
         return doubts[0]
     if not marked and any(ink.writing_nearby for ink in inks):
         return reasons.WRITING_NEARBY
-    if not marked and sum(ink.doubt == reasons.FAINT for ink in every) > 1:
+    if not marked and _may_have_faded(every):
         return reasons.MAY_HAVE_FADED
     if question.form == "choice" and len(marked) > 1:
         return reasons.MANY_TICKS
@@ -80,6 +80,13 @@ def _doubt(question: Question, inks: Sequence[Ink], every: Sequence[Ink]) -> str
     if "fill" in marked and ("tick" in marked or shapes["tick"] > 4 * shapes["fill"]):
         return reasons.CANCELLED  # whoever ticks the rest fills a box to blot a tick out
     return ""
+
+
+def _may_have_faded(every: Sequence[Ink]) -> bool:
+    """Whether a box of this paper may look empty only because the scan lost its writing."""
+    if all(ink.shape == "empty" for ink in every) and any(ink.washed_out for ink in every):
+        return True
+    return sum(ink.doubt == reasons.FAINT for ink in every) > 1
 
 
 def _pooled(scans: Sequence[Ink]) -> Ink:
@@ -98,4 +105,5 @@ def _pooled(scans: Sequence[Ink]) -> Ink:
         dict(spellings),
         reasons.SCANS_DIFFER if differ else max(ink.doubt for ink in scans),
         any(ink.writing_nearby for ink in scans),
+        all(ink.washed_out for ink in scans),
     )

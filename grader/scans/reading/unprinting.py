@@ -17,21 +17,32 @@ def penwork_on(page: Page) -> tuple[Penwork, Grey]:
     scan = _less_shade(255 - page.image)
     least = max(FAINTEST, 5 * _grain(255 - page.image))
     printed = _print_as_scanned(page)
-    streaks = _streaks(_smooth(cv2.subtract(scan, printed)), least)
+    streaks = _streaks(_smooth(_less(scan, printed)), least)
     covered = np.maximum(printed, streaks)
-    darkness = _bridged(cv2.subtract(scan, covered), scan, covered)
+    darkness = _bridged(_less(scan, covered), scan, covered)
     smooth = _smooth(darkness)
     # What never leaves the print's side is its blurred or shifted outline.
     return Penwork.of(darkness, smooth > least, smooth * (spread(covered, 1) < PRINT)), streaks
 
 
+def is_washed_out(page: Page) -> bool:
+    """Whether the page's faint rules are gone, as they are from many black-and-white scans."""
+    printed = 255 - page.blank
+    faint = (printed > 2 * FAINTEST) & (spread(printed, 2 * ADRIFT) < 2 * SHADE)
+    return bool(faint.any() and np.median(spread(255 - page.image, ADRIFT)[faint]) < FAINTEST)
+
+
+def _less(image: Grey, other: Grey) -> Grey:
+    return np.asarray(cv2.subtract(image, other))
+
+
 def _smooth(image: Grey) -> Grey:
-    return cv2.GaussianBlur(image, (3, 3), 0)
+    return np.asarray(cv2.GaussianBlur(image, (3, 3), 0))
 
 
 def _less_shade(scan: Grey) -> Grey:
     shade = cv2.medianBlur(np.ascontiguousarray(scan[::6, ::6]), 15)
-    return cv2.subtract(scan, cv2.resize(np.minimum(shade, SHADE), scan.shape[::-1]))
+    return _less(scan, np.asarray(cv2.resize(np.minimum(shade, SHADE), scan.shape[::-1])))
 
 
 def _grain(scan: Grey) -> float:
@@ -54,13 +65,13 @@ def _print_as_scanned(page: Page) -> Grey:
         height, width = edges.shape
         printed[top : top + height, left : left + width] = spread(255 - edges, EDGE_ADRIFT)
     blurred = cv2.GaussianBlur(printed, (0, 0), 1.2)
-    return cv2.add(blurred, blurred)
+    return np.asarray(cv2.add(blurred, blurred))
 
 
 def _streaks(darkness: Grey, least: float) -> Grey:
     """Straight lines that run through both margins, as dirt on a scanner's glass draws them."""
     return np.maximum(
-        _streaks_down(darkness, least), _streaks_down(cv2.transpose(darkness), least).T
+        _streaks_down(darkness, least), _streaks_down(np.asarray(cv2.transpose(darkness)), least).T
     )
 
 
