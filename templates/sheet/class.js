@@ -8,6 +8,7 @@ async function enter(id) {
   byId("unknown").hidden = Boolean(sheet);
   if (!sheet || byId("entrance").hidden) return;
   byId("problems").innerHTML = sheet.problems;
+  for (const image of document.querySelectorAll("[data-image]")) image.src = IMAGES[image.dataset.image];
   byId("student").textContent = sheet.student;
   byId("variant").textContent = byId("variant").textContent.replace("{code}", sheet.variant);
   byId("entrance").hidden = true;
@@ -15,7 +16,6 @@ async function enter(id) {
   byId("whose").focus();
   openSheet(sheet);
   history.replaceState({ id }, ""); // a reload comes back here, and a new tab asks again
-  for (const image of document.querySelectorAll("[data-sealed]")) image.src = await unseal(image.dataset.sealed);
 }
 
 byId("open").addEventListener("click", (event) => {

@@ -37,21 +37,18 @@ def _loosely(id: str) -> str:
     return "~" + re.sub(r"(?<![0-9])0+(?=[0-9])", "", visible)
 
 
-def images_by_password(assignment: Assignment) -> dict[str, str]:
-    """An image is sealed once for the class. Its password is its digest, which sheets hold."""
-    uris = (uri for problem in assignment.hand for uri in problem.images.values())
-    return {_hash(uri).hex(): uri for uri in uris}
+def apart_from_images(sheet: OwnSheet, images: Sequence[str]) -> tuple[OwnSheet, set[int]]:
+    """The sheet with a number in the place of each of these that it shows, and those numbers."""
+    problems, shown = sheet.problems, set()
+    for n, uri in enumerate(images):
+        if uri in problems:
+            problems = problems.replace(f'src="{uri}"', f'data-image="{n}"')
+            shown.add(n)
+    return replace(sheet, problems=problems), shown
 
 
-def sealed_sheet(sheet: OwnSheet, images: Mapping[str, str], password: str, salt: str) -> Sealed:
-    problems = sheet.problems
-    for digest, uri in images.items():
-        problems = problems.replace(f'src="{uri}"', f'data-sealed="{digest}"')
-    return _sealed(replace(sheet, problems=problems), password, salt)
-
-
-def _sealed(content: OwnSheet | str, password: str, salt: str) -> Sealed:
-    packed = zlib.compress(json.encode(content))
+def sealed(sheet: OwnSheet, password: str, salt: str) -> Sealed:
+    packed = zlib.compress(json.encode(sheet))
     nonce = _hash(f"{packed.hex()} {salt}")[:8].hex()  # a changed sheet gets another stream
     blocks = range(0, len(packed), sha256().digest_size)
     stream = b"".join(_hash(f"{start} {nonce} {salt} {password}") for start in blocks)
@@ -64,11 +61,15 @@ def _hash(text: str) -> bytes:
 
 
 def class_page(
-    assignment: Assignment, preamble: Sequence[Block], sheets: Iterable[Sealed], salt: str
+    assignment: Assignment,
+    preamble: Sequence[Block],
+    sheets: Iterable[Sealed],
+    images: Mapping[int, str],
+    salt: str,
 ) -> str:
+    """The sheets' images are held once, and are not sealed: a phone would take long to open one."""
     if not assignment.hand:
         return text_page(assignment.title, preamble, assignment.locale)
-    images = [_sealed(uri, digest, salt) for digest, uri in images_by_password(assignment).items()]
     return page(
         "sheet/class.html",
         assignment.locale,
@@ -76,6 +77,6 @@ def class_page(
         preamble=preamble,
         sheet=None,
         salt=salt,
-        # In the roster's order, places would tell whose the sheets are.
-        sealed=dict(sorted([*sheets, *images])),
+        sealed=dict(sorted(sheets)),  # in the roster's order, places would tell whose they are
+        images=images,
     )

@@ -60,6 +60,7 @@ def test_an_image_is_kept_once_however_large_the_class(kit):
     put_own()
     put({"course/figures/net.png": noise(1, (400, 300))})
     issue(kit, 12, "course/own.toml")
+    assert data_uri(noise(2)) not in text("issued/handouts/class.html")  # the model answer's
     size = len(noise(1, (400, 300)))
     assert size < len(text("issued/handouts/class.html")) < 2 * size
     assert sum(path.stat().st_size for path in Path("issued/key").iterdir()) < 2 * size
