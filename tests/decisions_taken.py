@@ -14,7 +14,8 @@ def decide(sort, student, values, comment="", out="results"):
     results, journal, decisions = Reopened(Path(out)), Journal(Path(out)), []
     for name, value in values.items():
         matter = Matter(sort, student, name)
-        seen = results.outcome(student).pieces if student else [results.version(name)]
+        seen = results.outcome(student).pieces if student else []
+        seen = [results.version(name)] if sort == "owner" else seen
         known = tuple(action.id for action, _ in journal.latest(matter))
         decisions.append(Decision(matter, value, comment, tuple(seen), known))
     journal.add(Action(secrets.token_hex(8), "marker", datetime.now(UTC), tuple(decisions)))

@@ -1,12 +1,14 @@
 """Work that looks like someone else's. A flag shows the evidence."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from backprop_kit.grader.course.assignment import Assignment, CodeProblem
+from backprop_kit.grader.course.decisions.records import Decision, flag_name
 from backprop_kit.grader.course.grading.borrowing import Borrowing, borrowings, is_suspect
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.outcome import FunctionPrint, Outcome
@@ -25,6 +27,7 @@ class Flag(Struct, frozen=True):
     head: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()  # answers beside the keys, or one row of listings
     lender: str = ""  # whose variant the answers fit, if that is the claim
+    finding: str = ""  # a marker's: "cleared" or "upheld", with any comment
 
 
 class Comparison:
@@ -69,6 +72,15 @@ def compare(
     flags = comparison.flags(students, outcome_of, course.variant)
     found = lenders(flags)
     return flags, {id: found.get(id, {}) for id in students if found.get(id, {}) != shown[id]}
+
+
+def with_findings(flags: Sequence[Flag], decisions: Mapping[str, Decision]) -> Iterator[Flag]:
+    for flag in flags:
+        if decision := decisions.get(flag_name(flag.problem, flag.claim, flag.students)):
+            flag = replace(
+                flag, finding=": ".join(filter(None, [decision.value, decision.comment]))
+            )
+        yield flag
 
 
 def lenders(flags: Sequence[Flag]) -> dict[str, dict[str, str]]:

@@ -14,6 +14,7 @@ from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.collecting.lateness import Lateness
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission
 from backprop_kit.grader.course.decisions.decided import Decided
+from backprop_kit.grader.course.decisions.records import Decision
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.faulty_lines import (
     LineSearcher,
@@ -75,6 +76,7 @@ class ClassWork(Struct, frozen=True):
     folder: Path = Path()  # the results, where the scanned pages are kept
     pictures: dict[str, str] = {}  # for each of those, its path there
     pages_read: int = 0
+    on_flags: dict[str, Decision] = {}  # by `flag_name`
 
 
 class Jobs:
@@ -124,7 +126,7 @@ class Jobs:
         assignment, settings = self.terms.assignment, self.settings
         if not (settings.lines and assignment.code):
             return
-        submissions = {each.student.id: each for each in self.work.submissions}
+        submissions = {each.student.id: each for each in self.work.submissions if each.entries}
         groups = awaiting_search(map(self.kept.__getitem__, submissions), len(assignment.hand))
         if not groups:
             return

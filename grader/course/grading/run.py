@@ -10,7 +10,7 @@ from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.course import Course
-from backprop_kit.grader.course.grading.flags import compare
+from backprop_kit.grader.course.grading.flags import compare, with_findings
 from backprop_kit.grader.course.grading.jobs import ClassWork, Jobs, Settings
 from backprop_kit.grader.course.grading.overrides import read_owners
 from backprop_kit.grader.course.keeping import belonging, last_run
@@ -108,6 +108,7 @@ def _grade_class(
     jobs.mark_changed()
     flags, newly_borrowed = compare(course, [student.id for student in students], kept.__getitem__)
     jobs.mark_borrowed(newly_borrowed)
+    flags = list(with_findings(flags, work.on_flags))
 
     summary = results.write(course, work.submissions, work.strays, flags, kept, out)
     uploads = write_for_lms(work.submissions, summary, work.book, target, kept, out)

@@ -15,6 +15,7 @@ from backprop_kit.grader.course.grading.outcome import Doubt, Outcome, Part
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OVERRIDES, TOTAL, Override
 from backprop_kit.grader.files.saving import figure
 from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 SOURCES = ("imported", "desk", "everyone", "own")  # each overrules those before it
 
@@ -91,6 +92,19 @@ def score(
     return Scored(outcome, applied, percent)
 
 
+def open_problem(override: Override, parts: Mapping[str, Part]) -> str:
+    """The problem whose open answer this marks, if any. That overrules nothing of the kit's."""
+    if override.how not in ("set", "full", "comment"):
+        return ""
+    found = _marks_called(override.problem, parts)
+    label = found[0][0] if len(found) == 1 else override.problem
+    return label if label in parts and _is_open(parts[label]) else ""
+
+
+def _is_open(part: Part) -> bool:
+    return bool(part.report and [mark.name for mark in part.report.marks] == [OPEN_NAME])
+
+
 def _in_order(overrides: Sequence[Override], points: Mapping[str, float]) -> list[Override]:
     """Answers before problems; and for each, the row that sets it, percentages, and then points.
 
@@ -120,7 +134,7 @@ def _rescored(part: Part, override: Override, most: float) -> Part:
     if part.doubt and not override.sets:
         return part
     score, report = round(_changed(part.score or 0, override, most), 6), part.report
-    if report and [mark.verdict for mark in report.marks] == ["open"]:  # it has no mark of its own
+    if report and _is_open(part):
         report = Report.of([replace(report.marks[0], score=score, doubt="")], report.notes)
     return replace(part, report=report, score=score, doubt="")
 
@@ -203,6 +217,7 @@ def _explained(
     if lacking and not is_final:
         reasons.append(f"nothing was handed in for {', '.join(lacking)}")
     changes = [o for o in applied if o.how != "comment" and o.problem != DAYS_LATE]
+    changes = [o for o in changes if not open_problem(o, parts)]
     if any(map(_is_personal, changes)):
         reasons.append("overridden")
     return "; ".join(filter(None, [*reasons, lateness]))

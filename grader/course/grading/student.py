@@ -30,7 +30,7 @@ from backprop_kit.grader.course.grading.submission import (
     SubmissionMarker,
     without,
 )
-from backprop_kit.grader.course.reporting.feedback import remarks_on, student_page
+from backprop_kit.grader.course.reporting.feedback import remarks_on, student_page, with_comments
 from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.catalogue import parse_exercise
@@ -141,7 +141,13 @@ def _conclude(
         remarks = remarks_on(scored, marking.notes, late.late)
         name = f"{job.name} ({job.student})" if job.name else job.student
         page = student_page(
-            terms.assignment, name, variant, outcome, remarks, terms.solutions, marking.crops
+            terms.assignment,
+            name,
+            variant,
+            with_comments(scored),
+            remarks,
+            terms.solutions,
+            marking.crops,
         )
     return Graded(outcome, page, marking.runs)
 

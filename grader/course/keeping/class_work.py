@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting import lateness
 from backprop_kit.grader.course.collecting.submissions import Submission
-from backprop_kit.grader.course.decisions.decided import decided_about
+from backprop_kit.grader.course.decisions.decided import decided_about, decided_flags
 from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.course import Course
@@ -21,7 +21,7 @@ from backprop_kit.grader.course.keeping.received import FOLDER, Index, Received
 from backprop_kit.grader.course.keeping.rosters import Enrolment
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.course.scanned.records import StudentScans
-from backprop_kit.grader.course.scanned.routing import Routed, route, scans_among
+from backprop_kit.grader.course.scanned.routing import Routed, check_page_rows, route, scans_among
 from backprop_kit.grader.course.scanned.shelf import Shelf
 from backprop_kit.grader.files.tables import TABLES
 from backprop_kit.grader.scans import printing
@@ -44,7 +44,7 @@ def class_work(
     for stray in found.strays:
         if stray.signed and stray.path in lone_tables:
             raise KitError(f"{stray.reason}. Nothing was graded.")
-    routed = _with_pages(course, received, found, chosen, settings)
+    routed = _with_pages(course, received, found, chosen, owners, settings)
     found = routed.gathered
     others = [Student(id, old.name) for id, old in index.inherited.students.items()]
     others += [Student(mark.student) for mark in index.marks]
@@ -83,6 +83,7 @@ def class_work(
         received.folder.parent,
         routed.pictures,
         routed.pages_read,
+        decided_flags(journal),
     )
 
 
@@ -98,6 +99,7 @@ def _with_pages(
     received: Received,
     found: Gathered,
     chosen: Mapping[str, str],
+    owners: Mapping[str, str],
     settings: Settings | None,
 ) -> Routed:
     """Only a key that has printed papers can have their pages among its files."""
@@ -107,6 +109,7 @@ def _with_pages(
     shelf = Shelf(received, printing.Printings(course.folder))
     if settings:
         shelf.read(files, settings.workers, settings.reading)
+    check_page_rows(owners, shelf)
     return route(found, chosen, shelf)
 
 

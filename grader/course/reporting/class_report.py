@@ -28,7 +28,7 @@ _DIRECTION_CONTROLS = re.compile("[\u200f\u202a-\u202e\u2066-\u2069]")
 
 
 class SubjectRow(NamedTuple):
-    name: str
+    name: Inline
     label: Inline  # a step's symbol
     is_box: bool
     earned: Earned
@@ -111,7 +111,7 @@ def _section(
 ) -> ProblemSection:
     symbols = {q.name: q.label for q in sample.questions} if isinstance(sample, Networked) else {}
     rows = [
-        SubjectRow(problem.called(subject), symbols.get(subject.box, ""), bool(subject.box), earned)
+        SubjectRow(problem.shown(subject), symbols.get(subject.box, ""), bool(subject.box), earned)
         for subject, earned in problem.earned.items()
     ]
     if not isinstance(sample, Traced):  # there is no order of working to keep

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.deadline import DAY
-from backprop_kit.grader.course.grading.outcome import Outcome
+from backprop_kit.grader.course.grading.outcome import Outcome, Part
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, TOTAL, Override
-from backprop_kit.grader.course.grading.scoring import Scored
+from backprop_kit.grader.course.grading.scoring import Scored, open_problem
+from backprop_kit.grader.course.scanned.records import ILLEGIBLE
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.render.html import Marked, feedback_page
 from backprop_kit.grader.text.blocks import Table
@@ -33,6 +34,7 @@ def remarks_on(scored: Scored, notes: Sequence[str], late: timedelta | None) -> 
         lacking = (n for n, part in enumerate(outcome.parts, 1) if part.score is None)
         remarks += [say("Nothing was handed in for problem {n}.", n=n) for n in lacking]
     told = [o for o in applied if o.comment or o.problem != DAYS_LATE]
+    told = [o for o in told if not open_problem(o, _labelled(outcome))]
     remarks += [_remark(override) for override in told if override.problem != TOTAL]
     if scored.percent:
         cost = say(
@@ -42,6 +44,22 @@ def remarks_on(scored: Scored, notes: Sequence[str], late: timedelta | None) -> 
         )
         remarks.append((cost, " ", say("Days late: {n}.", n=ceil(late / DAY))) if late else cost)
     return remarks + [_remark(override) for override in told if override.problem == TOTAL]
+
+
+def with_comments(scored: Scored) -> Outcome:
+    """With what the marker said of each open answer, to stand under it."""
+    parts = _labelled(scored.outcome)
+    for override in scored.applied:
+        label = open_problem(override, parts)
+        if label and override.comment and (report := parts[label].report):
+            (mark,) = report.marks
+            mark = replace(mark, message=f"{mark.message} {override.comment}".strip())
+            parts[label] = replace(parts[label], report=replace(report, marks=(mark,)))
+    return replace(scored.outcome, parts=list(parts.values()))
+
+
+def _labelled(outcome: Outcome) -> dict[str, Part]:
+    return {f"p{n}": part for n, part in enumerate(outcome.parts, 1)}
 
 
 def student_page(
@@ -87,7 +105,8 @@ def _with_handwriting(report: Report, prefix: str, crops: Mapping[str, bytes]) -
     marks = []
     for mark in report.marks:
         if crop := crops.get(prefix + mark.name):
-            mark = replace(mark, handwriting=f"data:image/jpeg;base64,{b64encode(crop).decode()}")
+            picture = f"data:image/jpeg;base64,{b64encode(crop).decode()}"
+            mark = replace(mark, handwriting=picture, written=mark.written.replace(ILLEGIBLE, ""))
         marks.append(mark)
     return replace(report, marks=tuple(marks))
 

@@ -132,8 +132,9 @@ def _table(
 ) -> Iterator[list[str]]:
     claims = defaultdict[str, dict[str, None]](dict)
     for flag in flags:
+        finding = f" ({flag.finding})" if flag.finding else ""
         for student in flag.students:
-            claims[student][f"{flag.problem}: {flag.claim}"] = None
+            claims[student][f"{flag.problem}: {flag.claim}{finding}"] = None
     points, most = assignment.points, figure(sum(assignment.points.values()))
     yield [
         "student",

@@ -14,7 +14,7 @@ from backprop_kit.grader.course.reporting.questions import Asked
 from backprop_kit.grader.exercises.catalogue import kind_called
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.text.translation import Locale
+from backprop_kit.grader.text.translation import Inline, Locale, Prose
 
 HARD, HARDEST = 0.8, 5  # what a smaller share earned is named, up to this many
 NEARLY_ALL = 0.9  # a share of fewer of the class than this says how many they are
@@ -123,6 +123,10 @@ class ProblemTally:
             return skill or "all its questions"
         elsewhere = any(s.box == subject.box and s != subject for s in self.earned)
         return f"{subject.box} ({skill})" if elsewhere and skill else subject.box
+
+    def shown(self, subject: Subject) -> Inline:
+        """A wording is Markdown, with maths."""
+        return Prose(self.called(subject)) if subject.wording else self.called(subject)
 
     def _subject(self, box: str, asked: Asked) -> Subject:
         if asked.wording:

@@ -24,6 +24,7 @@ from backprop_kit.grader.scans.printing import Box, Printings
 from backprop_kit.grader.scans.reading.page import read_inks
 
 MARGIN = 7  # points around a box, so that ink over its edge shows
+WIDE_MARGIN = 30  # where a correction may stand beside it
 OPTIONS_WIDTH = 220  # points beside the ticks, where the options are printed
 QUALITY = 55
 
@@ -63,7 +64,7 @@ class PageReader:
         _save(self.out / picture_name(id), _jpeg(page.image))
         # A stack that comes again with more pages holds the earlier ones pixel for pixel.
         if isinstance(page, Page) and not inks_path(self.out, id).exists():
-            _save(inks_path(self.out, id), msgpack.encode(PageInks(read_inks(page), _crops(page))))
+            _save(inks_path(self.out, id), msgpack.encode(_page_inks(page)))
         return replace(found, id=id)
 
 
@@ -78,14 +79,19 @@ def tool(task: str, printings: Printings, out: Path) -> Callable[[Any], Any]:
     return reader.count if task == "count" else reader.read
 
 
-def _crops(page: Page) -> dict[str, bytes]:
+def _page_inks(page: Page) -> PageInks:
+    inks = read_inks(page)
+    margins = {ink.name: WIDE_MARGIN for ink in inks if ink.doubt or ink.writing_nearby}
     by_answer = defaultdict[str, list[Box]](list)
     for box in page.boxes:
         by_answer[box.name].append(box)
-    return {
-        name: _jpeg(crop(page.image, _around(boxes, page.printing.width), MARGIN))
+    crops = {
+        name: _jpeg(
+            crop(page.image, _around(boxes, page.printing.width), margins.get(name, MARGIN))
+        )
         for name, boxes in by_answer.items()
     }
+    return PageInks(inks, crops)
 
 
 def _around(boxes: list[Box], page_width: float) -> Box:

@@ -13,14 +13,13 @@ from backprop_kit.grader.course.collecting.choosing import Choice
 from backprop_kit.grader.course.collecting.doubts import doubted, is_blank, some_of
 from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.course.grading.outcome import Fate
-from backprop_kit.grader.course.scanned.records import StudentPage, StudentScans
+from backprop_kit.grader.course.scanned.records import ILLEGIBLE, StudentPage, StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
 from backprop_kit.grader.scans.reading.settling import settle
 from backprop_kit.grader.trace.answers import AnswerFile, plain_name, write_answers
 
-ILLEGIBLE = "…"  # stands for writing of which nothing was read, so that it is no blank
 OTHER_VARIANT = "it was printed before their variant was changed"
 
 

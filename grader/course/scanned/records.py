@@ -11,6 +11,7 @@ from backprop_kit.grader.scans.printing import Printing
 from backprop_kit.grader.scans.reading.ink import Ink
 
 FOLDER = "scans"
+ILLEGIBLE = "…"  # stands for writing of which nothing was read, so that it is no blank
 
 
 class FoundPage(Struct, frozen=True, omit_defaults=True):

@@ -1,12 +1,13 @@
 """Giving each scanned page to the student whom its code names, whichever file it came in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.collecting.submissions import (
     IGNORED,
     Stray,
@@ -14,7 +15,7 @@ from backprop_kit.grader.course.collecting.submissions import (
 )
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.outcome import file_holding
-from backprop_kit.grader.course.grading.overrides import SET_ASIDE
+from backprop_kit.grader.course.grading.overrides import OWNERS, SET_ASIDE
 from backprop_kit.grader.course.keeping.batches import Gathered, Origin
 from backprop_kit.grader.course.scanned.records import (
     FoundPage,
@@ -55,6 +56,20 @@ def scans_among(gathered: Gathered, chosen: Mapping[str, str]) -> dict[str, Orig
         if may_hold_scans(origin.file) and path not in aside and chosen.get(path) != SET_ASIDE
         if path in gathered.origins or not (is_litter(path) or path.lower().endswith(".zip"))
     }
+
+
+def check_page_rows(owners: Collection[str], shelf: Shelf) -> None:
+    """Refuse to let a row about one page pass to another, in a scan that was just saved over."""
+    files, added = shelf.received.index.files, shelf.received.added
+    named = {path.partition(", page ")[0] for path in owners if ", page " in path} & added
+    for new in (file for file in files if file.name in named and not file.replaced and file.copy):
+        for old in (f for f in files if (f.name, f.replaced) == (new.name, new.changed) and f.copy):
+            before, now = (dict(_placed(new.name, shelf.listed(f)[0])) for f in (old, new))
+            if changed := [p for p in owners if p in before and before[p] != now.get(p)]:
+                raise KitError(
+                    f"{OWNERS} names {changed[0]}, which is now another page. In its rows about "
+                    f"the earlier scan, write '{old.shown}' for '{new.name}'. Nothing was changed."
+                )
 
 
 def route(gathered: Gathered, chosen: Mapping[str, str], shelf: Shelf) -> Routed:

@@ -4,7 +4,20 @@ import shutil
 from pathlib import Path
 
 import pytest
-from classroom import MIXED, answers, grade, issue, override, put, scores, table, text, trace
+from classroom import (
+    MIXED,
+    answers,
+    grade,
+    ids,
+    issue,
+    override,
+    put,
+    scores,
+    solved,
+    table,
+    text,
+    trace,
+)
 from decisions_taken import decide
 
 from backprop_kit.grader.code.assignment import load_code_assignment
@@ -12,7 +25,7 @@ from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.decisions.decided import Decided, decided_about
 from backprop_kit.grader.course.decisions.journal import Journal
-from backprop_kit.grader.course.decisions.records import doubt_name
+from backprop_kit.grader.course.decisions.records import doubt_name, flag_name
 from backprop_kit.grader.course.grading.run import catch_up
 from backprop_kit.grader.course.reopened import Reopened
 
@@ -129,3 +142,35 @@ def test_results_without_their_key_say_what_is_needed(kit):
         Reopened(Path("results"))
     grade(kit, None)
     assert list(Reopened(Path("results")).students) == ["s001"]
+
+
+def test_an_open_answer_waits_for_points_and_shows_the_comment(kit):
+    essay = '[[problems]]\nkind = "open"\npoints = 5\noptions = { text = "Why?" }\n'
+    put({"essay.toml": f'[[problems]]\nkind = "recall"\n{essay}'})
+    issue(kit, 3, "essay.toml")
+    for id in ids(3):
+        put({f"in/{id}.txt": solved(kit, id, "p1_") + "p2_answer =\n> One line\n> is too few.\n"})
+    put({"in/s003 new.txt": solved(kit, "s003", "p1_") + "p2_answer =\n> Another essay.\n"})
+    assert set(scores(grade(kit)).values()) == {"needs-review"}
+    results = Reopened(Path("results"))
+    assert [results.outcome(id).doubts[0].sort for id in ids(3)] == ["open", "open", "attempts"]
+    decide("points", "s001", {"p2_answer": "3.5"}, comment="Too few for <what>?")
+    override("s002,p2,4,Nearly.")
+    rows = caught_up()
+    assert scores(rows) == {"s001": "13.5", "s002": "14", "s003": "needs-review"}
+    assert rows["s001"]["reason"] == rows["s002"]["reason"] == ""
+    for id, comment in ("s001", "Too few for &lt;what&gt;?"), ("s002", "Nearly."):
+        assert comment in text(f"results/feedback/{id}.html").partition("is too few.")[2]
+
+
+def test_a_cleared_flag_shows_and_lets_the_marks_stand(kit):
+    issue(kit, 2)
+    put({"in/s001.txt": answers("s002"), "in/s002.txt": answers("s002")})
+    assert scores(grade(kit))["s001"] == "needs-review"
+    results = Reopened(Path("results"))
+    (flag,), doubt = results.flags, results.outcome("s001").doubts[0]
+    decide("flag", "", {flag_name(flag.problem, flag.claim, flag.students): "cleared"}, "Swapped.")
+    decide("doubt", "s001", {doubt_name(doubt.problem, doubt.text): "accepted"})
+    row = caught_up()["s001"]
+    assert row["status"] == "graded"
+    assert row["flags"] == "p1: answers fit the variant of s002 (cleared: Swapped.)"

@@ -191,7 +191,11 @@ def test_a_stack_saved_over_the_last_one_loses_nobody(kit, paper, monkeypatch):
     for module in (archives, received):  # so that each is too large to be read whole
         monkeypatch.setattr(module, "LARGEST_FILE", 20_000)
     grade(kit, scan("scans.pdf", *paper("s001")))
-    rows = grade(kit, scan("scans.pdf", *paper("s002")))
+    put({"results/owners.csv": 'file,student\n"scans.pdf, page 2",s001\n'})
+    refused = kit("grade", "issued", scan("scans.pdf", *paper("s002")), "--out", "results")
+    assert "write 'replaced in batch 2/scans.pdf'" in refused.output
+    put({"results/owners.csv": 'file,student\n"replaced in batch 2/scans.pdf, page 2",s001\n'})
+    rows = grade(kit, "scans.pdf")
     assert scores(rows) == {"s001": "20", "s002": "20", "s003": "missing"}
 
 
