@@ -17,6 +17,7 @@ from backprop_kit.grader.course.assignment import (
     without_images,
 )
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
+from backprop_kit.grader.exercises.custom.kind import Custom
 from backprop_kit.grader.exercises.exercise import Exercise
 
 REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
@@ -24,7 +25,6 @@ REDRAWS = 30  # when so many in a row are taken, the problem has run out of vari
 NOT_GIVENS = re.compile(
     r"(title|points|weights|issued_code|images|language|notation|(trace\.)?formulas)(\..*)?"
     r"|items\..*\.(why|right|mistake|topic|last)|answer|lines"
-    r"|(diagram|mistakes|condition)(\..*)?|steps\..*\.(label|weight|show)(\..*)?"
 )
 FIELD_NAMES = {
     "deadline": "due, late or extensions",
@@ -69,7 +69,7 @@ def revised(
     for n, part in enumerate(parts_of(variant).values()):
         old, new = issued.hand[n], changed.hand[n]
         if issued.locale != changed.locale or _drawn_from(old) != _drawn_from(new):
-            part = _drawn_again(part, n, changed, secret, student)
+            part = _drawn_again(part, n, old, changed, secret, student)
         elif old != new:
             title = new.title or (new.fixed or {}).get("title", "")
             weights = part.weights if new.fixed else new.weights
@@ -122,12 +122,16 @@ def _drawn_from(problem: HandProblem) -> object:
 
 
 def _drawn_again(
-    part: Exercise, index: int, changed: Assignment, secret: str, student: str
+    part: Exercise, index: int, old: HandProblem, changed: Assignment, secret: str, student: str
 ) -> Exercise:
     """The same givens from the changed problem. The student may have had any of its redraws."""
     had = _givens(part)
     for attempt in range(REDRAWS):
         drawn = changed.draw(index, secret, student, attempt)
+        # A question's draws are screened for its mistakes, so with a new one they would differ.
+        same_ranges = old.fixed is None and _ranges(old) == _ranges(changed.hand[index])
+        if same_ranges and isinstance(drawn, Custom) and isinstance(part, Custom):
+            drawn = drawn.with_givens(part.drawn)
         if _same_givens(had, _givens(drawn)):
             return drawn
     raise _refusal(
@@ -136,9 +140,16 @@ def _drawn_again(
     )
 
 
+def _ranges(problem: HandProblem) -> object:
+    return problem.options.get("question", {}).get("givens")
+
+
 def _givens(exercise: Exercise) -> dict[str, Any]:
     """What an exercise asks, by paths such as layers.0.weights.1.0."""
-    table = to_table(parse_exercise(to_table(exercise), "the key"))
+    parsed = parse_exercise(to_table(exercise), "the key")
+    if isinstance(parsed, Custom):
+        return dict(_leaves(parsed.asks()))
+    table = to_table(parsed)
     return {path: value for path, value in _leaves(table) if not NOT_GIVENS.fullmatch(path)}
 
 

@@ -10,6 +10,7 @@ from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.trace.reading.markup import without_markup
 from backprop_kit.grader.trace.reading.names import NAME, AnswerNames
 from backprop_kit.grader.trace.reading.values import DECIMAL, HEDGES, is_hedged, offers_another
+from backprop_kit.grader.trace.reading.whole_lines import by_name
 
 LONGEST_LINE = 5000
 MOST_SIGNS = 300  # that are looked at in one line
@@ -40,7 +41,7 @@ class Mention(Struct):
 
 def mentions(text: str, names: AnswerNames) -> Iterator[Mention]:
     table, last = _Table(names), None
-    for line in _lines(text):
+    for line in (own for each in _lines(text) for own in by_name(each, names)):
         tidy, cells = _TIDY.fullmatch(line), _cells(line)
         line = line if tidy else _single_spaced(line)
         if tidy and (name := names.find(tidy[1])):

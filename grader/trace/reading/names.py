@@ -62,6 +62,9 @@ class AnswerNames:
     def question(self, name: str) -> Question | None:
         return self._asked.get(plain_name(name))
 
+    def questions(self) -> list[Question]:
+        return list(self._asked.values())
+
     def is_numeric(self, name: str) -> bool:
         """Whether the answer is known to be a number. A step that is not asked is one."""
         question = self.question(name)
