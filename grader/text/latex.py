@@ -77,6 +77,16 @@ def portable(latex: str) -> str:
     return latex.strip()
 
 
+def with_signs(latex: str) -> str:
+    """With each command that stands for one character, such as \\delta, written as that."""
+
+    def sign(command: re.Match[str]) -> str:
+        code = convert_symbol(command[0])
+        return chr(int(code, 16)) if code else command[0]
+
+    return re.sub(r"\\[a-zA-Z]+(?![a-zA-Z{])", sign, latex)
+
+
 @lru_cache(maxsize=2**10)
 def mathml_tree(latex: str, display: bool = False) -> Element:
     """An `mrow`, which is not to be changed. ValueError says why the LaTeX cannot be set."""

@@ -32,7 +32,7 @@ def grade_course(
 ) -> tuple[Summary, list[str]]:
     """Grade `submitted/` into `out`, `autograded/` and the gradebook, and say what was done."""
     exported = Path(assignment).name == assignment and (course / KEYS / assignment).is_dir()
-    name = assignment if exported else folder_name(load_assignment(assignment).name)
+    name = assignment if exported else folder_name(load_assignment(assignment, handouts=False).name)
     out, enrolled = out.resolve(), read_roster(roster).students if roster else []
     if out == course.resolve():
         raise KitError(f"{out} is the course; give --out a folder of its own.")
@@ -59,7 +59,9 @@ def _grade(
     handed, in_gradebook = grader.folders.students(), grader.book.students()
     if not handed:
         raise KitError(f"{grader.folders.of('submitted', '*')}: nothing has been collected.")
-    lines = [protection(settings.scheduler)] if grader.variants.assignment.code else []
+    lines = []
+    if grader.variants.assignment.code:
+        lines.append(protection(settings.scheduler, settings.sandbox, settings.unconfined))
     unknown = [] if autograde.creates_students else [id for id in handed if id not in in_gradebook]
     lines += [f"{id} is not in the gradebook, so has a mark in {out} alone." for id in unknown]
     entered = [id for id in handed if id not in unknown and autograde.includes(id)]

@@ -13,7 +13,8 @@ from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.picture import Picture, drawn
 from backprop_kit.grader.render.prose.html import HtmlWriter
 from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
-from backprop_kit.grader.text.latex import portable
+from backprop_kit.grader.text.latex import portable, with_signs
+from backprop_kit.grader.text.markdown_reader import read_markdown
 from backprop_kit.grader.text.notation import HAT, Glyph
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
 from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
@@ -120,6 +121,13 @@ def _formula(formula: Formula, locale: Locale) -> str:
     first, *rest = map(locale.typesetter(LATEX).write, formula.parts)
     relation = LATEX.operator(formula.relation)
     return " ".join(map(LATEX.maths, [first, *(f"{{}}{relation}{side}" for side in rest)]))
+
+
+class PopUp(Script):
+    """Plain text, for where MathJax does not reach. A formula keeps its signs, as in δ^2."""
+
+    def markdown(self, source: str, images: Mapping[str, str]) -> str:
+        return with_signs(read_markdown(source, in_a_line=True).words)
 
 
 class QuizText(Latex):

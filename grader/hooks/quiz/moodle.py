@@ -12,7 +12,14 @@ from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks.quiz.html import HOW_TO_TYPE, QuizLocale, QuizText, inert, legal
+from backprop_kit.grader.hooks.quiz.html import (
+    HOW_TO_TYPE,
+    PopUp,
+    QuizLocale,
+    QuizText,
+    inert,
+    legal,
+)
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
@@ -198,4 +205,4 @@ def _rich(inline: Inline, exercise: Exercise) -> str:
 
 def _words(inline: Inline, exercise: Exercise) -> str:
     """Plain text, since MathJax does not reach into menus and pop-ups."""
-    return inert(QuizLocale.of(exercise.locale).text(inline)).translate(_IN_A_GAP)
+    return inert(QuizLocale.of(exercise.locale).text(inline, PopUp())).translate(_IN_A_GAP)

@@ -45,3 +45,14 @@ def test_canvas_is_not_given_a_question_where_choosing_everything_would_earn(kit
     said = export(kit, "canvas", OWN.replace('why = "That is a matrix."', "right = true"))
     assert "Left out problem 1 (concept): Canvas would give marks for choosing every" in said
     assert len(read_canvas("quiz")) == 1
+
+
+def test_a_hint_on_a_number_is_readable_where_moodle_sets_no_maths(kit):
+    question = """[[problems]]
+        kind = "custom"
+        givens = { x = 3 }
+        steps = { q = "x * x" }
+        mistakes = [{ step = "q", formula = "2 * x", id = "a", hint = '**Not** $2 \\cdot x$.' }]"""
+    export(kit, "moodle", question)
+    ((cloze,),) = read_moodle("quiz").values()
+    assert cloze.gaps[0].respond("6") == (0, "Not 2 · x.")
