@@ -9,14 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from msgspec import DecodeError, msgpack
 
 from backprop_kit.grader.code.comparing import Result
 from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
 from backprop_kit.grader.code.loading.sources import Sources
 from backprop_kit.grader.code.messages import (
-    HEADER,
-    MOST_BYTES,
     Bulletin,
     CallResult,
     Doing,
@@ -24,19 +21,18 @@ from backprop_kit.grader.code.messages import (
     Reply,
     Running,
     TracedCall,
-    framed,
 )
 from backprop_kit.grader.code.sandbox import bench
 from backprop_kit.grader.code.sandbox.bench import Batch
-from backprop_kit.grader.code.sandbox.clock import Clock, Stop, Stopped
-from backprop_kit.grader.code.sandbox.processes import Process, Sandbox
+from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
+from backprop_kit.grader.code.sandbox.connection import Connection
+from backprop_kit.grader.code.sandbox.processes import Sandbox
 
 IMPORT_SECONDS = 20.0  # a first import may have a large library to compile
 MOST_SKIPS = 4
 SLOWEST = 100  # how many times the solution's time any right code may be expected to take
 
 _LATE_IMPORT = re.compile(r"(?m)^[ \t]+(?:from|import) (?!(?:math|os|sys|time|numpy)\b)")
-_decode = msgpack.Decoder(Running | Loaded | Reply | Doing | Bulletin).decode
 
 
 class _Packer(pickle.Pickler):
@@ -84,8 +80,7 @@ class Run:
         self.cells = [cell.source for cell in sources.cells]
         self.loaded = Loaded({})
         self._skip: set[int] = set()
-        self._process: Process | None = None
-        self._buffer = bytearray()
+        self._connection: Connection | None = None
         self._used = False
         self._hung: dict[str, Stop] = {}  # the functions in which time or memory may have run out
         self._sound: set[str] = set()  # those that another got through
@@ -106,11 +101,11 @@ class Run:
         answers: list[list[CallResult] | Stop] = []
         while waiting := batches[len(answers) :]:
             request = bench.make_calls, waiting, None
-            if fresh := not self._process:
+            if fresh := not self._connection:
                 self._load(request)
             try:
                 if not fresh:
-                    self._send(request)
+                    self._child.send(request, self.seconds)
                 for batch in waiting:
                     answers.append(outcomes := self._answer(batch))
                     self._used = True
@@ -146,8 +141,8 @@ class Run:
         try:
             with contextlib.suppress(Stopped):
                 self._load((bench.converse, batches, (handler, request)))
-                clock = self._clock()
-                while isinstance(note := self._receive(seconds, clock), Bulletin):
+                clock = self._child.clock()
+                while isinstance(note := self._child.receive(seconds, clock), Bulletin):
                     if note.data is None:
                         return
                     yield note.data
@@ -159,12 +154,12 @@ class Run:
         while True:
             directions = bench.Directions(frozenset(self._stopped), frozenset(traced))
             request = bench.play_scenario, batches[:1], directions
-            if fresh := not self._process:
+            if fresh := not self._connection:
                 self._load(request)
             self._doing = None
             try:
                 if not fresh:
-                    self._send(request)
+                    self._child.send(request, self.seconds)
                 return self._follow_play(batches[0])
             except Stopped as stopped:
                 stop = self._ended_by(stopped)
@@ -181,8 +176,10 @@ class Run:
         """Each function has its own time, and the scenario's other work has as much."""
         assert batch.script
         spent: dict[str, float] = defaultdict(float)
-        clock, payer, since, allowed = self._clock(), "", 0.0, self.seconds
-        while isinstance(reply := self._receive(since + allowed - spent[payer], clock), Doing):
+        clock, payer, since, allowed = self._child.clock(), "", 0.0, self.seconds
+        while isinstance(
+            reply := self._child.receive(since + allowed - spent[payer], clock), Doing
+        ):
             spent[payer] += clock.spent - since
             if isinstance(reply.what, str) and reply.what not in self.graded:
                 raise Stopped(Stop("garbled"))
@@ -227,18 +224,19 @@ class Run:
         return min(self.seconds, max(self.seconds / share, SLOWEST * batch.usual))
 
     def _answer(self, batch: Batch) -> list[CallResult]:
-        reply = self._receive(self._patience(batch), self._clock())
+        reply = self._child.receive(self._patience(batch), self._child.clock())
         return _checked(reply, len(batch.calls)).outcomes
 
     def _load(self, request: tuple[bench.Handler, Sequence[Batch], object]) -> None:
         wanted = {word for batch in request[1] if batch.script for word in batch.script.words}
         while True:
-            self._process, self._used, running = self.sandbox.start(), False, None
+            self._connection, self._used, running = Connection(self.sandbox), False, None
             try:
                 programs, files = self.sources.programs, self.sources.files
-                self._send((self.cells, programs, files, self.graded, self._skip, wanted, request))
-                clock, allowed = self._clock(), self.seconds
-                while isinstance(reply := self._receive(allowed, clock), Running):
+                work = self.cells, programs, files, self.graded, self._skip, wanted, request
+                self._child.send(work, self.seconds)
+                clock, allowed = self._child.clock(), self.seconds
+                while isinstance(reply := self._child.receive(allowed, clock), Running):
                     running = reply.statement
                     allowed = clock.spent + (IMPORT_SECONDS if reply.importing else self.seconds)
                     allowed = min(allowed, IMPORT_SECONDS + 2 * self.seconds)
@@ -254,49 +252,10 @@ class Run:
         for bit, name in enumerate(SLOW_LIBRARIES):
             self.sandbox.preload |= (name in reply.imported) << bit
 
-    def _clock(self) -> Clock:
-        assert self._process
-        return Clock(self._process.pid, self.sandbox)
-
-    def _transfer(self, seconds: float, clock: Clock, outgoing: memoryview | None) -> int:
-        """Send or receive some bytes within the child's time, and say how many."""
-        assert self._process
-        channel = self._process.channel
-        while True:
-            clock.tick()
-            if clock.spent > seconds:
-                raise Stopped(Stop("time"))
-            try:
-                if outgoing:
-                    return channel.send(outgoing)
-                if data := channel.recv(1 << 16):
-                    self._buffer += data
-                    return len(data)
-            except TimeoutError:
-                continue
-            except OSError:
-                pass
-            raise Stopped(Stop("exit"))
-
-    def _send(self, message: object) -> None:
-        rest, clock = memoryview(framed(pickle.dumps(message, 5))), self._clock()
-        while rest:
-            rest = rest[self._transfer(self.seconds, clock, rest) :]
-
-    def _receive(self, seconds: float, clock: Clock) -> object:
-        while len(self._buffer) < HEADER:
-            self._transfer(seconds, clock, None)
-        end = HEADER + int.from_bytes(self._buffer[:HEADER], "big")
-        if end > MOST_BYTES:
-            raise Stopped(Stop("garbled"))
-        while len(self._buffer) < end:
-            self._transfer(seconds, clock, None)
-        message = bytes(self._buffer[HEADER:end])
-        del self._buffer[:end]
-        try:
-            return _decode(message)
-        except (DecodeError, UnicodeError, RecursionError):
-            raise Stopped(Stop("garbled")) from None
+    @property
+    def _child(self) -> Connection:
+        assert self._connection
+        return self._connection
 
     def _ended_by(self, stopped: Stopped) -> Stop:
         """End the child that was stopped, and add its exit code to the cause."""
@@ -304,5 +263,5 @@ class Run:
 
     def end(self, wait: bool = False) -> int:
         """Kill the child, and give its exit code if told to wait. The next call starts another."""
-        process, self._process, self._buffer = self._process, None, bytearray()
-        return process.end(wait) if process else 0
+        child, self._connection = self._connection, None
+        return child.end(wait) if child else 0
