@@ -64,7 +64,7 @@ def _check_assignment(
     from backprop_kit.grader.course.issuing.handed_out import handed_out
 
     handout = handed_out(target, file.parent, language)
-    assignment = handout or load_assignment(target, language)
+    assignment = handout or load_assignment(target, language, handouts=False)
     answers_only = assignment.hand and file.suffix.lower() not in (".py", ".ipynb")
     if answers_only or not assignment.code:
         if assignment.varies or not (exercise := assignment.variant("", "")):
