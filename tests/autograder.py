@@ -9,6 +9,8 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+from backprop_kit.grader.code.sandbox.wasm.compiling import CACHE_VARIABLE, cache_folder
+
 
 class Autograder:
     def __init__(self, root, archive):
@@ -23,6 +25,7 @@ class Autograder:
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         offline = {"PIP_NO_INDEX": "1", "PIP_NO_DEPS": "1", "PIP_NO_COMPILE": "0"}
         self.env = os.environ | offline | {"PATH": path, "PYTHONPATH": str(libraries)}
+        self.env[CACHE_VARIABLE] = str(cache_folder().parent)  # or it would be compiled again
         subprocess.run(["bash", root / "source/setup.sh"], env=self.env, check=True)
 
     def grade(self, files, **user):

@@ -97,7 +97,13 @@ def _foreign_reason(failure: Failure, sources: Sources) -> Inline:
         case Shortfall("feature", name) if not name or _exists_elsewhere(name, sources):
             return lacking(error)
         case Shortfall("module", name) if not _is_left_out(name, sources):
-            return lacking(error) if _may_be_a_library(name, sources) else ""
+            if not _may_be_a_library(name, sources):
+                return ""
+            return say(
+                "The code imports {name}, which is neither in the WebAssembly sandbox nor handed "
+                "in. Add that file and mark the work again, or mark it on Linux with that library.",
+                name=evidence.tame(name, 60),
+            )
         case Shortfall("version"):
             return lacking(error.partition(". ")[0])
     return _reason(failure, sources)

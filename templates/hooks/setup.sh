@@ -22,4 +22,5 @@ wheel=("$source"/backprop_kit-*.whl)
 
 # The machines that grade may lack Landlock, so the other sandbox is compiled now, into the image.
 export BACKPROP_KIT_CACHE=${BACKPROP_KIT_CACHE:-$root/cache}
-"$root/venv/bin/python" -P -m backprop_kit.grader.code.sandbox.wasm.compiling
+"$root/venv/bin/python" -P -m backprop_kit.grader.code.sandbox.wasm.compiling ||
+  echo "Code can be graded only on machines that have Landlock."
