@@ -11,7 +11,7 @@ from code_corpus import CORPUS, edited
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
-from backprop_kit.grader.code.sandbox.runner import Run
+from backprop_kit.grader.code.sandbox.connection import Connection
 from backprop_kit.grader.core.errors import KitError
 
 LOOPS = (CORPUS / "code-layers" / "loops.py").read_text("utf-8")
@@ -184,13 +184,13 @@ def test_a_missing_library_is_a_doubt(mark):
 
 
 def test_the_child_is_sent_no_solution_and_no_result(checker, mark, monkeypatch):
-    sent, send = [], Run._send
+    sent, send = [], Connection.send
 
-    def keep(run, message):
+    def keep(connection, message, seconds):
         sent.append(pickle.dumps(message))
-        send(run, message)
+        send(connection, message, seconds)
 
-    monkeypatch.setattr(Run, "_send", keep)
+    monkeypatch.setattr(Connection, "send", keep)
     checker.check("a.py", b"def norm(row): return row[::-1]")
     everything = b"".join(sent)
     assert b"rounds" in everything
