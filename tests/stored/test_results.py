@@ -67,3 +67,10 @@ def test_a_resit_is_refused(kit):
     assert kit("issue", "week.toml", "--roster", "roster.csv", "--out", "resit").exit_code == 0
     put({"in/s001.txt": solved(kit, "s001", key="resit")})
     assert "another issue" in refusal(kit, "in", key="resit")
+
+
+@pytest.mark.lines
+def test_no_search_for_lines_is_announced_where_no_code_was_kept(kit):
+    run = kit("grade", "issued", "--out", "results")
+    assert "4 graded" in run.output
+    assert "faulty lines" not in run.output

@@ -35,10 +35,7 @@ def awaiting_search(outcomes: Iterable[Outcome], first_in_code: int) -> list[lis
 
 
 def _may_have_lines(part: Part) -> bool:
-    marks = part.report.marks if part.report else ()
-    if not part.definitions and all(mark.verdict in ("error", "blank") for mark in marks):
-        return False  # the file does not even parse, and its report says where
-    return any(mark.may_have_lines for mark in marks)
+    return bool(part.report and any(mark.may_have_lines for mark in part.report.marks))
 
 
 def _unsettled(part: Part) -> frozenset[object]:

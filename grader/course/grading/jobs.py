@@ -126,8 +126,10 @@ class Jobs:
         assignment, settings = self.terms.assignment, self.settings
         if not (settings.lines and assignment.code):
             return
-        submissions = {each.student.id: each for each in self.work.submissions if each.entries}
-        groups = awaiting_search(map(self.kept.__getitem__, submissions), len(assignment.hand))
+        submissions = {each.student.id: each for each in self.work.submissions}
+        # Marks that were inherited from older results have no code behind them.
+        with_code = (id for id in submissions if (runs := self.kept.code_runs(id)) and runs.reports)
+        groups = awaiting_search(map(self.kept.__getitem__, with_code), len(assignment.hand))
         if not groups:
             return
         progress, done, total = settings.start_search(), 0, sum(map(len, groups))

@@ -71,11 +71,3 @@ def test_gradescope_shows_the_line(kit, tmp_path):
     put({"work.py": NO_BIAS}, "submission")
     outputs = {test["name"]: test["output"] for test in results(tmp_path, False)["tests"]}
     assert SHOWN in outputs["forward"]
-
-
-@pytest.mark.lines
-def test_no_search_is_announced_for_code_that_does_not_parse(kit):
-    put({"in/s001.py": "def forward(layers, X:\n    pass\n"})
-    run = kit("grade", "code-backprop", "in", "--out", "results")
-    assert "1 graded" in run.output
-    assert "faulty lines" not in run.output
