@@ -59,7 +59,7 @@ function showProgress() {
   const [done, left] = [cards.filter((card) => card.done).length, cards.filter(isOpen).length];
   byId("left").textContent = `${left} left`;
   Object.assign(byId("progress"), { max: done + left || 1, value: left ? done : done || 1 });
-  if (current) current.node?.querySelector(".standing").replaceChildren(standings[current.student]);
+  if (current) built(current).querySelector(".standing").replaceChildren(standings[current.student]);
 }
 
 function showPage(wanted) {
@@ -186,6 +186,12 @@ byId("entry").addEventListener("submit", (event) => {
   submit();
 });
 reading.addEventListener("input", showChosen);
+addEventListener("keydown", (event) => {
+  const direction = { PageDown: 1, PageUp: -1 }[event.key];
+  if (!direction || !current?.node.matches(".paged")) return;
+  event.preventDefault();
+  for (const view of current.node.querySelectorAll(".crop, .more")) view.scrollTop += (direction * view.clientHeight) / 2;
+});
 // In the comment, the arrows go through the suggestions.
 comment?.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
 byId("card").addEventListener("click", ({ target }) => {

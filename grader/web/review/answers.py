@@ -73,18 +73,19 @@ def problems_of(desk: Desk, student: str) -> list[DeskProblem]:
         prefix, exercise = next(exercises, (f"{label}_", None))
         marks = {mark.name: mark for mark in part.report.marks} if part.report else {}
         questions = {q.name: q for q in exercise.questions} if exercise else {}
-        worths = {n: mark.max for n, mark in marks.items()} or (exercise and exercise.worths())
+        worths = exercise.worths() if exercise and not marks else {n: marks[n].max for n in marks}
         answers = [
             DeskAnswer(
                 prefix + name,
                 f"{label}_{name}",
-                round(worth, 2),
+                round(worths[name], 2),
                 questions.get(name),
                 marks.get(name),
                 readings.get(prefix + name),
                 sorts.get(prefix + name, ""),
             )
-            for name, worth in (worths or {}).items()
+            for name in questions or marks  # in the order of the sheet
+            if name in worths
         ]
         problems.append(DeskProblem(label, title, most, part, exercise, answers))
     return problems

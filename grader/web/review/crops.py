@@ -9,7 +9,7 @@ from backprop_kit.grader.web.review.desk import Desk
 from backprop_kit.grader.web.review.rendering import link
 
 # In points. A correction is written beside its box, and an option's words follow its tick.
-BESIDE, ABOVE, OPTION_WORDS = 70, 30, 170
+BESIDE, ABOVE, CLOSE, OPTION_WORDS = 70, 30, 4, 170
 
 
 class Rectangle(NamedTuple):
@@ -23,6 +23,7 @@ class Crop(NamedTuple):
     url: str
     page: Rectangle
     window: Rectangle
+    close: Rectangle  # for where there is little room
     boxes: Sequence[Box]
 
 
@@ -36,12 +37,13 @@ def crops_of(desk: Desk, student: str) -> dict[str, list[Crop]]:
         for box in scan.boxes:
             boxes[box.name].append(box)
         for name, own in boxes.items():
-            crops[name].append(Crop(url, page, _around(own, page), own))
+            window, close = _around(own, page, BESIDE, ABOVE), _around(own, page, CLOSE, CLOSE)
+            crops[name].append(Crop(url, page, window, close, own))
     return crops
 
 
-def _around(boxes: Sequence[Box], page: Rectangle) -> Rectangle:
-    left, top = max(min(b.x for b in boxes) - BESIDE, 0), max(min(b.y for b in boxes) - ABOVE, 0)
-    right = max(b.x + b.width + BESIDE + (OPTION_WORDS if b.option else 0) for b in boxes)
-    bottom = max(box.y + box.height for box in boxes) + ABOVE
+def _around(boxes: Sequence[Box], page: Rectangle, beside: float, above: float) -> Rectangle:
+    left, top = max(min(b.x for b in boxes) - beside, 0), max(min(b.y for b in boxes) - above, 0)
+    right = max(b.x + b.width + beside + (OPTION_WORDS if b.option else 0) for b in boxes)
+    bottom = max(box.y + box.height for box in boxes) + above
     return Rectangle(left, top, min(right, page.width) - left, min(bottom, page.height) - top)

@@ -12,7 +12,7 @@ from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.web.review import queues
-from backprop_kit.grader.web.review.answers import BY_POINTS, problems_of
+from backprop_kit.grader.web.review.answers import problems_of
 from backprop_kit.grader.web.review.checks import set_in_table
 from backprop_kit.grader.web.review.crops import crops_of
 from backprop_kit.grader.web.review.desk import Desk
@@ -25,20 +25,17 @@ MOST_FILES, MOST_ACTIONS = 30, 200  # that one page shows
 
 def overview(desk: Desk, query: Query) -> str:
     outcomes = desk.outcomes()
-    boxes, questions = Counter[str](), Counter[str]()
-    for outcome in outcomes:
-        for problem, answer in queues.waiting(desk, outcome):
-            if answer.form in BY_POINTS:
-                questions[answer.name] += 1
-            else:
-                boxes[problem.label] += 1
+    counts = Counter(
+        queues.Queue.of(*each) for outcome in outcomes for each in queues.waiting(desk, outcome)
+    )
+    order = sorted(counts, key=lambda queue: (int(queue.problem[1:]), int(queue.question or 0)))
     return render(
         desk,
         "overview.html",
         outcomes=sorted(outcomes, key=lambda outcome: outcome.status != "needs-review"),
         statuses=Counter(outcome.status for outcome in outcomes),
-        boxes=boxes,
-        questions=questions,
+        boxes={queue.problem: counts[queue] for queue in order if not queue.question},
+        questions={queue: counts[queue] for queue in order if queue.question},
         others=[outcome.student for outcome in outcomes if _needs_own_page(outcome)],
         strays=_waiting_strays(desk),
         flags=[matter for matter, _ in _flags(desk) if not desk.journal.standing(matter)],
@@ -48,7 +45,7 @@ def overview(desk: Desk, query: Query) -> str:
 def queue(desk: Desk, query: Query) -> str:
     wanted = queue_in(query)
     script = queues.contents(desk, wanted, desk.results.students)
-    script["comments"] = queues.used_comments(desk, wanted.question)
+    script["comments"] = queues.used_comments(desk, wanted.problem)
     return render(desk, "queue.html", queue=wanted, script=script)
 
 
@@ -68,6 +65,7 @@ def student(desk: Desk, query: Query) -> str:
         outcome=outcome,
         problems=problems_of(desk, id),
         crops=crops_of(desk, id),
+        scans=desk.results.pages(id),
         files=[contents_of(upload, desk.language) for upload in uploads[:MOST_FILES]],
         in_table=set_in_table(desk, id),
         flags=[flag for _, flag in _flags(desk) if id in flag.students],

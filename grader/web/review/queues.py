@@ -1,7 +1,7 @@
 """The work that goes card by card: doubtful boxes, and the answers to one open question."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from backprop_kit.grader.course.decisions.records import Matter
 from backprop_kit.grader.course.grading.outcome import Outcome
@@ -13,15 +13,29 @@ from backprop_kit.grader.web.review.viewing import contents_of
 
 
 class Queue(NamedTuple):
-    """The answers to `question`; or with none, the boxes of `problem`, or of all problems."""
+    """The answers to one question of a problem; or with none, its boxes, or those of all problems.
+
+    A question is known by its place, since its name may differ from one variant to the next.
+    """
 
     problem: str = ""
-    question: str = ""
+    question: str = ""  # from 1
+
+    @classmethod
+    def of(cls, problem: DeskProblem, answer: DeskAnswer) -> Self:
+        if answer.form not in BY_POINTS:
+            return cls(problem.label)
+        return cls(problem.label, str(problem.answers.index(answer) + 1))
+
+    @property
+    def title(self) -> str:
+        if self.question:
+            return f"Answers to {self.problem}, question {self.question}"
+        return f"Doubtful boxes of {self.problem}" if self.problem else "Doubtful boxes"
 
     def holds(self, problem: DeskProblem, answer: DeskAnswer) -> bool:
-        if self.question:
-            return answer.name == self.question
-        return answer.form not in BY_POINTS and self.problem in ("", problem.label)
+        own = self.of(problem, answer)
+        return self in (own, own._replace(problem=""))
 
 
 def waiting(desk: Desk, outcome: Outcome) -> Iterator[tuple[DeskProblem, DeskAnswer]]:
@@ -44,14 +58,14 @@ def contents(desk: Desk, queue: Queue, students: Iterable[str]) -> dict[str, obj
     }
 
 
-def used_comments(desk: Desk, question: str) -> list[tuple[str, str]]:
+def used_comments(desk: Desk, problem: str) -> list[tuple[str, str]]:
     """Each with the points that it last went with, in the order of first use."""
-    names = question, f"p1_{question}"
     taken = [
         (action.time, decision.comment, decision.value)
         for student in desk.journal.students()
-        for name in names
-        for action, decision in desk.journal.history(Matter("points", student, name))
+        for matter in desk.journal.matters(student)
+        if matter.name.startswith(f"{problem}_")
+        for action, decision in desk.journal.history(matter)
         if decision.comment and decision.value
     ]
     return list({comment: points for _, comment, points in sorted(taken)}.items())

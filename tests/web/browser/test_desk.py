@@ -44,8 +44,9 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
     put({"roster.csv": "student\ns001\ns002\n"})
     options = "--roster", "roster.csv", "--out", "issued", "--secret", "test", "--format", "pdf"
     kit("issue", "hand-backprop", *options)
-    written = {"s001": trace("s001", "updated-weights"), "s002": trace("s002") | {"e1": "0.7311"}}
-    corrected = ["u1_1", "u1_2", "a1_1", "a1_2"]
+    worked = {"s001": trace("s001", "updated-weights"), "s002": trace("s002") | {"e1": "0.7311"}}
+    written = {id: {n: f"{float(v):.4f}" for n, v in own.items()} for id, own in worked.items()}
+    corrected = ["u1_1", "a1_1", "u1_2", "a1_2"]
     on_paper = {id: dict(own) for id, own in written.items()}
     on_paper["s001"] |= {name: f"~0.12~ {written['s001'][name]}" for name in corrected}
     on_paper["s002"]["next_e1"] = "~0.55~"
@@ -105,7 +106,7 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
         score = page.inner_text("#score")
         page.fill("[name=u1_1]", "5")
         page.keyboard.press("Enter")
-        expect(page.locator("[name=u1_2]")).to_be_focused()
+        expect(page.locator("[name=a1_1]")).to_be_focused()
         expect(page.locator("#score")).not_to_have_text(score)
         page.keyboard.press("Control+z")
         expect(page.locator("#score")).to_have_text(score)
@@ -115,7 +116,11 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
 
 def test_open_answers_hostile_files_and_a_second_tab(kit, page, violations, dialogs):
     put({"open.toml": OPEN})
-    issue(kit, f"student,name\ns001,{SCRIPT}\ns002,b\ns003,c\ns004,d\n", "open.toml")
+    issue(
+        kit,
+        f"student,name\ns001,{SCRIPT}\ns002,Sim Two\ns003,Sim Three\ns004,Sim Four\n",
+        "open.toml",
+    )
     for id in "s001", "s002", "s003":
         put({f"in/{id}/a.txt": solved(kit, id, "p1") + f"p2_answer = {id} says {SCRIPT}\n"})
     svg = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(3)"/>'
@@ -127,11 +132,13 @@ def test_open_answers_hostile_files_and_a_second_tab(kit, page, violations, dial
         check_page(page, violations)
         other = page.context.new_page()
         for tab in other, page:
-            tab.goto(f"{desk.url}queue?question=p2_answer")
+            tab.goto(f"{desk.url}queue?problem=p2&question=1")
         expect(page.locator("blockquote")).to_have_text(f"s001 says {SCRIPT}")
         page.keyboard.type("9\n")
         page.keyboard.press("Backspace")
-        page.keyboard.type("2,5\tSay <why>.\na\n")
+        page.keyboard.type("2,5")
+        page.keyboard.press("Tab")
+        page.keyboard.type("Say <why>.\na\n")
         check_page(page, violations)
         page.keyboard.press("m")
         all_saved(page)
