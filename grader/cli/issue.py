@@ -1,5 +1,6 @@
 """`backprop-kit issue`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,10 @@ from backprop_kit.grader.core.errors import KitError
 
 if TYPE_CHECKING:
     from backprop_kit.grader.course.issuing.handouts import Issued
+    from backprop_kit.grader.course.issuing.papers import PrintedFiles
     from backprop_kit.grader.render.pdf import PaperSize
+
+FEW_PAPERS = 20  # that are worth naming one by one
 
 
 @click.command()
@@ -59,7 +63,7 @@ def issue(
     folder = out / "key"
     options = locale_options(folder, assignment)
     options |= {option: value for option, value in locale.items() if value}
-    loaded = load_assignment(assignment, **options)
+    loaded = load_assignment(assignment, options.get("language"), options.get("notation"))
     on_paper = form == "pdf" or paper is not None
     if on_paper and not loaded.hand:
         raise KitError(f"{assignment}: it is all code, with no paper to print; leave --format out")
@@ -74,21 +78,24 @@ def issue(
             locale_options=options,
             progress=progress,
         )
-    click.echo(_account(issued, out))
+    keep = f"Keep {folder} private, and keep a copy: grading needs it."
     if on_paper or (folder / "marking").exists():  # papers once set are kept up to date
         from backprop_kit.grader.course.issuing.papers import print_papers
 
         with console.progress_bar("Typesetting") as progress:
-            papers, keys = print_papers(out, progress, paper)
-        click.echo(f"To print, on both sides: {', '.join(map(str, papers))}")
-        click.echo(f"For the marker: {', '.join(map(str, keys))}")
+            printed = print_papers(out, progress, paper)
+        steps = [
+            f"{_printing(printed, issued)} To be done at home instead: {_posting(issued, out)}",
+            f"{keep} The marker's key is {_listed(printed.keys)}.",
+            f"When the work is in: backprop-kit grade {out} SCANS --out RESULTS",
+        ]
+    else:
+        grade = f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS"
+        steps = [_posting(issued, out), keep, grade]
+    click.echo(console.with_steps(_account(issued), steps))
 
 
-def _account(issued: "Issued", out: Path) -> str:
-    """What was done, and what the instructor does next."""
-    from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
-    from backprop_kit.grader.course.reporting.console import with_steps
-
+def _account(issued: "Issued") -> list[str]:
     students = "student" if issued.new == 1 else "students"
     if not issued.kept:
         lines = [f"Issued to {issued.new} {students}."]
@@ -109,13 +116,27 @@ def _account(issued: "Issued", out: Path) -> str:
             f"{table} has been typed in, so it was left as it is: add any new row or column."
             for table in issued.typed_in
         ]
-    post = f"Post {', '.join([str(out / 'handouts' / CLASS_PAGE), *issued.code_files])}"
+    return lines
+
+
+def _posting(issued: "Issued", out: Path) -> str:
+    from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
+
+    post = f"Post {_listed([out / 'handouts' / CLASS_PAGE, *issued.code_files])}"
     post += " again." if issued.kept else " for the class."
     if issued.example_id:
         post += f" A student opens their sheet with their id, such as {issued.example_id}."
-    steps = [
-        post,
-        f"Keep {out / 'key'} private, and keep a copy: grading needs it.",
-        f"When the work is in: backprop-kit grade {out} SUBMISSIONS --out RESULTS",
-    ]
-    return with_steps(lines, steps)
+    return post
+
+
+def _printing(printed: "PrintedFiles", issued: "Issued") -> str:
+    whole = f"Print {_listed(printed.papers)}, on both sides."
+    if 0 < len(printed.changed) <= min(FEW_PAPERS, issued.new + issued.kept - 1):
+        return f"{whole} If you have done so, print only {_listed(printed.changed)}."
+    if printed.changed and issued.kept:
+        return f"{whole} Pages with codes that you printed before can still be graded."
+    return whole
+
+
+def _listed(files: Iterable[Path | str]) -> str:
+    return ", ".join(map(str, files))

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import typst
 
@@ -82,8 +82,7 @@ def _compiler(source: str) -> typst.Compiler:
 
 
 def typeset(source: str) -> bytes:
-    pdf: bytes = _compiler(source).compile(pdf_tags=False)
-    return pdf
+    return cast(bytes, _compiler(source).compile(pdf_tags=False))
 
 
 def evaluated(source: str, expression: str) -> Any:

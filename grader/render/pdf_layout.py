@@ -8,11 +8,13 @@ from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.text.blocks import (
     Block,
     Boxes,
-    Bullets,
+    Computation,
     Formulas,
     Heading,
     Markdown,
+    Network,
     Paragraph,
+    Plot,
     Question,
     Table,
     questions_in,
@@ -20,7 +22,7 @@ from backprop_kit.grader.text.blocks import (
 from backprop_kit.grader.text.translation import Inline, Locale
 
 # Widths are estimates in millimetres, which only decide where a table is cut.
-_PAGE, _LETTER, _PADDING, _TICK = 176, 1.75, 4.3, 10
+_PAGE, _LETTER, _PADDING, _TICK = 176, 1.75, 4.3, 11
 _USUAL_BOX, _LEAST_BOX, _WRITTEN_DIGIT = (
     36,
     23.5,
@@ -53,6 +55,7 @@ class Room(NamedTuple):
 
 
 Piece = Block | Question | Steps | Givens | Worksheet | Room
+Figure = Network | Plot | Computation | Givens
 
 
 def laid_out(blocks: Sequence[Block], digits: int, locale: Locale) -> list[tuple[Piece, bool]]:
@@ -94,12 +97,11 @@ def _leads_in(piece: Piece, rest: Sequence[Piece]) -> bool:
     following = next((later for later in rest if not isinstance(later, words)), None)
     if following is None or (isinstance(following, Heading) and following.level == 1):
         return False
-    if isinstance(piece, words):
-        return True
     if isinstance(piece, Formulas):
-        return isinstance(rest[0], Steps)
-    is_figure = not isinstance(piece, Heading | Bullets | Question | Steps | Worksheet | Room)
-    return is_figure and isinstance(rest[0], Givens | Formulas)
+        return isinstance(rest[0], Figure | Steps)
+    if isinstance(piece, Figure):
+        return isinstance(rest[0], Givens | Formulas)
+    return isinstance(piece, words)
 
 
 def _is_step(question: Question) -> bool:

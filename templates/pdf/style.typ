@@ -27,16 +27,17 @@
 }
 
 // A paper that will be scanned has a code in each corner, its owner between the upper two, and
-// advice between the lower two. The codes are looked up, as the foot is.
+// advice between the lower two. The codes are looked up, as the foot is: there are none yet when
+// the paper is first set, to learn where its boxes are.
 #let for-scanning(side, inset, advice, body) = {
   let between-codes(edge, body) = place(edge + center, block(
     width: 100% - 2 * (side + inset + 6mm), height: side, align(left + horizon, body),
   ), dy: if edge == top { inset } else { -inset })
   set page(margin: (y: inset + side + 4mm), footer: none, background: {
     [#metadata(none)<leaf>]
-    between-codes(top, running-line)
-    between-codes(bottom, text(8.5pt, advice))
     context for codes in query(<codes>) {
+      between-codes(top, running-line)
+      between-codes(bottom, text(8.5pt, advice))
       let corners = (top + left, top + right, bottom + right, bottom + left)
       for (corner, svg) in corners.zip(codes.value.at(here().page() - 1)) {
         place(corner, pad(inset, image(bytes(svg), format: "svg", width: side)))
@@ -171,7 +172,7 @@
 #let cell(body) = table.cell(inset: (x: 2.5pt, top: 3.5pt, bottom: 10pt), body)
 #let slot-cell(name) = cell(slot(name, 100%))
 #let options-cell(name, columns, ..all) = cell(block(
-  breakable: false, inset: (left: 4pt, y: 2pt), options(columns, all.pos()) + named(name),
+  breakable: false, inset: (left: 9pt, y: 2pt), options(columns, all.pos()) + named(name),
 ))
 #let worksheet(caption, columns, head, ..cells) = block(
   breakable: cells.pos().len() > 12 * head.len(),

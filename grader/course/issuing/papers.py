@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from backprop_kit.grader.course.assignment import parts_of
+from backprop_kit.grader.course.assignment import derived, parts_of
 from backprop_kit.grader.course.issuing.sheets import preamble
 from backprop_kit.grader.course.key import Key, read_key, variant_path
 from backprop_kit.grader.course.parallel import Progress
@@ -20,44 +21,58 @@ from backprop_kit.grader.scans.setting import set_paper
 BOXES, SIZE = "boxes.csv", "paper-size.txt"  # in the key
 
 
+class PrintedFiles(NamedTuple):
+    papers: list[Path]  # for the printer
+    keys: list[Path]  # for the marker
+    changed: list[Path]  # students' own papers that are new, or not as they were
+
+
 def print_papers(
     out: Path, progress: Progress = lambda done, total: None, size: PaperSize | None = None
-) -> tuple[list[Path], list[Path]]:
-    """Set the variants in `out/key`, and give the files for the printer and for the marker."""
+) -> PrintedFiles:
+    """Set the variants in `out/key`. Without a size, it is the last one, and at first A4."""
     with locked(out):
         key = read_key(out / "key")
         size = size or _last_size(out / "key" / SIZE)
         save(out / "key" / SIZE, size)
         (out / "key" / "marking").mkdir(exist_ok=True)
         meanings: Meanings = {}
-        printings = []
-        for printing, named in in_threads(partial(_print, key, out, size), key.students):
+        printings, changed = [], []
+        for printing, is_new, named in in_threads(partial(_print, key, out, size), key.students):
             printings.append(printing)
+            if is_new:
+                changed.append(_paper(out, printing.student))
             meanings = named | meanings
             progress(len(printings), len(key.students))
         save_csv(out / "key" / BOXES, _boxes_table(printings))
         cover = meanings_pdf(key.assignment.title, meanings, key.assignment.locale, size)
-        papers = volumes([_paper(out, student) for student in key.students], out / "papers.pdf")
-        keys = volumes([_key(out, student) for student in key.students], out / "key/marking.pdf")
+        papers = volumes([_paper(out, student.id) for student in key.students], out / "papers.pdf")
+        keys = volumes([_key(out, student.id) for student in key.students], out / "key/marking.pdf")
         for path, documents in (papers | keys).items():
             with replacing(path) as draft:
                 bind([cover, *documents] if path in keys else documents, draft)
-    return list(papers), list(keys)
+    return PrintedFiles(list(papers), list(keys), changed)
 
 
 def _last_size(path: Path) -> PaperSize:
     return "letter" if path.exists() and path.read_bytes().strip() == b"letter" else "a4"
 
 
-def _print(key: Key, out: Path, size: PaperSize, student: Student) -> tuple[Printing, Meanings]:
-    variant = key.assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
-    above = preamble(key.assignment, student.id)
-    printing, paper = set_paper(variant, student.id, student.name, above, size, key.secret)
-    Printings(out / "key").add(printing, paper)  # first, so that no paper exists without it
-    save(_paper(out, student), paper)
+def _print(
+    key: Key, out: Path, size: PaperSize, student: Student
+) -> tuple[Printing, bool, Meanings]:
+    """A student's printing, whether it is new, and the mistakes that their key names."""
+    assignment, printings = key.assignment, Printings(out / "key")
+    variant = assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
+    above = preamble(assignment, student.id)
+    secret = derived(key.secret, f"papers {assignment.name}")  # one --secret may serve a course
+    printing, paper = set_paper(variant, student.id, student.name, above, size, secret)
+    is_new = not printings.pdf(printing.id).exists()
+    printings.add(printing, paper)  # first, so that no paper exists without it
+    save(_paper(out, student.id), paper)
     pages, meanings = key_pdf(variant, parts_of(variant), student.id, student.name, size)
-    save(_key(out, student), pages)
-    return printing, meanings
+    save(_key(out, student.id), pages)
+    return printing, is_new, meanings
 
 
 def _boxes_table(printings: Iterable[Printing]) -> Iterator[list[str]]:
@@ -68,9 +83,9 @@ def _boxes_table(printings: Iterable[Printing]) -> Iterator[list[str]]:
             yield [printing.student, box.name, box.option, str(box.page), *place]
 
 
-def _paper(out: Path, student: Student) -> Path:
-    return out / "handouts" / f"{file_name(student.id)}.pdf"
+def _paper(out: Path, student: str) -> Path:
+    return out / "handouts" / f"{file_name(student)}.pdf"
 
 
-def _key(out: Path, student: Student) -> Path:
-    return out / "key" / "marking" / f"{file_name(student.id)}.pdf"
+def _key(out: Path, student: str) -> Path:
+    return out / "key" / "marking" / f"{file_name(student)}.pdf"

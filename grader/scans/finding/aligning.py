@@ -68,16 +68,13 @@ def aligned(
 def _pieces(printed: Grey) -> Points:
     """Points all over the page at which the print has corners, and so fixes both directions."""
     corners = cv2.goodFeaturesToTrack(printed, 160, 0.02, 36 * _COARSE, blockSize=5)
-    return np.asarray(corners, float).reshape(-1, 2) / _COARSE
+    return np.asarray(corners / _COARSE, float).reshape(-1, 2)
 
 
 def _matches(view: Grey, printed: Grey, wanted: Points, search: int) -> tuple[Points, Points]:
     """Those of `wanted` whose print is in the view within `search` pixels, and where it is."""
     reach = _PIECE + search
-    view, printed = (
-        np.pad(cv2.GaussianBlur(image, (3, 3), 0), reach, constant_values=255)
-        for image in (view, printed)
-    )
+    view, printed = _softened(view, reach), _softened(printed, reach)
     pairs = []
     for x, y in wanted.round().astype(int):
         around = np.s_[y : y + 2 * reach, x : x + 2 * reach]
@@ -90,6 +87,10 @@ def _matches(view: Grey, printed: Grey, wanted: Points, search: int) -> tuple[Po
             pairs.append((x, y, x + across, y + down))
     table = np.array(pairs, float).reshape(-1, 4)
     return table[:, :2], table[:, 2:]
+
+
+def _softened(image: Grey, margin: int) -> Grey:
+    return np.pad(np.asarray(cv2.GaussianBlur(image, (3, 3), 0)), margin, constant_values=255)
 
 
 def _peak(before: float, best: float, after: float) -> float:

@@ -12,6 +12,7 @@ from backprop_kit.grader.scans.finding.pages import Grey
 from backprop_kit.grader.scans.finding.surface import Points
 from backprop_kit.grader.scans.printing import PageCode, parse_code
 
+_QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
 _ENOUGH_CODES = 3  # of a page's four
 _FAINTEST = 0.7  # a code's ink, as a share of the light on its paper
 
@@ -20,9 +21,7 @@ def find_codes(picture: Grey) -> dict[PageCode, Points]:
     """Each code with its corners, clockwise from its own top left."""
     found: dict[PageCode, Points] = {}
     for attempt in _attempts(picture):
-        for symbol in zxingcpp.read_barcodes(
-            attempt, zxingcpp.BarcodeFormat.QRCode, try_downscale=False, try_invert=False
-        ):
+        for symbol in zxingcpp.read_barcodes(attempt, _QR, try_downscale=False, try_invert=False):
             if code := parse_code(symbol.text):
                 at = symbol.position
                 corners = (at.top_left, at.top_right, at.bottom_right, at.bottom_left)

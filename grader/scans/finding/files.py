@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import numpy as np
 import pypdfium2
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from pypdfium2 import raw
 
 from backprop_kit.grader.core.errors import KitError
@@ -114,7 +114,7 @@ def _refusing() -> Iterator[None]:
         raise
     except Image.DecompressionBombError:
         raise _too_large() from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise KitError("it is damaged, or is no PDF, TIFF, JPEG, PNG or HEIC") from None
     except Exception as error:
         raise KitError(f"it is damaged or cut short ({error}); scan or copy it again") from None

@@ -35,9 +35,9 @@ def evened(image: Grey, scale: float) -> Grey:
 def is_blank(picture: Grey) -> bool:
     """Whether a scanned sheet has only dust, streaks, holes, a staple and its own edges on it."""
     scale = 1.4
-    ink = evened(resized(picture, scale * 842 / max(picture.shape)), scale) < _INK
+    page = evened(resized(picture, scale * 842 / max(picture.shape)), scale)
     edge, corner = round(22 * scale), round(55 * scale)
-    ink = ink[edge:-edge, edge:-edge].astype(np.uint8)
+    ink = (page[edge:-edge, edge:-edge] < _INK).astype(np.uint8)
     if not ink.size:
         return False
     for turns in range(4):

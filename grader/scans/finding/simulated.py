@@ -62,7 +62,7 @@ def photographed(page: Grey, rng: Generator) -> Grey:
     shadow = 1 - rng.uniform(0.15, 0.45) * (1 + np.tanh(edge)) / 2
     light = shadow * (rng.uniform(0.75, 0.95) - 0.2 * _slope(shape, rng))
     grey = _sensed(np.asarray(image), light, rng.uniform(0.08, 0.16) * max(page.shape) / 297, rng)
-    return np.ascontiguousarray(np.rot90(grey, rng.integers(4)))
+    return np.ascontiguousarray(np.rot90(grey, int(rng.integers(4))))
 
 
 def save_scan(pages: Iterable[Grey], path: Path) -> None:

@@ -48,7 +48,7 @@ def fitted(paper: Points, pixels: Points, precision: float, sure: int) -> Surfac
     """
     while True:
         plane = _plane(paper, pixels)
-        bends = _projected(pixels, np.linalg.pinv(plane)) - paper
+        bends = _projected(pixels, np.linalg.pinv(plane).astype(float)) - paper
         # A Gaussian process, whose inverse also tells how far each point is from the others' guess.
         noise = (precision / _USUAL_BEND) ** 2 * np.eye(len(paper))
         inverse = np.linalg.inv(_nearness(paper, paper) + noise)

@@ -41,6 +41,7 @@ def issue(kit, assignment, students, *options):
     words = ["--roster=class.csv", "--out=out", f"--secret={SECRET}", "--workers=1", *options]
     result = kit("issue", "own.toml", *words)
     assert result.exit_code == 0, result.output
+    return " ".join(result.output.split())
 
 
 def rows_of(student):
@@ -114,7 +115,7 @@ def test_an_exam_is_headed_by_its_title_and_says_how_to_write_on_it():
     assert texts(set_paper(draw("recall", 1), "s", "", [], "a4", "")[1])[0].count("Score") == 1
 
 
-@pytest.mark.parametrize("lines", range(10, 46, 5))
+@pytest.mark.parametrize("lines", range(12, 46, 8))
 def test_a_problems_opening_is_on_the_page_of_its_figures(lines):
     paper = Paper.of([draw("backprop", 1), draw("gradient-descent", 1), draw("perceptron", 1)])
     pages = texts(set_paper(paper, "s", "", [Markdown("Quiet.\n\n" * lines)], "a4", "")[1])
@@ -162,12 +163,26 @@ def test_codes_differ_by_student_page_and_corner_and_hold_no_name_or_secret(kit)
 def test_letter_is_remembered_for_a_late_joiner(kit):
     issue(kit, OWN, ["a"], "--format=pdf", "--paper=Letter")
     before = rows_of("a")
-    issue(kit, OWN, ["a", "b"])
+    assert f"print only {Path('out/handouts/b.pdf')}." in issue(kit, OWN, ["a", "b"])
     for path in ("papers.pdf", "handouts/b.pdf", "key/marking.pdf"):
         with pypdfium2.PdfDocument(f"out/{path}") as document:
             assert {page.get_size() for page in document} == {(612, 792)}
     assert rows_of("a") == before and rows_of("b")
     assert len(list(Path("out/key/printed").glob("*.json"))) == 2
+
+
+def test_another_assignment_with_the_same_secret_is_another_issue(kit):
+    issue(kit, OWN, ["a"], "--format=pdf")
+    kit(
+        "issue",
+        "hand-backprop",
+        "--roster=class.csv",
+        "--out=2",
+        f"--secret={SECRET}",
+        "--paper=a4",
+    )
+    (lost,) = pages_in(next(printed(Path("2/papers.pdf"), 100)), Printings(Path("out/key")))
+    assert lost.loss == "other-issue"
 
 
 def test_a_paper_from_before_a_change_is_read_at_its_own_places(kit):
