@@ -9,6 +9,7 @@ import struct
 import sys
 import sysconfig
 from collections.abc import Collection, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from backprop_kit.grader.code.sandbox import seccomp
@@ -53,9 +54,15 @@ def library_folders() -> list[Path]:
     folders += map(Path, [*site.getsitepackages(), site.getusersitepackages()])
     folders += [Path(entry) for entry in sys.path if entry.endswith(_PACKAGES)]
     for module in ("numpy", "msgspec"):  # `pip install --target` puts them anywhere
-        package = Path(sys.modules[module].__path__[0])
+        package = _home_of(module)
         folders += [package, package.with_suffix(".libs")]
     return sorted({folder.resolve() for folder in folders if folder.is_dir()})
+
+
+def _home_of(package: str) -> Path:
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
 
 
 _PACKAGES = ("site-packages", "dist-packages")
@@ -132,14 +139,18 @@ def virtual_size(statm: int) -> int:
 
 
 class Guard:
-    """The last guards, made ready in the server and raised in each child."""
+    """Confines the server, which must still fork. Each child raises the last guards by `enter`."""
 
-    def __init__(self) -> None:
+    def __init__(self, private: Collection[Path]) -> None:
         code = seccomp.program(os.uname().machine)
         self._code = ctypes.create_string_buffer(code)
         self._program = struct.pack("HP", len(code) // 8, ctypes.addressof(self._code))
         limit(resource.RLIMIT_CORE, 0)
         limit(resource.RLIMIT_FSIZE, SCRATCH_BYTES)
+        restrict_files(Path.cwd(), private)
+        drop_capabilities()
+        # If libraries were out of reach, as on WSL's Windows drives, right code would lose marks.
+        (_home_of("numpy") / "__init__.py").read_bytes()
 
     def enter(self, memory: int) -> None:
         _checked(_prctl, _PDEATHSIG, signal.SIGKILL, 0, 0, 0)

@@ -13,11 +13,7 @@ import struct
 import sys
 from pathlib import Path
 
-import numpy as np
-
-from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES, Loader
-from backprop_kit.grader.code.repair import session  # noqa: F401 (a confined child can't import it)
-from backprop_kit.grader.code.sandbox import bench, child, confinement, trial
+from backprop_kit.grader.code.sandbox import confinement, trial
 
 _REHEARSAL = """
 import numpy as np
@@ -28,22 +24,43 @@ def f(x):
 
 def _rehearse() -> None:
     """Spare each child what Python and NumPy set up over the first few uses: 3% of a check."""
+    import numpy as np
+
+    from backprop_kit.grader.code.loading.loader import Loader
+    from backprop_kit.grader.code.sandbox import bench
+
     for _ in range(12):
         loader = Loader([_REHEARSAL], {"submission.py": [0]}, ["f"], ())
         bench.call(loader.load(lambda _: None)[0]["f"], [np.eye(3)], None, loader)
     gc.freeze()
 
 
+def _try_guards(control: socket.socket, private: list[Path]) -> None:
+    """Report on the trial before NumPy is loaded, since that may be all that the grader wants."""
+    if not (pid := os.fork()):
+        try:
+            confinement.Guard(private).enter(1 << 40)
+            os.write(control.fileno(), trial.greeting())
+        except Exception as error:
+            os.write(control.fileno(), f"{type(error).__name__}: {error}".encode())
+        finally:
+            os._exit(0)
+    if os.waitpid(pid, 0)[1]:
+        sys.exit("its trial crashed")
+
+
 def main(control: socket.socket, memory: int, private: list[Path]) -> None:
+    _try_guards(control, private)
+    from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
+    from backprop_kit.grader.code.repair import session  # noqa: F401 (a child can't import it)
+    from backprop_kit.grader.code.sandbox import child
+
     statm = os.open("/proc/self/statm", os.O_RDONLY)
-    guard = confinement.Guard()
-    confinement.restrict_files(Path.cwd(), private)
-    confinement.drop_capabilities()
-    Path(np.__file__).read_bytes()  # if libraries were out of reach, right code would lose marks
+    guard = confinement.Guard(private)
     child.prepare_process()
     gc.freeze()  # so that a child which looks through its objects meets only its own
     _rehearse()
-    code, is_first = 0, True
+    code = 0
     while True:  # each child is made ready while the grader writes up the one before
         most = confinement.virtual_size(statm) + memory
         graders, childs = socket.socketpair()
@@ -52,7 +69,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
                 for handle in (statm, control.fileno(), graders.fileno()):
                     os.close(handle)
                 guard.enter(most)
-                os.write(childs.fileno(), trial.greeting() if is_first else trial.READY)
+                os.write(childs.fileno(), trial.READY)
                 child.serve_on(childs.fileno(), childs.fileno())
             finally:
                 os._exit(1)
@@ -62,7 +79,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
             wanted = control.recv(1)
         finally:
             os.kill(pid, signal.SIGKILL)
-            code, is_first = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), False
+            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         if not wanted:
             return
         for bit, name in enumerate(SLOW_LIBRARIES):

@@ -36,15 +36,23 @@ class NativeSandbox(Sandbox):
         self._private = [str(path.resolve()) for path in (*private, *kit, Path.cwd())]
         self._server: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._offer: Offer | None = None
+        self._is_proved = self._has_offered = False
         self._control()
 
     def prove(self) -> None:
-        self._offer = self._offer or self._await_offer()
+        if self._is_proved:
+            return
+        greeting = b""
+        with contextlib.suppress(OSError):
+            greeting = self._control().recv(1000)
+        if greeting != trial.READY:
+            raise self._lost(greeting.decode())
+        self._is_proved = True
 
     def _control(self) -> socket.socket:
         """The line to the server, which is started if there is none."""
         if not self._server:
-            control, theirs = socket.socketpair()
+            control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
                 server = self._python(
                     "fork_server",
@@ -67,6 +75,9 @@ class NativeSandbox(Sandbox):
         (server, control), self._server = self._server, None
         with control, contextlib.suppress(OSError):
             control.shutdown(socket.SHUT_RDWR)  # a forked worker may hold a copy of this socket
+        if not self._has_offered:  # it may still be loading, and any child dies with it
+            server.kill()
+        self._is_proved = self._has_offered = False
         return last_line(server.communicate()[1])
 
     def _next_child(self) -> Process:
@@ -85,19 +96,20 @@ class NativeSandbox(Sandbox):
         return Process(pid, channel, end)
 
     def _await_offer(self) -> Offer:
-        greeting = b""
+        self.prove()
+        self._has_offered = True
         with contextlib.suppress(OSError, ValueError):
             numbers, [handle], _, _ = socket.recv_fds(self._control(), 8, 1)
             os.set_inheritable(handle, False)
             last_exit, pid = struct.unpack("ii", numbers)
             channel = socket.socket(fileno=handle)
-            # It is sent once the guards are up, so a failure is never the student's.
-            if (greeting := channel.recv(1000)) == trial.READY:
+            if channel.recv(1):  # sent once the guards are up, so a failure is never the student's
                 channel.settimeout(TICK)
                 return Offer(last_exit, pid, channel)
             channel.close()
-        raise self._lost(greeting.decode())
+        raise self._lost()
 
     def _lost(self, found: str = "") -> GraderError:
-        cause = self._stop() or found or "it was killed, or could not raise its guards"
+        complaint = self._stop()
+        cause = found or complaint or "it was killed, or could not raise its guards"
         return GraderError(f"The native sandbox stopped: {cause}.")

@@ -55,7 +55,7 @@ class Sandbox(ABC):
 
     @abstractmethod
     def prove(self) -> None:
-        """Wait for the first child, which has to have passed the trial."""
+        """Wait until it has passed its trial. GraderError if it fails."""
 
     @abstractmethod
     def _next_child(self) -> Process: ...

@@ -177,9 +177,8 @@ class Run:
         assert batch.script
         spent: dict[str, float] = defaultdict(float)
         clock, payer, since, allowed = self._child.clock(), "", 0.0, self.seconds
-        while isinstance(
-            reply := self._child.receive(since + allowed - spent[payer], clock), Doing
-        ):
+        receive = self._child.receive
+        while isinstance(reply := receive(since + allowed - spent[payer], clock), Doing):
             spent[payer] += clock.spent - since
             if isinstance(reply.what, str) and reply.what not in self.graded:
                 raise Stopped(Stop("garbled"))
