@@ -8,8 +8,9 @@ from backprop_kit.grader.scans.reading.pen import Mask
 
 LOOPS = {"0": 1, "2": 1, "4": 1, "6": 1, "8": 2, "9": 1}  # the most that each digit has
 # In digits' heights: the most stroke in a digit, and the longest level one in 1, 2 or more digits.
-MOST_INK, LONGEST = 3.6, (0.9, 1.3, 2.0)
+MOST_INK, LONGEST = 3.6, (0.9, 1.3, 1.7)
 WIDEST = 3.5  # digits that touch are hardly ever wider, so a scribble joins these
+BLOT = 0.3  # no pen is so thick
 SMALLEST = 24  # pixels; a digit that is lower is a small or a flat one, such as a 0 may be
 
 
@@ -25,6 +26,7 @@ def is_crossed_out(line: WrittenLine, text: str) -> bool:
         max(map(_longest_level_stroke, masks)) > longest * height
         or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * height
         or max(piece.width for piece in line.digits) > WIDEST * height
+        or line.pen > BLOT * height
         or spare_loops >= min(digits, 2)
         or ink > MOST_INK * digits * height
     )

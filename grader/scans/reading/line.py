@@ -59,7 +59,7 @@ class WrittenLine(NamedTuple):
         return cls(ink, sorted(digits, key=lambda p: p.middle), minus, point, height, pen)
 
     @property
-    def fewest_digits(self) -> int:
+    def fewest_characters(self) -> int:
         """How many tall pieces stand clear of one another."""
         count, end = 0, -np.inf
         for piece in self.digits:
@@ -84,6 +84,9 @@ class WrittenLine(NamedTuple):
         whole = self.ink.picture(self.digits)
         if not self.point:
             return whole
+        margin = self.height / 2
+        if any(p.left + margin < self.point.middle < p.right - margin for p in self.digits):
+            return self.ink.picture([*self.digits, self.point])  # the digits beside it touch
         top = min(piece.top for piece in self.digits)
         middle = round(np.median([p.top + p.height / 2 for p in self.digits])) - top
         dark, tenth = [np.percentile(whole[whole > 0], 90)], max(round(self.height / 10), 1)

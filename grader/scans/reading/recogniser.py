@@ -67,9 +67,9 @@ def _numbers(line: WrittenLine, frames: NDArray[np.float32]) -> dict[str, float]
     found = defaultdict[str, float](float)
     for text, chance in _decoded(frames).items():
         whole, point, part = text.partition(".")
-        text = "-" * line.minus + whole + point + (part.replace(".", "") if line.point else part)
-        if NUMBER.fullmatch(text) and sum(map(str.isdigit, text)) >= line.fewest_digits:
-            found[text] += chance
+        number = "-" * line.minus + whole + point + (part.replace(".", "") if line.point else part)
+        if NUMBER.fullmatch(number) and len(text.replace(".", "")) >= line.fewest_characters:
+            found[number] += chance
     total = max(sum(found.values()), 0.5)
     chances = {text: chance / total for text, chance in found.items()}
     if line.may_have_minus:

@@ -17,7 +17,8 @@ def penwork_on(page: Page) -> tuple[Penwork, Grey]:
     scan = _less_shade(255 - page.image)
     least = max(FAINTEST, 5 * _grain(255 - page.image))
     printed = _print_as_scanned(page)
-    streaks = _streaks(_smooth(_less(scan, printed)), least)
+    added = _smooth(_less(scan, printed))
+    streaks = np.maximum(_streaks(scan, added, least), _streaks(scan.T, added.T, least).T)
     covered = np.maximum(printed, streaks)
     darkness = _bridged(_less(scan, covered), scan, covered)
     smooth = _smooth(darkness)
@@ -68,23 +69,17 @@ def _print_as_scanned(page: Page) -> Grey:
     return np.asarray(cv2.add(blurred, blurred))
 
 
-def _streaks(darkness: Grey, least: float) -> Grey:
-    """Straight lines that run through both margins, as dirt on a scanner's glass draws them."""
-    return np.maximum(
-        _streaks_down(darkness, least), _streaks_down(np.asarray(cv2.transpose(darkness)), least).T
-    )
-
-
-def _streaks_down(darkness: Grey, least: float) -> Grey:
-    streaks, rows = np.zeros_like(darkness), np.arange(len(darkness))
-    inked = (darkness > least).view(np.uint8)
+def _streaks(scan: Grey, added: Grey, least: float) -> Grey:
+    """Straight lines from the top margin to the bottom one, as dirt in a scanner draws them."""
+    streaks, rows = np.zeros_like(scan), np.arange(len(scan))
+    inked = (added > least).view(np.uint8)
     lines = cv2.HoughLines(inked, 1, 0.001, len(rows) // 2, min_theta=-0.08, max_theta=0.08)
     for distance, angle in np.reshape([] if lines is None else lines, (-1, 2))[:50]:
         columns = np.rint((distance - rows * np.sin(angle)) / np.cos(angle)).astype(int)
-        columns = columns.clip(0, darkness.shape[1] - 1)
-        stretches = np.array_split(darkness[rows, columns], 40)
+        columns = columns.clip(0, scan.shape[1] - 1)
+        stretches = np.array_split(scan[rows, columns], 40)
         if min(np.median(stretches[1]), np.median(stretches[-2])) > least:
-            along = np.percentile(darkness[rows, columns], 90)
+            along = np.percentile(added[rows, columns], 90)
             streaks[rows, columns] = np.maximum(streaks[rows, columns], min(1.5 * along, 255))
     return spread(streaks, 2)
 
