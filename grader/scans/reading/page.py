@@ -20,6 +20,7 @@ TAIL, TICKS_TAIL = 5, 10  # how far a stroke may run over the edge
 EDGE = 2  # so much of a box's inside is hidden by its outline
 
 FAINT, GHOST = 60, 40  # darkness, of 255: too little to trust, and to be writing beside a box
+STRUCK_WIDTH = 1.5  # in digits' heights: a wider piece is several digits, joined by a line
 FILLED = 0.8  # of a tick's box
 
 
@@ -93,11 +94,14 @@ def _ink(pen: Penwork, box: Box, pieces: list[Piece], dust: float) -> Ink:
 
 def _number(box: Box, line: WrittenLine) -> Ink:
     found = spellings(line)
-    if not is_crossed_out(line, max(found, key=found.__getitem__, default="")):
-        return Ink(box.name, "", "writing", found, "" if found else reasons.NO_NUMBER)
-    struck = max(line.digits, key=lambda piece: piece.width)
-    after = [piece for piece in line.ink.pieces if piece.middle > struck.right]
-    if any(piece.size > SPECK for piece in after):  # the better guess to offer is the correction
+    widest = max(line.digits, key=lambda piece: piece.width)
+    is_wide = widest.width > STRUCK_WIDTH * line.height
+    if not (found or is_wide):
+        return Ink(box.name, shape="writing", doubt=reasons.NO_NUMBER)
+    if found and not is_crossed_out(line, max(found, key=found.__getitem__)):
+        return Ink(box.name, "", "writing", found)
+    after = [piece for piece in line.ink.pieces if piece.middle > widest.right]
+    if is_wide and any(piece.size > SPECK for piece in after):  # offer the correction
         found = spellings(WrittenLine.of(line.ink.picture(after)))
     return Ink(box.name, "", "writing", found, reasons.CROSSED_OUT)
 

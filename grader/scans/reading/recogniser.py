@@ -56,7 +56,7 @@ def spellings(line: WrittenLine) -> dict[str, float]:
     picture = line.tidied()
     views = [_numbers(line, _frames(_upright(picture), 32 / line.height))]
     if max(views[0].values(), default=0) < SURE:
-        views.append(_numbers(line, _frames(picture, 40 / line.height)))
+        views.append(_numbers(line, _frames(_spaced(picture, line), 40 / line.height)))
     texts = sorted({text for view in views for text in view})
     chances = {text: sum(view.get(text, 0) for view in views) / len(views) for text in texts}
     return {text: round(chance, 4) for text, chance in chances.items() if chance > LEAST}
@@ -87,6 +87,13 @@ def _upright(picture: Grey) -> Grey:
     best = max(tried, key=lambda sheared: np.square(sheared.sum(axis=0, dtype=float)).sum())
     left, _, width, _ = cv2.boundingRect(best)
     return np.asarray(best[:, left : left + width], np.uint8)
+
+
+def _spaced(picture: Grey, line: WrittenLine) -> Grey:
+    """With room between narrow digits, which the model may else take for one."""
+    gaps = ~(picture > picture.max() / 2).any(axis=0)
+    ends = np.flatnonzero(np.diff(gaps, prepend=False, append=False)).reshape(-1, 2)
+    return np.insert(picture, np.repeat(ends.sum(axis=1) // 2, round(line.height / 6)), 0, axis=1)
 
 
 def _frames(line: Grey, scale: float) -> NDArray[np.float32]:
