@@ -15,7 +15,8 @@ class SvgText(Script):
         return self.prose(text)
 
     def operator(self, sign: str) -> str:
-        return self.prose(super().operator(sign))
+        # On paper, one sign that the font lacks would put the whole line in another.
+        return self.prose(super().operator("∘" if sign == "⊙" else sign))
 
     def glyph(self, glyph: Glyph) -> str:
         written = f'<tspan font-style="italic">{escape(glyph.base)}</tspan>'

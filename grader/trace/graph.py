@@ -50,6 +50,16 @@ class WrongWorking(NamedTuple):
     way: Hashable
     steps: Reworking
 
+    def result(self, values: Values) -> Any:
+        """What it gives from these earlier values, with no rounding; NaN if it can't be worked."""
+        worked = dict(values)
+        try:
+            for name, rule, _ in self.steps:
+                worked[name] = rule.value(worked)
+            return worked[name]
+        except (ArithmeticError, ValueError):
+            return math.nan
+
     @property
     def copies(self) -> bool:
         """Whether the answer is simply another value, written again."""

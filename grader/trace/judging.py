@@ -22,8 +22,8 @@ from backprop_kit.grader.trace.spans import (
 
 # A zero shows no digit of the value, so where no precision is asked for, it is held to this one.
 DIGITS_OF_ZERO = 4
-# In units of the last digit. A wrong rule that lands further off is not tried with rounded terms.
-FURTHEST_DRIFT = 100
+# No rounding moves a wrong rule's value this many times as far as it moves the right one's.
+FURTHEST_DRIFT = 30
 
 
 class Judged(NamedTuple):
@@ -67,14 +67,11 @@ class Judge:
                 self.astray[name] = max(turns)
             if reading := self.readings.get(name):
                 left -= 1
-                digits = self._digits(reading)
-                own = self.graph.reach(rule, parents, self.spans[digits], digits)
-                yield self._answer(step, reading, own)
+                yield self._answer(step, reading, rule, parents)
             else:
                 for digits, spans in self.spans.items():
-                    spans[name] = maybe_rounded(
-                        self.graph.reach(rule, parents, spans, digits), digits
-                    )
+                    span = self.graph.reach(rule, parents, spans, digits)
+                    spans[name] = maybe_rounded(span, digits)
 
     def _digits(self, reading: Reading) -> int:
         fewest = FEWEST_DIGITS if reading.value else DIGITS_OF_ZERO
@@ -87,11 +84,18 @@ class Judge:
                 return step.detour, parents
         return step.rule, step.parents
 
-    def _answer(self, step: Step, reading: Reading, own: Span) -> Judged:
-        """`own` is what the step gives from the student's earlier values."""
+    def _answer(
+        self, step: Step, reading: Reading, rule: Formula, parents: tuple[str, ...]
+    ) -> Judged:
         exact = not isinstance(self.truth[step.name], float)
         value = reading.value if exact else float(reading.value)
         figure = Figure(value, self._digits(reading), exact, exact and self.digits is None)
+        # What the step gives from the student's earlier values. A true figure needs no allowance.
+        known = self.spans[figure.digits]
+        if figure.fits(point(self.truth[step.name])):
+            own = reach(rule, parents, known)
+        else:
+            own = self.graph.reach(rule, parents, known, figure.digits)
         judged = self._accepted(step, figure, own) or self._missed(step, figure, reading, own)
         judged = judged._replace(after_wrong=self.astray.get(step.name, -1) >= step.turn)
         if judged.verdict == "correct":
@@ -135,7 +139,9 @@ class Judge:
 
     def _missed(self, step: Step, figure: Figure, reading: Reading, own: Span) -> Judged:
         """A figure that is right but short, or wrong."""
-        workings, decimals = list(self._wrong_workings(step, figure)), reading.decimals
+        decimals, spread = reading.decimals, max(figure.unit, own.high - own.low)
+        leeway = FURTHEST_DRIFT * spread + 10.0 ** -max(decimals, 1) + abs(figure.value) / 100
+        workings = list(self._wrong_workings(step, figure, leeway))
         rights = own, point(self.truth[step.name])
         fits = {
             working.mistake: span
@@ -173,14 +179,17 @@ class Judge:
         short = sum(reading.decimals < self.digits for reading in self.readings.values())
         return bool(fits) and 2 * short <= len(self.readings)  # unless they write short throughout
 
-    def _wrong_workings(self, step: Step, figure: Figure) -> Iterator[tuple[WrongWorking, Span]]:
+    def _wrong_workings(
+        self, step: Step, figure: Figure, leeway: float
+    ) -> Iterator[tuple[WrongWorking, Span]]:
         digits, known = figure.digits, self.spans[figure.digits]
-        for working in self.graph.wrong_workings(step.name, self.readings):
-            *unwritten, (_, last_rule, last_parents) = working.steps
-            spans = ChainMap({}, known) if unwritten else known
-            for name, rule, parents in unwritten:
-                spans[name] = maybe_rounded(self.graph.reach(rule, parents, spans, digits), digits)
-            result = reach(last_rule, last_parents, spans)
-            if result.gap(figure.value) < FURTHEST_DRIFT * figure.unit:
-                result = self.graph.reach(last_rule, last_parents, spans, digits)
+        workings = self.graph.wrong_workings(step.name, self.readings)
+        if self.graph.free_form:  # it has many, and the spans of its rules are costly
+            lows = {name: span.low for name, span in known.items()}
+            workings = [each for each in workings if abs(each.result(lows) - figure.value) < leeway]
+        for working in workings:
+            spans = ChainMap({}, known)
+            for name, rule, parents in working.steps:
+                result = self.graph.reach(rule, parents, spans, digits)
+                spans[name] = maybe_rounded(result, digits)
             yield working, result

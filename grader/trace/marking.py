@@ -91,6 +91,8 @@ def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge) -> Inl
         seen = slip_of_the_pen(answer) or say(
             "This does not follow from your earlier values, and no common mistake explains it."
         )
+    if not answer.step.parents:  # its formula is the answer itself
+        return seen
     formula = judge.graph.working(answer.step.name, judge.readings)
     return seen, " ", say("Check the arithmetic in {formula}.", formula=formula)
 

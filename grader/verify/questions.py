@@ -63,7 +63,7 @@ def _partial(rule: Formula, name: str, truth: Mapping[str, float]) -> float:
     def flat(function: str, u: Any) -> float:
         return float(FUNCTIONS[function](float((u + 0 * _T).subs(_T, truth[name]))))
 
-    functions = {**_SYMBOLIC, **{function: partial(flat, function) for function in STEPWISE}}
+    functions: Functions = {**_SYMBOLIC, **{each: partial(flat, each) for each in STEPWISE}}
     values = {parent: sympy.Float(truth[parent]) for parent in names_in(rule)} | {name: _T}
     slope = complex(sympy.diff(rule.value(values, functions), _T).subs(_T, truth[name]))
     return math.nan if slope.imag else slope.real

@@ -156,7 +156,7 @@ def _share(output: f.Compound, logits: Sequence[Formula], n: int) -> Path:
 
 def _product(factors: Iterable[Formula]) -> Formula:
     """One product or fraction, with its sign and its numbers in front."""
-    tops, bottoms, negative = [], [], False
+    tops, bottoms, negative = list[Formula](), list[Formula](), False
     for factor in factors:
         if isinstance(factor, f.Negative):
             negative, factor = not negative, factor.parts[0]

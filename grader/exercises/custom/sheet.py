@@ -32,7 +32,7 @@ def given_values(model: QuestionModel, drawn: Mapping[str, Entries]) -> Iterator
         line = equation(given.symbol, Array(given.shape, tuple(map(Number, entries))).printed())
         (arrays if given.shape else numbers).append(line)
     if numbers:
-        yield Paragraph(listed(numbers, "\u2003\u2003"))
+        yield Paragraph(listed(numbers, "\u2003 "))
     if arrays:
         yield Formulas(arrays)
 

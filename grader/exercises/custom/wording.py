@@ -8,6 +8,8 @@ from backprop_kit.grader.exercises.custom.arrays import Shape
 from backprop_kit.grader.exercises.custom.givens import Entries
 from backprop_kit.grader.exercises.custom.grammar import NAME
 
+MAX_TEXT = 10_000
+
 _GAP = re.compile(rf"(?<!\\)\{{({NAME})\}}")
 _VERBATIM = re.compile(
     r"(?P<code>```.*?```|`[^`\n]*`)|(?<!\\)(?:\$\$.+?\$\$|\$[^$]+?(?<!\\)\$|\\\(.+?\\\)|\\\[.+?\\\])",
@@ -49,6 +51,8 @@ def mentioned(text: str) -> set[str]:
 
 
 def check_gaps(text: str, givens: Collection[str]) -> None:
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"this is longer than {MAX_TEXT} characters; shorten it")
     for gap, place in _gaps(text):
         if place == "prose" and gap[1] not in givens:
             raise ValueError(f"{gap[0][:30]} is not a given; name one, or write \\{{ for a brace")

@@ -1,12 +1,14 @@
 """A question's file: its givens, their drawing, and its words."""
 
 import tomllib
+from hashlib import sha256
 
+import own_question_student as student
 import pytest
 from own_questions import drawn, shared_input, variant
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table, to_toml
+from backprop_kit.grader.exercises.catalogue import draw, parse_exercise, to_table, to_toml
 from backprop_kit.grader.exercises.custom.wording import filled
 from backprop_kit.grader.text.blocks import Computation, Formulas
 
@@ -157,3 +159,10 @@ def test_an_instructors_letters_stay_in_any_notation():
 def test_no_hint_is_the_answer_of_a_constant_derivative():
     exercise = variant({"x": 2}, {"q": "7 * x + 1", "d": "diff(q, x)"})
     assert exercise.locale.text(exercise.hints("d", {})[1]) == "q = 7·x + 1"
+
+
+def test_a_seed_goes_on_drawing_the_same_givens():
+    """An exported nbgrader course keeps only the seed, and screening has a say in the draw."""
+    questions = [student.question(name) for name in student.WAYS]
+    givens = [draw("custom", seed, {"question": q}).givens for q in questions for seed in range(30)]
+    assert sha256(repr(givens).encode()).hexdigest()[:12] == "fbd9e250512e"
