@@ -46,7 +46,8 @@ class Clock:
             process = (process.children() or [process])[0] if sys.platform == "win32" else process
             computed = sum(process.cpu_times()[:2])
             step = 0 if self._computed is None else computed - self._computed
-            if process.num_threads() > MOST_THREADS:
+            # In WebAssembly the code has no threads, and the host has some for each core.
+            if not self.sandbox.is_foreign and process.num_threads() > MOST_THREADS:
                 raise Stopped(Stop("threads"))
             if _wants_a_core(process, step):
                 self.spent += step / self.sandbox.slowdown

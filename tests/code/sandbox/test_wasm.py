@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
 from backprop_kit.grader.code.checker import Checker
-from backprop_kit.grader.code.sandbox.wasm import compiling, msgspec_standin
+from backprop_kit.grader.code.sandbox.wasm import bundling, compiling, msgspec_standin
 from backprop_kit.grader.core.errors import GraderError
 
 
@@ -134,6 +134,13 @@ def test_a_compilation_that_fails_says_why(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(GraderError, match=compiling.CACHE_VARIABLE):
         compiling.compile_once(tmp_path / "file" / "cache")
+
+
+def test_the_bundle_is_kept_until_the_kit_changes(tmp_path, monkeypatch):
+    assert bundling.kept_bundle(tmp_path, lambda sources: b"first") == b"first"
+    assert bundling.kept_bundle(tmp_path, lambda sources: b"second") == b"first"
+    monkeypatch.setattr(bundling, "_sources", lambda: b"newer")
+    assert bundling.kept_bundle(tmp_path, lambda sources: b"third") == b"third"
 
 
 class Real(msgspec.Struct, frozen=True, array_like=True, tag=7):

@@ -12,7 +12,7 @@ from backprop_kit.grader.code.sandbox.wasm.compiling import cache_folder, compil
 from backprop_kit.grader.code.sandbox.wasm.protocol import CLOSE, CRASHED, END_GUEST
 from backprop_kit.grader.core.errors import GraderError
 
-SLOWDOWN = 4.0
+SLOWDOWN = 4.0  # plain Python and small arrays were measured to take 2.4 to 3.1 times as long
 
 
 class HostLine:
