@@ -72,6 +72,10 @@ def is_litter(path: str) -> bool:
     return bool(LITTER.search(path))
 
 
+def is_zip(path: str) -> bool:
+    return path.lower().endswith(".zip")
+
+
 def read_file(path: Path) -> bytes:
     with path.open("rb") as file:
         return _capped(file, str(path))
@@ -99,7 +103,7 @@ def unzipped(uploads: list[Upload]) -> list[Upload]:
     allowance = _Allowance()
 
     def opened(upload: Upload, depth: int) -> Iterator[Upload]:
-        if upload.fault or not upload.path.lower().endswith(".zip"):
+        if upload.fault or not is_zip(upload.path):
             yield upload
             return
         try:

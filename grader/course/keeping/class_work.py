@@ -103,11 +103,11 @@ def _with_pages(
     settings: Settings | None,
 ) -> Routed:
     """Only a key that has printed papers can have their pages among its files."""
-    files = [origin.file for origin in scans_among(found, chosen).values()]
-    if not (files and course.folder and (course.folder / printing.FOLDER).is_dir()):
+    if not (course.folder and (course.folder / printing.FOLDER).is_dir()):
         return Routed(found, {}, {}, [])
     shelf = Shelf(received, printing.Printings(course.folder))
-    if settings:
+    files = [origin.file for origin in scans_among(found, chosen).values()]
+    if files and settings:
         shelf.read(files, settings.workers, settings.reading)
     check_page_rows(owners, shelf)
     return route(found, chosen, shelf)

@@ -45,7 +45,13 @@ class PageReader:
 
     def read(self, job: tuple[Path, int]) -> list[FoundPage]:
         path, index = job
-        return [self._kept(page) for page in find_pages(self._scan(path), index, self.printings)]
+        try:
+            return list(map(self._kept, find_pages(self._scan(path), index, self.printings)))
+        except (KitError, ImportError):  # the key, the disk or the installation is at fault
+            raise
+        except Exception as error:  # no page may stop the run
+            message = f"reading it failed ({error!r:.200}); scan it again"
+            return [FoundPage(loss="unreadable", message=message)]
 
     def _scan(self, path: Path) -> Scan:
         if path not in self._open:

@@ -13,6 +13,7 @@ from backprop_kit.grader.course.collecting.submissions import (
     Stray,
     chosen_owner,
 )
+from backprop_kit.grader.course.collecting.work import FOR_THE_EYE
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.outcome import file_holding
 from backprop_kit.grader.course.grading.overrides import OWNERS, SET_ASIDE
@@ -25,8 +26,10 @@ from backprop_kit.grader.course.scanned.records import (
     picture_name,
 )
 from backprop_kit.grader.course.scanned.shelf import NOT_READ, Shelf, may_hold_scans
-from backprop_kit.grader.files.archives import ListedFile, is_litter
+from backprop_kit.grader.files.archives import ListedFile, is_litter, is_zip
 from backprop_kit.grader.scans.printing import Printing
+
+BLANK = "it is blank"
 
 
 class Arrival(NamedTuple):
@@ -54,7 +57,7 @@ def scans_among(gathered: Gathered, chosen: Mapping[str, str]) -> dict[str, Orig
         path: origin
         for path, origin in gathered.files.items()
         if may_hold_scans(origin.file) and path not in aside and chosen.get(path) != SET_ASIDE
-        if path in gathered.origins or not (is_litter(path) or path.lower().endswith(".zip"))
+        if path in gathered.origins or not (is_litter(path) or is_zip(path))
     }
 
 
@@ -81,6 +84,8 @@ def route(gathered: Gathered, chosen: Mapping[str, str], shelf: Shelf) -> Routed
 
 
 class _Router:
+    """Is shown each scan once, and then says what is whose."""
+
     def __init__(self, gathered: Gathered, chosen: Mapping[str, str], shelf: Shelf) -> None:
         self.gathered, self.chosen, self.out = gathered, chosen, shelf.out
         self.printing: Callable[[str], Printing | None] = cache(shelf.printings.get)
@@ -91,7 +96,10 @@ class _Router:
             for s in gathered.submissions
             for entry in s.entries
         }
-        self.is_from_lms = any(s.sender for s in gathered.submissions)
+        sent = (
+            gathered.origins[e.path] for s in gathered.submissions if s.sender for e in s.entries
+        )
+        self.downloads = {origin.file.batch for origin in sent if origin.label}
         self.scans = defaultdict[str, StudentScans](StudentScans)
         self.origins, self.pictures = dict(gathered.origins), dict[str, str]()
         self.unread = defaultdict[str, list[tuple[Arrival, str]]](list)
@@ -102,23 +110,19 @@ class _Router:
 
     def take_scan(self, path: str, listing: ScanListing, origin: Origin) -> None:
         file, sender = origin.file, self.senders.get(origin.file.name, "")
-        arrivals = [
-            Arrival(
-                place, page, self.printing(page.printing) if page.printing else None, origin, sender
-            )
-            for place, page in _placed(path, listing)
-        ]
+        arrivals = []
+        for place, page in _placed(path, listing):
+            printing = self.printing(page.printing) if page.printing else None
+            arrivals.append(Arrival(place, page, printing, origin, sender))
         coded = [a for a in arrivals if a.printing]
         if sender and not coded:  # it stays one file, for a person to look at
-            self.scans[sender].unread[path] = (
-                arrivals[0].page.message if arrivals else "it is blank"
-            )
+            self.scans[sender].unread[path] = arrivals[0].page.message if arrivals else BLANK
             return
         self.opened.add(path)
         if listing.inside:
             self.scans[sender].opened.append(path)
         if not arrivals and not file.replaced:
-            self.strays.append(Stray(path, "it is blank"))
+            self.strays.append(Stray(path, BLANK))
         keys = {a.path: (file.name, a.page.printing, a.page.number) for a in coded}
         if file.replaced:  # a scanner may save every stack under one name
             if self.held >= set(keys.values()):
@@ -130,21 +134,20 @@ class _Router:
             self._take_page(arrival, "" if is_stack and not self._account(arrival) else sender)
 
     def finished(self) -> Routed:
-        unowned = next((stray.path for stray in self.strays if stray.signed), "")
-        routed = {
-            self.origins[page.path].file.shown for s in self.scans.values() for page in s.pages
-        }
+        strays = [stray for stray in self.gathered.strays if stray.path not in self.opened]
+        unowned = next(filter(_may_be_a_page, self.strays + strays), None)
+        pages = (page for scans in self.scans.values() for page in scans.pages)
+        routed = {self.origins[page.path].file.shown for page in pages}
         explained = {stray.reason for stray in self.gathered.strays if stray.path in routed}
         submissions = []
         for id, submission in self.submissions.items():
             doubt = "" if submission.doubt in explained else submission.doubt
-            if not self.scans[id].pages and (stray := self.misfiled.get(id) or unowned):
-                text = stray if id in self.misfiled else f"{stray} is nobody's, and may be theirs"
+            text = f"{unowned.path} is nobody's, and may be theirs" if unowned else ""
+            if not self.scans[id].pages and (text := self.misfiled.get(id, text)):
                 self.scans[id], doubt = replace(self.scans[id], unowned=text), doubt or text
             entries = [entry for entry in submission.entries if entry.path not in self.opened]
             entries += self._unread_entries(id)
             submissions.append(replace(submission, entries=entries, doubt=doubt))
-        strays = [stray for stray in self.gathered.strays if stray.path not in self.opened]
         gathered = self.gathered._replace(
             submissions=submissions, strays=strays + self.strays, origins=self.origins
         )
@@ -170,9 +173,8 @@ class _Router:
             self._give(arrival, printing, is_vouched=bool(given))
             return
         else:
-            reason = (
-                f"page {page.number} of their paper: {page.message}" if printing else page.message
-            )
+            place = f"page {page.number} of their paper: " if printing else ""
+            reason = place + page.message
         if owner:
             self.unread[owner].append((arrival, reason))
         else:
@@ -187,9 +189,8 @@ class _Router:
             return
         file = arrival.origin.file.shown
         if arrival.sender:
-            self.misfiled[arrival.sender] = (
-                f"{file} holds a page of the paper of {printing.student}"
-            )
+            text = f"{file} holds a page of the paper of {printing.student}"
+            self.misfiled[arrival.sender] = text
         if account := self._account(arrival):
             text = f"{file} holds their paper, but was sent by {arrival.sender or account}"
             if text not in scans.disputed:
@@ -203,7 +204,7 @@ class _Router:
         if arrival.sender:
             is_told = self.submissions[arrival.sender].sender is not None
         else:
-            is_told = self.is_from_lms or label.sender.lms == "moodle"
+            is_told = arrival.origin.file.batch in self.downloads or label.sender.lms == "moodle"
         return f"{label.sender.name} {label.sender.number}".strip() if is_told else ""
 
     def _unread_entries(self, student: str) -> Iterator[ListedFile]:
@@ -212,7 +213,7 @@ class _Router:
         for arrival, reason in self.unread[student]:
             path, page, batch = arrival.path, arrival.page, arrival.origin.file.changed
             same = (
-                p for p in scans.pages if (p.printing, p.number) == (page.printing, page.number)
+                p for p in scans.pages if p.printing == page.printing and p.number == page.number
             )
             if better := next((p for p in same if p.batch >= batch), None):
                 self.strays.append(Stray(path, f"scanned again, as {better.path}"))
@@ -220,6 +221,10 @@ class _Router:
             scans.unread[path] = reason
             read = (self.out / picture_name(page.id)).read_bytes if page.id else partial(bytes)
             yield ListedFile(path, 0, read, batch=batch)
+
+
+def _may_be_a_page(stray: Stray) -> bool:
+    return bool(stray.signed and (FOR_THE_EYE.search(stray.path) or is_zip(stray.path)))
 
 
 def _placed(path: str, listing: ScanListing) -> Iterator[tuple[str, FoundPage]]:

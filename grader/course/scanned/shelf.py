@@ -21,8 +21,9 @@ from backprop_kit.grader.course.scanned.records import (
     inks_path,
     picture_name,
 )
-from backprop_kit.grader.files.archives import PICTURES, Upload, fetch, unzipped
+from backprop_kit.grader.files.archives import PICTURES, Upload, fetch, is_zip, unzipped
 from backprop_kit.grader.files.saving import save
+from backprop_kit.grader.scans.printing import FOLDER as PRINTED
 from backprop_kit.grader.scans.printing import Printings
 
 NEEDS_EXTRA = "to read scans, run pip install 'backprop-kit[scans]' and grade again"
@@ -77,7 +78,7 @@ class Shelf:
                     scan.pictures[n] = None
         shelved.key = self._key
         scans = [scan for scan in shelved.scans if scan.fault or None in scan.pictures]
-        members = self._members(file) if scans and _is_zip(file) else {}
+        members = self._members(file) if scans and is_zip(file.path) else {}
         for n, scan in enumerate(scans):
             path = self.received.folder / file.copy
             if scan.inside:
@@ -131,7 +132,7 @@ class Shelf:
                 data = self._path(file.digest).read_bytes()
                 self._files[file.digest] = msgspec.json.decode(data, type=ShelvedFile)
         if file.digest not in self._files:
-            places = self._members(file) if _is_zip(file) else [""]
+            places = self._members(file) if is_zip(file.path) else [""]
             self._files[file.digest] = ShelvedFile([ScanListing(p, [], NOT_READ) for p in places])
             self._unsaved.add(file.digest)
         return self._files[file.digest]
@@ -157,23 +158,15 @@ class Shelf:
 
     @cached_property
     def _printed(self) -> set[str]:
-        return printed_ids(self.printings)
+        return {path.stem for path in (self.printings.key / PRINTED).glob("*.json")}
 
     @cached_property
     def _key(self) -> str:
         return hashlib.sha256(" ".join(sorted(self._printed)).encode()).hexdigest()
 
 
-def printed_ids(printings: Printings) -> set[str]:
-    return {path.stem for path in printings.pdf("").parent.glob("*.json")}
-
-
 def may_hold_scans(file: KeptFile) -> bool:
     return bool(file.copy) and file.path.lower().endswith((*PICTURES, ".zip"))
-
-
-def _is_zip(file: KeptFile) -> bool:
-    return file.path.lower().endswith(".zip")
 
 
 def _maker(task: str, printings: Printings, out: Path) -> Callable[[], Callable[[Any], Any]]:

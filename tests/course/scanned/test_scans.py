@@ -175,6 +175,8 @@ def test_pages_in_a_download_are_late_or_disputed_as_it_says(kit, paper):
     assert "holds a page of the paper of s002" in rows["s003"]["reason"]
     put({"results/owners.csv": "file,student\nthreesim_13_103_exam.pdf,s002\n"})
     assert scores(grade(kit, None)) == {"s001": "10", "s002": "20", "s003": "missing"}
+    named_like_canvas = scan("exam_2027_03_05.pdf", *paper("s003"))
+    assert scores(grade(kit, named_like_canvas))["s003"] == "20"
 
 
 def test_each_problem_counts_from_its_latest_attempt_typed_or_scanned(kit, paper):
@@ -218,16 +220,20 @@ def test_an_interrupted_run_goes_on_where_it_stopped(kit, paper):
     assert (summary.pages_read, summary.scores) == (1, {"s001": 20})
 
 
-def test_a_page_that_kills_its_worker_costs_only_itself(kit, paper, monkeypatch):
+def test_a_page_that_breaks_the_reader_costs_only_itself(kit, paper, monkeypatch):
     find = page_reader.find_pages
 
     def fatal(scan, index, printings):
-        return find(scan, index, printings) if index else os._exit(1)
+        if index == 0:
+            os._exit(1)
+        if index == 1:
+            raise ValueError("odd")
+        return find(scan, index, printings)
 
     monkeypatch.setattr(page_reader, "find_pages", fatal)
-    rows = grade(kit, scan("a.pdf", BLANK, *paper("s001")))
+    rows = grade(kit, scan("a.pdf", BLANK, BLANK, *paper("s001")))
     assert rows["s001"]["score"] == "20"
-    assert "a.pdf, page 1: reading it ended" in rows["a.pdf"]["reason"]
+    assert re.search("page 1: reading it ended.*page 2: reading it failed", rows["a.pdf"]["reason"])
 
 
 def test_without_the_extra_typed_work_is_graded_and_a_scan_says_what_to_install(kit, paper):
