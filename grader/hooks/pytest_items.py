@@ -112,4 +112,4 @@ def _conclude(item: pytest.Item, mark: Mark, notes: Sequence[str], locale: Local
     item.user_properties += [("verdict", mark.verdict), ("score", mark.score), ("max", mark.max)]
     if not mark.full:
         verdict = locale.text(VERDICTS[mark.verdict][1])
-        pytest.fail("\n".join([f"{verdict}: {diagnosis(mark)}", *notes]), pytrace=False)
+        pytest.fail("\n".join([f"{verdict}: {diagnosis(mark, locale)}", *notes]), pytrace=False)

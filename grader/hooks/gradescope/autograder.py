@@ -148,7 +148,7 @@ def _feedback(report: Report, function: str, assignment: Assignment) -> str:
     if not function:
         return report_text(report, assignment.locale)
     notes = () if report[function].full else report.notes
-    return "\n".join([diagnosis(report[function]), *notes])
+    return "\n".join([diagnosis(report[function], assignment.locale), *notes])
 
 
 def _late_penalty(assignment: Assignment, earned: float, percent: float) -> dict[str, Any]:

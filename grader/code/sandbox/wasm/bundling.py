@@ -8,6 +8,7 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.saving import replacing
 
 
@@ -19,7 +20,7 @@ def kept_bundle(cache: Path, make: Callable[[bytes], bytes]) -> bytes:
         if (kept := path.read_bytes()).startswith(digest):
             return kept.removeprefix(digest)
     bundle = make(sources)
-    with suppress(OSError), replacing(path, str(os.getpid())) as draft:
+    with suppress(KitError), replacing(path, str(os.getpid())) as draft:
         draft.write_bytes(digest + bundle)
     return bundle
 
