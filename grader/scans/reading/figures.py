@@ -23,6 +23,7 @@ CLEAR, CLEAR_IF_COSTLY, LIKELY = 0.5, 0.9, 0.1
 POSSIBLE = 0.01
 # The more digits a number has, the less likely a slip is to be the one that looks right.
 LONG, LONG_NEEDS = 4, 0.4
+SPARE = 2  # so many decimals more than were asked for need no checking
 HABIT = 3  # so many figures that are too short have not each lost a digit in the scan
 
 
@@ -82,6 +83,10 @@ class _Guess:
     def later(self) -> LaterSteps:
         return LaterSteps(self.problem, self.written)
 
+    @cached_property
+    def _key(self) -> dict[str, str]:
+        return self.problem.solve()
+
     def bettered(self, name: str, chances: Mapping[str, float]) -> "_Guess":
         """With a less likely reading of a box, if that makes more sense than the likeliest."""
         if self.marks[name].full:
@@ -101,13 +106,13 @@ class _Guess:
         if mark.verdict == "rounded":
             short = [m.written for m in self.marks.values() if m.verdict == "rounded"]
             return len(short) >= HABIT
+        if mark.full:
+            return True
         if mark.mistakes and name not in self.later.graph.steps:
             # A design's fault is named for a whole unit, whatever this one weight is.
             return any(wrong.text == mark.read for wrong in self.problem.wrong_answers(name))
         # A carried value that shows no work loses its mark, but it is no misreading.
-        return (
-            mark.full or bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name)
-        )
+        return bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name)
 
     def doubt(self, name: str, chances: Mapping[str, float]) -> str:
         text, mark, favouring = self.written[name], self.marks[name], self.later.favouring
@@ -118,6 +123,10 @@ class _Guess:
             return reasons.UNEXPLAINED
         if any(not self.marks[n].full for other in rivals for n in favouring(name, other, text)):
             return reasons.CONTRADICTED
+        if self._runs_on(name):
+            return reasons.RUNS_ON
+        if self._is_in_a_faulty_design(name):
+            return reasons.FAULTY_DESIGN
         rights = {} if mark.score else self._right_answers(name)
         for value, right in rights.items():
             is_near = value != value_of(text) and _one_character_apart(text, right)
@@ -137,13 +146,32 @@ class _Guess:
             needed *= LONG_NEEDS
         return chances[text] >= needed
 
+    def _runs_on(self, name: str) -> bool:
+        """Whether a long figure ends in digits that are not its own, such as a second answer's."""
+        number, asked = read_number(self.written[name]), read_number(self._key[name])
+        if not (number and asked) or number.decimals <= asked.decimals + SPARE:
+            return False
+        gaps = [abs(number.value - value) for value in (asked.value, *self._worked(name))]
+        return min(gaps) > 2 * 10.0**-number.decimals
+
+    def _is_in_a_faulty_design(self, name: str) -> bool:
+        """Numbers with no graph are marked together, so misreading one may cost another's mark."""
+        numbers = (q.name for q in self.problem.questions if q.form == "number" and q.name != name)
+        others = (self.marks[other] for other in numbers if other in self.marks)
+        return not self.later.graph.steps and not all(mark.full for mark in others)
+
+    def _worked(self, name: str) -> list[float]:
+        """A step's true value and its carried one; nothing for an answer that is no step."""
+        if isinstance(self.problem, Traced) and name in self.later.workings:
+            return [float(self.problem.truth[name]), self.later.worked(name)]
+        return []
+
     def _right_answers(self, name: str) -> dict[object, str]:
-        """The true value and the carried one, with what rounding may make of their last digits."""
-        problem = self.problem
-        if not isinstance(problem, Traced) or name not in self.later.workings:
-            return {value_of(right := problem.solve()[name]): right}
+        """By their values: the true and the carried one, and what rounding may make of them."""
+        problem, values = self.problem, self._worked(name)
+        if not (isinstance(problem, Traced) and values):
+            return {value_of(self._key[name]): self._key[name]}
         unit = self.later.unit if problem.allowance(name) else 0
-        values = float(problem.truth[name]), self.later.worked(name)
         texts = (problem.typed(name, value + off) for value in values for off in (0, -unit, unit))
         return {value_of(text): text for text in texts}
 

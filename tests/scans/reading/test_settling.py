@@ -124,12 +124,24 @@ def test_a_value_may_be_spelt_in_any_way(text):
     assert (float(reading.read), reading.status) == (0.755, "settled")
 
 
-def test_a_weight_of_a_faulty_design_is_never_settled():
-    design = draw("threshold-design", 1)
-    answers = dict.fromkeys(design.solve(), "7")
-    lost = {mark.name for mark in design.mark(answers).marks if not mark.full}
-    assert lost
-    assert lost <= doubts(answers, variant=design).keys()
+def test_a_second_answer_is_not_taken_for_more_decimals():
+    assert not doubts(RIGHT | {"a1_1": f"{SLIDES.truth['a1_1']:.8f}"})
+    assert doubts(RIGHT | {"a1_1": "0.680306912"}) == {"a1_1": reasons.RUNS_ON}
+
+
+def test_every_weight_of_a_faulty_design_is_looked_at():
+    design = draw("threshold-design", 1, {"level": "hard"})
+    answers = design.solve() | {design.questions[0].name: "77"}
+    assert {mark.full for mark in design.mark(answers).marks} == {True, False}
+    assert doubts(answers, variant=design).keys() == answers.keys()
+
+
+def test_an_instructors_own_steps_are_followed_through():
+    steps = {"q": "x + y", "f": "q * sigmoid(x)", "dx": "diff(f, x)"}
+    table = {"kind": "custom", "text": "Work it out.", "digits": 4, "steps": steps}
+    own = parse_exercise(table | {"givens": {"x": 1.2, "y": 0.4}}, "own")
+    answers = traced_answers(own, slips={"q": "1.9"})
+    assert doubts(answers, variant=own) == {"q": reasons.UNEXPLAINED}
 
 
 def test_a_box_is_blank_only_if_it_is_clearly_empty():
