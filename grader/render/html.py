@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.titles import title_of
+from backprop_kit.grader.render import mathml
 from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.environment import environment, fill
-from backprop_kit.grader.render.mathml import sides
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.plot import plot_svg
-from backprop_kit.grader.render.prose.html import HtmlWriter, html
 from backprop_kit.grader.text.blocks import Block, Heading, Line, Plot, questions_in
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
@@ -28,6 +28,25 @@ class Marked(NamedTuple):
     title: Inline = ""
 
 
+class MathMLWithProse(mathml.MathML):
+    def markdown(self, source: str, images: Mapping[str, str]) -> str:
+        return str(_markdown(source, images, in_a_line=True))
+
+
+def html(inline: Inline, locale: Locale) -> Markup:
+    """A line of a page, with any of an instructor's own words in it."""
+    if isinstance(inline, Formula):
+        return mathml.html(inline, locale)
+    return Markup(locale.text(inline, MathMLWithProse()))
+
+
+def _markdown(source: str, images: Mapping[str, str], in_a_line: bool = False) -> Markup:
+    # Imported here, since its three libraries would slow every page that has no use for them.
+    from backprop_kit.grader.render.prose.html import HtmlWriter
+
+    return Markup(HtmlWriter().write(source, images, in_a_line))
+
+
 @cache
 def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
@@ -36,8 +55,8 @@ def _tools(locale: Locale) -> dict[str, object]:
         "say": say,
         "show": partial(html, locale=locale),
         "plain": locale.text,
-        "markdown": lambda block: Markup(HtmlWriter().write(block.source, block.images)),
-        "sides": partial(sides, locale=locale),
+        "markdown": lambda block: _markdown(block.source, block.images),
+        "sides": partial(mathml.sides, locale=locale),
         "network_svg": partial(network_svg, locale=locale),
         "plot_svg": partial(plot_svg, locale=locale),
         "svg": lambda block: Markup(drawn(block, locale).svg),

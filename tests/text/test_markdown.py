@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backprop_kit.grader.exercises.concept.bank import BANK
-from backprop_kit.grader.render.html import text_page
-from backprop_kit.grader.render.prose.html import html
+from backprop_kit.grader.render.html import html, text_page
 from backprop_kit.grader.text.blocks import Markdown
 from backprop_kit.grader.text.markdown import for_a_notebook
 from backprop_kit.grader.text.markdown_reader import read_markdown

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import escape
 
-from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.files.images import Illustration, illustration
-from backprop_kit.grader.render import mathml
 from backprop_kit.grader.render.prose.mathml import maths_html
 from backprop_kit.grader.text.markdown_reader import TextNode, read_markdown
-from backprop_kit.grader.text.translation import Inline, Locale
 
 
 class HtmlWriter(NamedTuple):
@@ -59,15 +56,3 @@ class HtmlWriter(NamedTuple):
         alt = escape("".join(child.words for child in node.children).replace("{", "("))
         style = "max-width: 100%; height: auto; vertical-align: middle;"
         return f'<img src="{self.source(image)}" alt="{alt}" width="{image.width}" style="{style}">'
-
-
-class MathMLWithProse(mathml.MathML):
-    def markdown(self, source: str, images: Mapping[str, str]) -> str:
-        return HtmlWriter().write(source, images, in_a_line=True)
-
-
-def html(inline: Inline, locale: Locale) -> Markup:
-    """A line of a page, with any of an instructor's own words in it."""
-    if isinstance(inline, Formula):
-        return mathml.html(inline, locale)
-    return Markup(locale.text(inline, MathMLWithProse()))
