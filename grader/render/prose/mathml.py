@@ -54,6 +54,10 @@ def _each(row: Iterable[Element]) -> Iterator[str]:
 def _html(element: Element) -> str:
     tag, attributes = element.tag, _passed_on(element)
     children = list(_each(element))
+    if tag.startswith(("msu", "mover", "munder", "mroot", "mfrac")):
+        # Firefox does not shrink a script that has a font of its own, as each token here has.
+        start = 0 if tag == "mfrac" else 1
+        children[start:] = [f"<mrow>{child}</mrow>" for child in children[start:]]
     sign = element[-1].text if tag in ("mover", "munder", "msup", "msubsup") else ""
     if sign == "―":
         tag, children, attributes["class"] = "mrow", children[:1], f"{tag[1:]}line"
