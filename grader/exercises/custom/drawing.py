@@ -8,7 +8,7 @@ from random import Random
 
 from msgspec import Struct, json
 
-from backprop_kit.grader.core.formula import Call, Formula, Values, nodes
+from backprop_kit.grader.core.formula import Call, Formula, Sum, Values, nodes
 from backprop_kit.grader.exercises.custom.arrays import Shape
 from backprop_kit.grader.exercises.custom.condition import is_met, read_condition
 from backprop_kit.grader.exercises.custom.givens import Entries, Given
@@ -23,6 +23,7 @@ from backprop_kit.grader.trace.screening import screen
 LARGEST = 1e9  # beyond it, a float has too few decimals left
 LEAST_UNITS = 2  # of the last digit; for a smaller answer, 0 would pass
 NOISE = 1e-12
+SATURATED = 14  # beyond it, the slope of tanh is below the noise
 # A draw stops at the first candidate without a flaw, or takes the best of as many as this much
 # work allows. Screening one costs a unit for each wrong working.
 WORK, MOST_CANDIDATES = 600, 12
@@ -67,14 +68,13 @@ class Prepared:
         """One that fails is a fault of the question, and not a reason to draw again."""
         for name, true in self.model.short_cuts.items():
             for own, other in zip(self.model.quantities[name].names, true.names, strict=True):
-                if not math.isclose(truth[own], truth[other], rel_tol=1e-7, abs_tol=1e-9):
+                if abs(truth[own] - truth[other]) > 1e-7 * (abs(truth[own]) + 0.01):
                     raise ValueError(f"steps.{name}: its formula and equals differ; mend one")
 
     def _step_needing(self, name: str) -> str:
-        for step in self.model.steps:
-            if any(
-                self.model.workings.depends(own, name) for own in self.model.quantities[step].names
-            ):
+        model = self.model
+        for step in model.steps:
+            if any(model.workings.depends(own, name) for own in model.quantities[step].names):
                 return step
         return ""
 
@@ -110,11 +110,25 @@ class Prepared:
             yield f"condition: none of {MAX_DRAWS} draws meets it; loosen it, or change the givens"
         yield from self.faults(truth)
         for name in ask:
-            if NOISE < abs(truth[name]) < LEAST_UNITS * 10.0**-digits:
+            if abs(truth[name]) < LEAST_UNITS * 10.0**-digits and not self._is_zero(name, truth):
                 yield f"steps.{self._step_needing(name)}: it rounds to nothing; raise digits"
         for name, corner in self._corners:
             if abs(corner.value(truth)) < NOISE:
                 yield f"steps.{self._step_needing(name)}: there is no derivative at a corner"
+
+    def _is_zero(self, name: str, truth: Values) -> bool:
+        """Whether a step is truly 0, but for float noise, and not just too small for a float."""
+        if abs(truth[name]) > NOISE:
+            return False
+        graph, cancels = self.routes.usual, False
+        for step in graph.behind([name]):
+            for node in nodes(graph.steps[step].rule):
+                match node:
+                    case Call((u,), "exp" | "sigmoid" | "tanh") if abs(u.value(truth)) > SATURATED:
+                        return False
+                    case Sum(terms) if truth[name] and abs(node.value(truth)) < NOISE:
+                        cancels |= any(abs(term.value(truth)) > 1e3 * NOISE for term in terms)
+        return cancels or not truth[name]
 
     @cached_property
     def _corners(self) -> list[tuple[str, Formula]]:

@@ -29,11 +29,23 @@ def test_a_range_gives_its_own_decimals_and_both_ends():
     [
         ({"y": "ln(x) / (x - 0.3)"}, {}, {0.1, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}),
         ({"y": "exp(100 * (x + 1))"}, {"condition": "x > -1"}, {-0.9, -0.8}),
-        ({"y": "exp(-40 * (x + 1))"}, {"condition": "-1 < x < -0.5"}, {-0.9, -0.8}),
+        ({"y": "exp(-40 * (x + 1))"}, {"condition": "x != -1"}, {-0.9, -0.8}),
+        ({"y": "x^30"}, {"condition": "0 < x < 1"}, {0.8, 0.9}),
+        ({"y": "tanh(30 * x)", "d": "diff(y, x)"}, {"condition": "x != 0"}, {-0.2, -0.1, 0.1, 0.2}),
+        ({"y": "3 * x - 0.3"}, {"condition": "x == 0.1"}, {0.1}),
         ({"y": "abs(x)", "d": "diff(y, x)"}, {"condition": "abs(x) <= 0.1"}, {-0.1, 0.1}),
         ({"y": "3 * x"}, {"condition": "y == 0.9 or x > 0.7 and x != 0.9"}, {0.3, 0.8, 1}),
     ],
-    ids=["undefined", "overflows", "rounds to nothing", "corner", "condition"],
+    ids=[
+        "undefined",
+        "overflows",
+        "small",
+        "tiny",
+        "saturated",
+        "truly zero",
+        "corner",
+        "condition",
+    ],
 )
 def test_draws_are_screened(steps, more, left):
     found = drawn_values("x", {"x": RANGE}, steps, **more)
