@@ -8,6 +8,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 const TAB = hex(6); // begins each id, so the desk knows that this page has seen its own decisions
 const MOST_TO_UNDO = 200;
+const OUTLIVES_ITS_PAGE = 20000; // characters; browsers allow 64 kB for this
 const unsent = stored("unsent");
 let undoable = stored("undoable");
 let listener = async () => {};
@@ -20,8 +21,7 @@ export const isIdle = () => !unsent.length;
 // `then(message, saved)` is awaited after each message, before the next is sent.
 export function listen(then) {
   listener = then;
-  // What an earlier page left unsent may not be in this one yet.
-  if (unsent.length) drain().then(() => location.reload());
+  drain(); // what an earlier page left unsent
 }
 
 // `about` names the decision for a person.
@@ -64,7 +64,7 @@ async function drain() {
     unsent.shift();
     if (refusal) {
       undoable = undoable.filter(({ id }) => id !== message.id);
-      showRefusal(`Not saved: ${message.about}. ${refusal}`);
+      showRefusal(`Not saved: ${message.about}. ${refusal}`, message.decisions?.[0]?.matter[1]);
     } else {
       tell(`${message.undoes ? "Undone" : "Saved"}: ${message.about}`);
     }
@@ -76,8 +76,9 @@ async function drain() {
 
 // Tries until the desk answers, and gives its reason if it refuses. An id is saved only once.
 async function delivered(message) {
+  const body = JSON.stringify({ ...message, desk });
+  const request = { method: "POST", body, keepalive: body.length < OUTLIVES_ITS_PAGE };
   for (;;) {
-    const request = { method: "POST", body: JSON.stringify({ ...message, desk }), keepalive: true };
     const response = await fetch("decide", request).catch(() => null);
     stuck = !(response?.ok || response?.status === 409);
     const why = await response?.text().catch(() => "");
@@ -90,9 +91,10 @@ async function delivered(message) {
   }
 }
 
-function showRefusal(text) {
+function showRefusal(text, student) {
   const note = byId("refusal").content.firstElementChild.cloneNode(true);
   note.querySelector("span").textContent = text;
+  Object.assign(note.querySelector("a"), { hidden: !student, href: `student?${new URLSearchParams({ id: student })}` });
   note.querySelector("button").addEventListener("click", () => note.remove());
   byId("refusals").append(note);
 }

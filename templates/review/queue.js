@@ -50,9 +50,13 @@ function show(card) {
     reading.closest("label").hidden = card.form !== "formula";
   }
   showChosen();
-  fields[0].focus({ preventScroll: true });
-  fields[0].select();
+  takeTyping();
   following(card).slice(0, AHEAD).forEach(built);
+}
+
+function takeTyping() {
+  fields[0].focus({ preventScroll: true });
+  if (!isTouched(fields[0])) fields[0].select();
 }
 
 function showProgress() {
@@ -124,8 +128,7 @@ function showComments() {
     button.addEventListener("click", () => {
       comment.value = text;
       points.value = points.defaultValue = amount; // untouched, so that another can be chosen
-      points.focus();
-      points.select();
+      takeTyping();
     });
     return button;
   });
@@ -134,7 +137,7 @@ function showComments() {
 }
 
 // A decision may settle the student's later boxes by follow-through, or put another in doubt.
-async function catchUp(student) {
+async function catchUp(student, name) {
   const query = new URLSearchParams(location.search);
   query.set("student", student);
   const news = await (await fetch(`${location.pathname}.json?${query}`)).json();
@@ -143,7 +146,9 @@ async function catchUp(student) {
     card.settled = !news.cards.some(({ name }) => name === card.name);
   }
   cards.push(...news.cards.filter((card) => !cardFor(card)));
-  byId("last").textContent = `${student}: ${standings[student]}`;
+  // Shown only now, when it cannot lead the reading, but may reveal a slip of the marker's finger.
+  const verdict = news.verdicts[name] ? `${name} is ${news.verdicts[name]}. ` : "";
+  byId("last").textContent = `${student}: ${verdict}Score: ${standings[student]}`;
   if (current) showProgress();
   else if (cards.some(isOpen)) show(cards.find(isOpen));
 }
@@ -155,7 +160,7 @@ listen(async (message, saved) => {
   const card = decided.get(String(matter));
   if (card && !saved) card.done = false;
   const student = matter ? matter[1] : undone.shift();
-  if (student) await catchUp(student);
+  if (student) await catchUp(student, saved && matter?.[0] === "answer" && matter[2]);
 });
 
 byId("undo").addEventListener("click", () => {
@@ -176,7 +181,7 @@ const actions = {
   back: () => show(following(current).at(-1) ?? current),
   whole() {
     showPage(!current.node.classList.contains("paged"));
-    fields[0].focus({ preventScroll: true });
+    takeTyping();
   },
 };
 for (const [id, action] of Object.entries(actions)) byId(id)?.addEventListener("click", action);
@@ -187,6 +192,8 @@ byId("entry").addEventListener("submit", (event) => {
 });
 reading.addEventListener("input", showChosen);
 addEventListener("keydown", (event) => {
+  const isTyped = (event.key.length === 1 || event.key === "Enter") && !event.ctrlKey && !event.metaKey;
+  if (current && isTyped && !event.target.matches("input, button, a, summary")) takeTyping(); // after a stray click
   const direction = { PageDown: 1, PageUp: -1 }[event.key];
   if (!direction || !current?.node.matches(".paged")) return;
   event.preventDefault();

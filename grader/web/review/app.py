@@ -121,6 +121,7 @@ async def _awaited_run(desk: Desk) -> None:
 async def _queue_news(desk: Desk, request: Request) -> Response:
     student = desk.check_student(request.query_params.get("student", ""))
     news = queues.contents(desk, pages.queue_in(request.query_params), [student])
+    news["verdicts"] = queues.verdicts(desk, student)
     return Response(msgspec.json.encode(news), media_type="application/json")
 
 

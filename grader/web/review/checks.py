@@ -1,5 +1,7 @@
 """A decision is refused unless grading can use it, and it would have an effect."""
 
+import re
+
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
@@ -35,7 +37,7 @@ def checked(desk: Desk, decision: Decision) -> Decision:
     if value is None:
         return decision
     if matter.sort == "answer":
-        _check_answer(desk, matter.student, matter.name, value)
+        value = _answer(desk, matter.student, matter.name, value)
     elif matter.sort == "points" and value:
         value = _points(desk, matter.student, matter.name, value)
     elif matter.sort == "owner":
@@ -56,13 +58,14 @@ def set_in_table(desk: Desk, student: str) -> set[str]:
     }
 
 
-def _check_answer(desk: Desk, student: str, name: str, text: str) -> None:
+def _answer(desk: Desk, student: str, name: str, text: str) -> str:
     variant = desk.variant(student)
     questions = {question.name: question for question in variant.questions} if variant else {}
     if name not in questions:
         raise KitError(f"{student} has no answer called {name[:60]}.")
     if questions[name].form == "number" and text not in ("", ILLEGIBLE) and not read_number(text):
         raise KitError(f"That is not a number. Type {ILLEGIBLE} if none can be read.")
+    return ",".join(re.findall(r"[^\s,;]+", text)) if questions[name].choices else text
 
 
 def _points(desk: Desk, student: str, name: str, text: str) -> str:
@@ -83,5 +86,7 @@ def _points(desk: Desk, student: str, name: str, text: str) -> str:
 def _check_owner(desk: Desk, path: str, owner: str) -> None:
     if path in desk.results.table_owners:
         raise KitError(f"{OWNERS} lists this file, and wins. Change it there, or delete its row.")
-    if owner != SET_ASIDE:
+    if any(stray.path == path and stray.reason == "withdrawn" for stray in desk.results.strays):
+        raise KitError(f"It was withdrawn by `grade`. To bring it back, list it in {OWNERS}.")
+    if owner != SET_ASIDE and desk.results.course.key.students:  # or else an id adds a student
         desk.check_student(owner)

@@ -1,6 +1,7 @@
 """A results folder as it stands at this moment, with every decision taken in."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from backprop_kit.grader.web.review.updater import Updater
 
 
 class Desk:
-    """Making one brings the results up to date, and so does closing it."""
+    """Making one asks for the results to be brought up to date, and closing it waits for that."""
 
     def __init__(self, out: Path, marker: str) -> None:
         self.out, self.marker = out, marker
@@ -28,8 +29,7 @@ class Desk:
         self._variants: dict[str, Exercise | None] = {}
         self.updater = Updater(out)
         # The students whose stored outcome is behind, until the updater has met that request.
-        self._behind = dict.fromkeys(self.journal.students(), 1)
-        self.updater.finish()
+        self._behind = dict.fromkeys(self.journal.students(), self.updater.ask(at_once=True))
 
     @property
     def assignment(self) -> Assignment:
@@ -40,6 +40,8 @@ class Desk:
         return self.assignment.language
 
     def close(self) -> None:
+        with suppress(KitError):  # which the next run will report
+            self.notice_changes()
         self.updater.close()
 
     def outcome(self, student: str) -> Outcome:

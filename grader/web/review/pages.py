@@ -10,14 +10,14 @@ from backprop_kit.grader.course.decisions.records import Matter, flag_name
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.grading.outcome import Outcome
-from backprop_kit.grader.files.archives import Upload
+from backprop_kit.grader.files.archives import Upload, unzipped
 from backprop_kit.grader.web.review import queues
 from backprop_kit.grader.web.review.answers import problems_of
 from backprop_kit.grader.web.review.checks import set_in_table
 from backprop_kit.grader.web.review.crops import crops_of
 from backprop_kit.grader.web.review.desk import Desk
 from backprop_kit.grader.web.review.rendering import render
-from backprop_kit.grader.web.review.viewing import contents_of
+from backprop_kit.grader.web.review.viewing import Contents, contents_of
 
 Query = Mapping[str, str]
 MOST_FILES, MOST_ACTIONS = 30, 200  # that one page shows
@@ -66,7 +66,7 @@ def student(desk: Desk, query: Query) -> str:
         problems=problems_of(desk, id),
         crops=crops_of(desk, id),
         scans=desk.results.pages(id),
-        files=[contents_of(upload, desk.language) for upload in uploads[:MOST_FILES]],
+        files=_shown(desk, uploads),
         in_table=set_in_table(desk, id),
         flags=[flag for _, flag in _flags(desk) if id in flag.students],
         following=next((other for other in others if _needs_own_page(desk.outcome(other))), ""),
@@ -94,7 +94,8 @@ def file(desk: Desk, query: Query) -> str:
     return render(
         desk,
         "file.html",
-        file=contents_of(upload, desk.language),
+        path=path,
+        files=_shown(desk, unzipped([upload])),
         stray=stray,
         owner=owner,
         who=who,
@@ -131,6 +132,11 @@ PAGES: dict[str, Callable[[Desk, Query], str]] = {
     "": overview,
     **{page.__name__: page for page in (queue, student, files, file, flags, clashes, history)},
 }
+
+
+def _shown(desk: Desk, uploads: list[Upload]) -> list[Contents]:
+    rest = [Contents(each.path, note="Download it to see it.") for each in uploads[MOST_FILES:]]
+    return [contents_of(upload, desk.language) for upload in uploads[:MOST_FILES]] + rest
 
 
 def _needs_own_page(outcome: Outcome) -> bool:

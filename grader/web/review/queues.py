@@ -58,6 +58,15 @@ def contents(desk: Desk, queue: Queue, students: Iterable[str]) -> dict[str, obj
     }
 
 
+def verdicts(desk: Desk, student: str) -> dict[str, str]:
+    answers = (answer for problem in problems_of(desk, student) for answer in problem.answers)
+    return {
+        a.name: " ".join([a.mark.verdict, *(f"({id})" for id in a.mark.mistakes)])
+        for a in answers
+        if a.mark
+    }
+
+
 def used_comments(desk: Desk, problem: str) -> list[tuple[str, str]]:
     """Each with the points that it last went with, in the order of first use."""
     taken = [

@@ -48,14 +48,13 @@ class Updater:
             self.tried, self.fault = self.asked, STOPPED
         return self.tried < self.asked
 
-    def finish(self) -> None:
-        self.ask(at_once=True)
-        while self.is_busy(wait=1):
-            pass
-
     def close(self) -> None:
-        self.finish()
-        self._process.terminate()  # which is idle by now
+        with self._pipe:  # if this is interrupted, the process finishes by itself
+            if self.is_busy() or self.fault:
+                self.ask(at_once=True)
+            while self.is_busy(wait=1):
+                pass
+            self._process.terminate()
         self._process.join()
 
 

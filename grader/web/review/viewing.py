@@ -19,6 +19,8 @@ from backprop_kit.grader.files.archives import BROKEN, LARGEST_FILE, Upload, inf
 from backprop_kit.grader.files.decoding import decode
 from backprop_kit.grader.files.documents import RTF_START, read_docx, read_html, read_rtf
 from backprop_kit.grader.files.notebooks import read_notebook
+from backprop_kit.grader.files.tables import sheets
+from backprop_kit.grader.files.workbooks import is_workbook
 from backprop_kit.grader.scans.finding.files import open_scan
 
 MOST_LETTERS, MOST_PICTURES = 100_000, 100  # that are shown of one file
@@ -71,6 +73,9 @@ def _text(upload: Upload, language: str) -> str:
     with suppress(KitError):  # a broken one is shown as it is written
         if suffix == ".docx":
             return read_docx(upload.data, "").text
+        if is_workbook(upload.path, upload.data):
+            rows = (row for sheet in sheets(upload.path, upload.data) for row in sheet)
+            return "\n".join("\t".join(row).rstrip() for row in rows)
         if data.startswith(RTF_START):
             return read_rtf(data, "").text
         if suffix == ".ipynb":

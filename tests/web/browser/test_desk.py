@@ -10,9 +10,11 @@ import pytest
 from at_the_desk import all_saved, desk_on, grades, shown_box, wait_until
 from at_the_page import FITS, PHONE
 from classroom import grade, issue, put, scores, solved, table, text, trace
+from numpy.random import default_rng
 from playwright.sync_api import expect
 
-from backprop_kit.grader.demo.papers import scan_of
+from backprop_kit.grader.demo.papers import written_pages
+from backprop_kit.grader.scans.finding.simulated import save_scan
 
 OPEN = """[[problems]]\nkind = "recall"\npoints = 10
 [[problems]]\nkind = "open"\npoints = 4\noptions = { text = "Why a bias?" }\n"""
@@ -49,16 +51,20 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
     corrected = ["u1_1", "a1_1", "u1_2", "a1_2"]
     on_paper = {id: dict(own) for id, own in written.items()}
     on_paper["s001"] |= {name: f"~0.12~ {written['s001'][name]}" for name in corrected}
-    on_paper["s002"]["next_e1"] = "~0.55~"
-    del written["s002"]["next_e1"]
-    scan_of(Path("issued/key"), on_paper, Path("scans.pdf"))
+    on_paper["s002"] |= {"a1_2": "~0.55~", "next_e1": ""}
+    del written["s002"]["a1_2"], written["s002"]["next_e1"]
+    rng = default_rng(0)
+    pages = [p for id in on_paper for p in written_pages(Path("issued/key"), id, on_paper[id], rng)]
+    pages[-1] = pages[-1][300:-300]  # without its codes, so that it is lost
+    save_scan(pages, Path("scans.tif"))
     for id, own in written.items():
         put({f"typed/{id}.txt": "".join(f"{name} = {value}\n" for name, value in own.items())})
     typed = grade(kit, "typed", out="typed-results")
-    assert set(scores(grade(kit, "scans.pdf")).values()) == {"needs-review"}
+    assert set(scores(grade(kit, "scans.tif")).values()) == {"needs-review"}
 
     with desk_on() as desk:
         page.goto(desk.link)
+        page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         expect(page.locator("#reading")).to_be_focused()
         assert shown_box(page) == ["s001", "u1_1"]
@@ -98,11 +104,25 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
         all_saved(page)
         confirm_the_rest(page, written)
         expect(page.locator("#finished")).to_be_focused()
+
+        page.goto(desk.url)
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text("scans.tif, page 6")
+        page.keyboard.type("s002\n")
+        expect(page.locator("#give")).to_be_focused()
+        page.keyboard.press("Enter")
+        page.locator("#owner a").press("Enter")
+        expect(page.locator("#doubts-p1")).to_contain_text("page 3 of their paper is missing")
+        page.locator("#contents img").last.scroll_into_view_if_needed()
+        page.wait_for_function("() => [...contents.querySelectorAll('img')].at(-1).naturalWidth")
+        check_page(page, violations)
+        lost = page.locator(".waiting input").evaluate_all("all => all.map(field => field.name)")
+        page.focus(".waiting input")
+        page.keyboard.type("".join(f"{written['s002'].get(name, '')}\n" for name in lost))
         wait_until(lambda: scores(grades()) == scores(typed))
         assert grades() == typed
 
         page.goto(f"{desk.url}student?id=s002")
-        check_page(page, violations)
         score = page.inner_text("#score")
         page.fill("[name=u1_1]", "5")
         page.keyboard.press("Enter")
@@ -111,7 +131,7 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
         page.keyboard.press("Control+z")
         expect(page.locator("#score")).to_have_text(score)
         assert float(page.input_value("[name=u1_1]")) == float(written["s002"]["u1_1"])
-    assert grade(kit, "scans.pdf") == typed
+    assert grade(kit, "scans.tif") == typed
 
 
 def test_open_answers_hostile_files_and_a_second_tab(kit, page, violations, dialogs):
@@ -152,7 +172,7 @@ def test_open_answers_hostile_files_and_a_second_tab(kit, page, violations, dial
         expect(page.locator("#give")).to_be_focused()
         check_page(page, violations)
         page.keyboard.press("Enter")
-        expect(page.locator("#owner")).to_contain_text("It is the work of s004", timeout=30_000)
+        expect(page.locator("#owner")).to_contain_text("It is the work of s004")
         for address in "student?id=s001", "files", "flags", "clashes", "history", "student?id=x":
             page.goto(desk.url + address)
             check_page(page, violations)

@@ -3,7 +3,7 @@ import io
 import json
 
 import pytest
-from classroom import zipped
+from classroom import workbook, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -31,6 +31,7 @@ TWO_PAGES = picture("PDF", save_all=True, append_images=[Image.new("L", (300, 20
         ("work.odt", zipped({"Pictures/1.png": picture("PNG")}), "", 1),
         ("work.ipynb", json.dumps({"cells": [CELL]}).encode(), "My work", 1),
         ("work.html", f'<p>My work<img src="data:image/png;base64,{PNG}">'.encode(), "My work", 1),
+        ("work.xlsx", workbook([["e1", 0.25]]), "e1\t0.25", 0),
         ("work.svg", b"<svg onload='alert(1)'/>", "<svg onload=", 0),
         ("broken.ipynb", b'{"cells": [{"source": "My work', "My work", 0),
         ("work.txt", "δ = 0,5".encode("utf-16"), "δ = 0,5", 0),
