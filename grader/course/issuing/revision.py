@@ -70,7 +70,7 @@ class Revision(Struct, frozen=True):
         """A mock paper, or the one problem that there is."""
         assignment, problems = self.assignment, [self.problem(index, seed) for index in self.kept]
         if len(assignment.hand) > 1:
-            title = assignment.locale.text(say("Mock paper: {title}", title=assignment.title))
+            title = assignment.locale.text(say("{title} (mock paper)", title=assignment.title))
             assignment = replace(assignment, title=title)
         paper = assignment.paper(problems)
         assert paper

@@ -60,8 +60,8 @@ class ProblemChapter:
 
     @cached_property
     def skills(self) -> Mapping[str, Phrase]:
-        topics = {question.topic for sample in self._samples for question in sample.questions}
-        return {topic: name for topic, name in self._samples[0].skills.items() if topic in topics}
+        marked = {q.topic for s in self._samples for q in s.questions if q.form != "open"}
+        return {topic: name for topic, name in self._samples[0].skills.items() if topic in marked}
 
     @cached_property
     def _samples(self) -> list[Exercise]:

@@ -64,7 +64,7 @@ def test_a_mock_paper_has_the_exams_problems_and_a_solution_that_is_right(kit):
         (p.kind, p.points) for p in exam.hand
     ]
     assert not paper.parts["p7_"].formulas
-    assert "Δοκιμαστικά θέματα" in sheet.read_text("utf-8")
+    assert "(δοκιμαστικά θέματα)" in sheet.read_text("utf-8")
     assert paper.solve()["p7_delta2_1"].lstrip("-").replace(".", ",") in solution.read_text("utf-8")
     put({"answers.txt": kit("solve", file).output})
     assert "100" in kit("check", file, "answers.txt").output

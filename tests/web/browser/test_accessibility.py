@@ -43,7 +43,7 @@ def test_the_checkers_diagram_shows_a_long_target_and_input_whole(page, server):
     page.set_viewport_size(PHONE)
     page.goto(f"{server.checker}&{urlencode(SAMPLE | {'d1': '0.99', 'x1': '-0.125'})}")
     expect(page.locator("svg.network")).to_contain_text("0.99")
-    assert not [part for part in cut_off(page) if not part.startswith("INPUT")]
+    assert cut_off(page) == []
 
 
 def test_the_other_practice_pages_are_accessible(page, server, violations):

@@ -138,9 +138,11 @@ def test_a_teacher_changes_the_sample_and_has_it_checked(page, server):
     page.goto(server.checker)
     expect(page.locator("#result h2").first).to_have_text("20 of 23 figures hold")
     page.get_by_label("Deltas go back through").select_option("layerwise")
-    page.locator("[name=next_a1_1]").fill("0,6798")
+    page.wait_for_url(re.compile("order=layerwise"))
     page.reload()
-    page.locator("[name=rate]").press("Enter")
+    expect(page.locator("#result h2").first).to_have_text("22 of 23 figures hold")
+    with page.expect_response(re.compile("6798")):
+        fill(page, "next_a1_1", "0,6798").press("Enter")
     expect(page.locator("#result h2").first).to_have_text("23 of 23 figures hold")
 
 
