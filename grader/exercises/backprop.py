@@ -21,9 +21,10 @@ from backprop_kit.grader.exercises.network.drawing import (
     ShapeOptions,
     draw_inputs,
     draw_layers,
-    signed,
+    draw_targets,
+    with_history,
 )
-from backprop_kit.grader.exercises.network.exercise import Layer, Networked, Numbers
+from backprop_kit.grader.exercises.network.exercise import Networked
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.text.blocks import Block, Bullets, Formulas, Heading, Paragraph
@@ -136,7 +137,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
         positive = options.level == "easy"
         xs = draw_inputs(rng, plan.sizes[0], options.patterns, positive)
         layers, ys = draw_layers(rng, plan, xs, positive)
-        ds = [_targets(rng, plan, y) for y in ys]
+        ds = [draw_targets(rng, plan, y) for y in ys]
         table = options.patterns > 1
         return cls(
             digits=options.digits or _digits_needed(plan, options),
@@ -146,7 +147,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
             d=tuple(ds) if table else ds[0],
             convention=plan.convention,
             layers=tuple(
-                _with_history(rng, layer, plan) if options.momentum else layer for layer in layers
+                with_history(rng, layer, plan) if options.momentum else layer for layer in layers
             ),
             formulas=options.formulas,
         )
@@ -274,31 +275,3 @@ def _digits_needed(plan: Plan, options: BackpropOptions) -> int:
     large = sum(plan.sizes[1:]) > 3 or options.patterns > 1 or "softmax" in plan.activations
     slow = max(round(-math.log10(options.rate or 1) + 0.25), 0)
     return min(4 + large + slow + max(plan.depth - 2, 0) + (max(plan.sizes) > 6), 12)
-
-
-def _targets(rng: Random, plan: Plan, y: Numbers) -> Numbers:
-    """Targets far enough from the outputs to give deltas of some size."""
-    f = plan.activations[-1]
-    if f == "softmax":
-        hot = rng.choice([i for i, output in enumerate(y) if output < 0.6] or [0])
-        return tuple(float(i == hot) for i in range(len(y)))
-    if plan.convention.loss == "cross-entropy":
-        return tuple(float(rng.random() > output) for output in y)
-    ranges = {"sigmoid": (0, 10), "tanh": (-9, 9), "bipolar-sigmoid": (-9, 9), "relu": (1, 30)}
-    low, high = ranges.get(f, (-30, 30))
-    tenths = [n / 10 for n in range(low, high + 1) if n != 5]
-    targets: list[float] = []
-    for output in y:
-        far = [d for d in tenths if 0.3 <= abs(d - output) <= 1] or tenths
-        targets.append(rng.choice([d for d in far if d not in targets] or far))
-    return tuple(targets)
-
-
-def _with_history(rng: Random, layer: Layer, plan: Plan) -> Layer:
-    hundredths = [n / 100 for n in range(1, 7)]
-    trained = layer.bias if plan.convention.train_bias else None
-    return replace(
-        layer,
-        last_change=tuple(signed(rng, hundredths, len(row)) for row in layer.weights),
-        last_bias_change=trained and signed(rng, hundredths, len(trained)),
-    )

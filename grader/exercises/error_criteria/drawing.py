@@ -1,13 +1,25 @@
 """Outputs and targets for a reading: which are allowed, and drawing ones worth working."""
 
+from collections.abc import Mapping
 from random import Random
 
 from backprop_kit.grader.exercises.error_criteria.steps import Readout, margins, of_output
 from backprop_kit.grader.exercises.network.exercise import Numbers
 
 TENTHS = [n / 10 for n in range(-9, 10) if n]
+MAX_PATTERNS, MAX_OUTPUTS = 100, 16
 MAX_ORDERED = 9  # an order is typed with one digit for each output
 _ROW_DRAWS = 200
+
+
+def check_sizes(patterns: Mapping[int, tuple[Numbers, Numbers]]) -> None:
+    outputs = len(patterns[1][0]) if patterns else 0
+    if len(patterns) > MAX_PATTERNS or not 0 < outputs <= MAX_OUTPUTS:
+        raise ValueError(f"y: give 1 to {MAX_PATTERNS} rows of 1 to {MAX_OUTPUTS} outputs")
+    for p, pattern in patterns.items():
+        for key, row in zip("yd", pattern, strict=True):
+            if len(row) != outputs:
+                raise ValueError(f"{key}[{p}]: has {len(row)} numbers; give {outputs}")
 
 
 def check_reading(reading: Readout, outputs: int, epsilon: float) -> None:

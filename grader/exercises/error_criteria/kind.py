@@ -32,7 +32,6 @@ from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.graph import Graph
 from backprop_kit.grader.trace.screening import Screening, screen
 
-MAX_PATTERNS, MAX_OUTPUTS = 100, 16
 Positive = Annotated[float, Meta(gt=0)]
 _DRAWS = 50
 
@@ -103,12 +102,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         return {f"t{p}_class": pattern for p, pattern in self.patterns.items() if self.reading}
 
     def check(self) -> None:
-        if not 0 < len(self.y) <= MAX_PATTERNS or not 0 < self.outputs <= MAX_OUTPUTS:
-            raise ValueError(f"y: give 1 to {MAX_PATTERNS} rows of 1 to {MAX_OUTPUTS} outputs")
-        for p, pattern in self.patterns.items():
-            for key, row in zip("yd", pattern, strict=True):
-                if len(row) != self.outputs:
-                    raise ValueError(f"{key}[{p}]: has {len(row)} numbers; give {self.outputs}")
+        drawing.check_sizes(self.patterns)
         if (self.reading is None) != (self.epsilon is None):
             raise ValueError(
                 'give reading and epsilon together, as in reading = "sign", epsilon = 0.5'
@@ -178,16 +172,12 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         if stem == "reliable":
             label = say("Is pattern {n} read reliably?", n=pattern[1:])
             return Question(name, label, "choice", YES_OR_NO, topic="reliability")
-        topic = "errors" if self._is_error(name) else "modified-error"
+        topic = "errors" if texts.is_error(name) else "modified-error"
         return Question(name, self.graph.steps[name].symbol, topic=topic)
 
     def skill_of(self, name: str) -> str:
         known = name in self.graph.steps or name in self.classes
         return self._question(name).topic if known else ""
-
-    def _is_error(self, name: str) -> bool:
-        """Whether a name belongs to the first part of the sheet, and not to the reading."""
-        return name.rpartition("_")[2] in ("square", "absolute", "mse", "sae", "stop")
 
     def _definitions(self, is_error: bool) -> list[Block]:
         if self.reading and self.epsilon and not is_error:
@@ -208,7 +198,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
 
     def _blocks(self, names: Collection[str]) -> Iterator[Block]:
         yield from texts.problem(self.patterns, self.digits)
-        for is_error, part in groupby(names, self._is_error):
+        for is_error, part in groupby(names, texts.is_error):
             yield from self._definitions(is_error)
             yield from self._boxes(list(part))
 
@@ -225,7 +215,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
     def solution(self) -> list[Block]:
         shown = {*self.workings(), *self.listed}
         blocks: list[Block] = []
-        for is_error, names in groupby(filter(shown.__contains__, self.names()), self._is_error):
+        for is_error, names in groupby(filter(shown.__contains__, self.names()), texts.is_error):
             blocks += self._definitions(is_error)
             blocks += map(self._working, names)
         return blocks

@@ -114,6 +114,11 @@ def reading(reading: Readout, epsilon: float) -> list[Block]:
     ]
 
 
+def is_error(name: str) -> bool:
+    """Whether a name belongs to the first part of the sheet, and not to the reading."""
+    return name.rpartition("_")[2] in ("square", "absolute", "mse", "sae", "stop")
+
+
 def column(stem: str) -> Inline:
     """The head of a column of answers."""
     if stem.startswith("margin"):

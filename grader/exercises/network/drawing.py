@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 from msgspec import field
+from msgspec.structs import replace
 
 from backprop_kit.grader.core.convention import Activation, Convention
 from backprop_kit.grader.core.site import Plan
@@ -100,3 +101,31 @@ def recall_layer(layer: Layer, x: Numbers, convention: Convention) -> Numbers:
     givens = pattern_givens(x, ()) | layer_givens(1, layer.weights, layer.bias)
     values = network_graph(plan).work(givens)
     return tuple(values[f"a1_{i}"] for i in plan.neurons(1))
+
+
+def draw_targets(rng: Random, plan: Plan, y: Numbers) -> Numbers:
+    """Targets far enough from the outputs to give deltas of some size."""
+    f = plan.activations[-1]
+    if f == "softmax":
+        hot = rng.choice([i for i, output in enumerate(y) if output < 0.6] or [0])
+        return tuple(float(i == hot) for i in range(len(y)))
+    if plan.convention.loss == "cross-entropy":
+        return tuple(float(rng.random() > output) for output in y)
+    ranges = {"sigmoid": (0, 10), "tanh": (-9, 9), "bipolar-sigmoid": (-9, 9), "relu": (1, 30)}
+    low, high = ranges.get(f, (-30, 30))
+    tenths = [n / 10 for n in range(low, high + 1) if n != 5]
+    targets: list[float] = []
+    for output in y:
+        far = [d for d in tenths if 0.3 <= abs(d - output) <= 1] or tenths
+        targets.append(rng.choice([d for d in far if d not in targets] or far))
+    return tuple(targets)
+
+
+def with_history(rng: Random, layer: Layer, plan: Plan) -> Layer:
+    hundredths = [n / 100 for n in range(1, 7)]
+    trained = layer.bias if plan.convention.train_bias else None
+    return replace(
+        layer,
+        last_change=tuple(signed(rng, hundredths, len(row)) for row in layer.weights),
+        last_bias_change=trained and signed(rng, hundredths, len(trained)),
+    )
