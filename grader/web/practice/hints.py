@@ -42,7 +42,7 @@ def hints_for(
 
 def _answer(exercise: Exercise, question: Question, marks: Mapping[str, Mark]) -> Inline:
     text = exercise.solve()[question.name]
-    answer = listed(question.options(text), "; ") or text
+    answer = listed(question.options(text), " · ") or text
     reading = read_number(text) if question.form == "number" else None
     if reading and spell(*reading) == text:  # the class 010 is not the number 10
         answer = Number(*reading)

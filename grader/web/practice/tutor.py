@@ -10,6 +10,7 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report, Verdict
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.render.html import page
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.text.blocks import Block, Computation, Network, Plot, Question
@@ -65,7 +66,7 @@ def reply(exercise: Exercise, work: Attempt) -> Advice:
     answers, question = worked_out(exercise, work.answers), questions[work.step]
     report = exercise.mark(answers)
     resting = outdated(exercise, answers, report, work.changes)
-    old_steps = {name: questions[step].label for name, step in resting.items()}
+    old_steps = {name: _short_name(exercise, questions[step]) for name, step in resting.items()}
     marks = {
         mark.name: _reworded(mark, old_steps.get(mark.name), locale)
         for mark in report.marks
@@ -97,6 +98,12 @@ def reply(exercise: Exercise, work: Attempt) -> Advice:
         locale.text(say("{right} of {all} right", right=right, all=len(questions))),
         report.full,
     )
+
+
+def _short_name(exercise: Exercise, question: Question) -> Inline:
+    """A step's symbol, since its label may be a whole sentence."""
+    step = exercise.graph.steps.get(question.name) if isinstance(exercise, Traced) else None
+    return step.symbol if step else question.label
 
 
 def _reworded(mark: Mark, old_step: Inline | None, locale: Locale) -> Mark:
