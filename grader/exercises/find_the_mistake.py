@@ -24,7 +24,7 @@ from backprop_kit.grader.text.blocks import (
     Question,
     Table,
 )
-from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.text.translation import Inline, listed, say
 from backprop_kit.grader.trace.judging import Judge, Judged
 from backprop_kit.grader.trace.screening import wrong_values
 
@@ -197,9 +197,18 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
                 say("Find the first wrong step."),
                 say("Work that step again from the figures before it, which are right."),
             ]
-        phases = self._trace.phases(self._shown)
-        title = next(t for t, steps in phases if self._planted.name in (s.name for s in steps))
-        return [say("Look closely at this part: {part}", part=title)]
+        titles = next(titles for titles, steps in self._parts() if self._planted.name in steps)
+        return [say("Look closely at this part: {part}", part=listed(titles))]
+
+    def _parts(self) -> list[tuple[list[Inline], list[str]]]:
+        """The phases' titles and steps. To name a phase of one step would be to name the step."""
+        parts: list[tuple[list[Inline], list[str]]] = []
+        for title, steps in self._trace.phases(self._shown):
+            if not parts or len(steps) > 1:
+                parts.append(([], []))
+            parts[-1][0].append(title)
+            parts[-1][1].extend(step.name for step in steps)
+        return parts
 
     def allowance(self, name: str) -> float:
         return self._trace.allowance(self._planted.name) if name == "value" else 0.0

@@ -94,6 +94,12 @@ def test_the_hints_for_the_mended_value_wait_until_the_step_is_found():
         assert told(exercise, "value", {"step": key["step"]})[0].startswith(f"{symbol} = ")
 
 
+def test_the_hint_for_the_wrong_step_never_leaves_only_one():
+    exercises = (problem_at(Link("find-the-mistake", seed, "easy")) for seed in range(100))
+    alone = next(exercise for exercise in exercises if exercise.solve()["step"] == "delta2_1")
+    assert told(alone, "step")[0] == "Look closely at this part: 1. Recall, 2. Output delta"
+
+
 def test_a_concepts_hints_quote_options_and_leave_a_choice():
     exercise = problem_at(Link("concept", 1))
     for question in exercise.questions:
