@@ -1,5 +1,6 @@
 """A student in a browser, at the practice page or at a sheet."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -39,6 +40,12 @@ def open_problem(page, server, link):
     page.goto(f"{server.url}problem?{link.query()}")
     expect(page.locator("#progress")).not_to_be_empty()
     return problem_at(link)
+
+
+def stored(page, key, record):
+    """Gives the practice pages a record from before, unless they have written their own."""
+    text = json.dumps(json.dumps(record))
+    page.add_init_script(f"localStorage['backprop-kit practice {key}'] ??= {text}")
 
 
 def note(page, name):

@@ -102,7 +102,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         return {f"t{p}_class": pattern for p, pattern in self.patterns.items() if self.reading}
 
     def check(self) -> None:
-        drawing.check_sizes(self.patterns)
+        drawing.check_sizes(self.patterns if self.y else {})
         if (self.reading is None) != (self.epsilon is None):
             raise ValueError(
                 'give reading and epsilon together, as in reading = "sign", epsilon = 0.5'

@@ -1,13 +1,12 @@
 from urllib.parse import urlencode
 
 import pytest
-from at_the_page import FITS, PHONE, answer, cut_off, open_problem, solve
+from at_the_page import FITS, PHONE, answer, cut_off, open_problem, solve, stored
 from playwright.sync_api import expect
 
 from backprop_kit.grader.exercises.catalogue import KINDS
 from backprop_kit.grader.web.practice.checker import SAMPLE
-from backprop_kit.grader.web.practice.link import Link
-from backprop_kit.grader.web.practice.syllabus import SYLLABUS
+from backprop_kit.grader.web.practice.link import Link, problem_at
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -22,17 +21,16 @@ def test_every_kind_is_accessible_and_fits_a_phone(page, server, violations, kin
     assert page.evaluate(FITS)
 
 
-@pytest.mark.parametrize(("n", "kind"), list(enumerate(SYLLABUS.chapters)))
+@pytest.mark.parametrize(("n", "kind"), list(enumerate([*KINDS, "matrix-backprop"])))
 def test_nothing_is_cut_off_on_a_phone(page, server, n, kind):
     page.set_viewport_size(PHONE)
     link = Link(kind, 845755, "hard", language=("el", "ru")[n % 2])
-    exercise = open_problem(page, server, link)
+    exercise = problem_at(link)
     key = exercise.solve()
     name = max(key, key=lambda name: len(str(exercise.hints(name, key))))
     work = {"typed": key, "answers": key | {name: ""}, "hints": dict.fromkeys(key, 9), "step": name}
-    store = "([key, work]) => localStorage.setItem(key, JSON.stringify(work))"
-    page.evaluate(store, [f"backprop-kit practice {link.key}", work])
-    page.reload()
+    stored(page, link.key, work)
+    open_problem(page, server, link)
     expect(page.locator(".hints")).to_be_visible()
     assert cut_off(page) == []
     page.goto(f"{server.url}solution?{link.query()}")

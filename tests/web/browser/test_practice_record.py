@@ -2,7 +2,7 @@
 
 import re
 
-from at_the_page import answer, fill, note, open_problem, solve
+from at_the_page import answer, fill, note, open_problem, solve, stored
 from playwright.sync_api import expect
 
 from backprop_kit.grader.web.practice.link import Link
@@ -20,9 +20,9 @@ def open_hint(page, name):
 
 
 def test_a_hint_on_an_old_problem_leaves_a_mastered_skill_alone(page, server):
+    stored(page, "skills", {"recall/recall": {"streak": 2, "mistakes": []}})
     open_problem(page, server, Link("recall", 1))
-    for seed in 2, 3, 4:
-        solve(page, open_problem(page, server, Link("recall", seed)))
+    solve(page, open_problem(page, server, Link("recall", 2)))
     for seed, state in (1, "mastered"), (5, "trouble"):
         open_problem(page, server, Link("recall", seed))
         open_hint(page, "u1_1")
@@ -30,10 +30,13 @@ def test_a_hint_on_an_old_problem_leaves_a_mastered_skill_alone(page, server):
         expect(page.locator('[data-skill="recall/recall"]')).to_have_attribute("data-state", state)
 
 
-def test_a_hint_on_the_last_box_costs_only_its_own_skill(page, server):
+def test_a_hint_on_the_last_box_costs_only_its_own_skill_and_the_solution_leads_back(page, server):
     exercise = open_problem(page, server, BACKPROP)
     open_hint(page, exercise.questions[-1].name)
     solve(page, exercise)
+    page.get_by_role("link", name="Read the worked solution").click()
+    page.get_by_role("link", name="Back to the problem").first.click()
+    expect(page.locator("#finished")).to_be_visible()
     assert states(page) == ["learning"] * 4 + ["trouble"]
 
 
@@ -82,10 +85,3 @@ def test_a_step_that_rests_on_a_mended_one_says_so_even_after_a_reload(page, ser
     answer(page, "delta2_1", key["delta2_1"])
     page.reload()
     expect(note(page, "w2_1_1")).to_have_text(re.compile("uses the old δ₁"))
-
-
-def test_the_solution_leads_back_to_the_solved_problem(page, server):
-    solve(page, open_problem(page, server, Link("recall", 1)))
-    page.get_by_role("link", name="Read the worked solution").click()
-    page.get_by_role("link", name="Back to the problem").first.click()
-    expect(page.locator("#finished")).to_be_visible()

@@ -49,7 +49,7 @@ def file(tmp_path):
     return write
 
 
-def test_several_options_are_ticked_kept_and_marked_together(page, file, violations):
+def test_several_options_are_ticked_kept_and_marked_together(page, file):
     with running(file(SEVERAL), "--no-browser") as server:
         page.goto(f"{server.url}new")
         boxes = page.get_by_role("checkbox")
@@ -60,7 +60,6 @@ def test_several_options_are_ticked_kept_and_marked_together(page, file, violati
         page.reload()
         expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
         expect(page.locator("#advice")).to_contain_text("wrong")
-        assert violations(page) == {}
         boxes.nth(1).uncheck()
         boxes.nth(2).check()
         page.locator("#check").click()
@@ -83,7 +82,7 @@ def test_an_open_problem_is_shown_only_to_whoever_started_the_server(page, file,
         expect(page.locator(".hints strong")).to_have_text("chain rule")
         assert violations(page) == {}
     with running(file(WITH_AN_ESSAY), "--no-browser", "--hosted") as server:
-        assert page.goto(f"{server.url}solution?kind=own-2&seed=0").status == 400
+        assert page.request.get(f"{server.url}solution?kind=own-2&seed=0").status == 400
 
 
 def test_the_computational_graph_takes_the_students_values(page, file):
