@@ -17,7 +17,7 @@ import typst
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.render.environment import environment, fill
-from backprop_kit.grader.render.pdf_layout import box_width, laid_out, option_columns
+from backprop_kit.grader.render.pdf_layout import box_width, is_long, laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.prose.typst import content, markdown_typst
 from backprop_kit.grader.render.typst_script import quoted, sides
@@ -37,7 +37,7 @@ _thread = threading.local()
 def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
     localised: dict[str, Callable[..., object]] = {"show": content, "sides": sides, "drawn": drawn}
-    localised |= {"laid_out": laid_out, "option_columns": option_columns}
+    localised |= {"laid_out": laid_out, "option_columns": option_columns, "is_long": is_long}
     tools: dict[str, object] = {
         name: partial(tool, locale=locale) for name, tool in localised.items()
     }

@@ -28,7 +28,7 @@ _USUAL_BOX, _LEAST_BOX, _WRITTEN_DIGIT = (
     23.5,
     3,
 )  # for up to four decimals, and for each further
-_SMALL_TABLE, _MOST_LINES = 20, 8
+_SMALL_TABLE, _MOST_LINES, _LONG_QUESTION = 20, 8, 25
 
 
 class Steps(NamedTuple):
@@ -75,6 +75,13 @@ def box_width(digits: int, usual: float = _USUAL_BOX) -> float:
 def option_columns(question: Question, locale: Locale) -> int:
     longest = max(len(locale.text(text)) for _, text in question.choices)
     return max(1, min(6, int(_PAGE / (_LETTER * longest + 16))))
+
+
+def is_long(question: Question, locale: Locale) -> bool:
+    """Whether it may not fit one page. To have Typst measure it would double a paper's time."""
+    texts = [locale.text(text) for text in (question.label, *dict(question.choices).values())]
+    lines = sum(1 + text.count("\n") + len(text) * _LETTER / _PAGE for text in texts)
+    return lines > _LONG_QUESTION or any("![" in text for text in texts)
 
 
 def _pieces(blocks: Sequence[Block], digits: int, locale: Locale) -> Iterator[Piece]:

@@ -8,6 +8,7 @@ import msgspec
 import zxingcpp
 from msgspec.structs import replace
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.render.pdf import PaperSize, booklet, evaluated, typeset
@@ -56,6 +57,9 @@ def set_paper(
     pages, corners = evaluated(source, _LAYOUT)
     boxes = tuple(_boxes(corners, blocks))
     printing = Printing("", student, variant.code, pages, *_POINTS[size], boxes)
+    for box in boxes:
+        if box.y + box.height > printing.code_at(3)[1] or box.x + box.width > printing.width:
+            raise KitError(f"{box.name} does not fit on a page; shorten its question, or split it")
     issue = _letters(secret, b"issue")[:ISSUE_LETTERS]
     own = _letters(secret, msgspec.json.encode([printing, source]))
     printing = replace(printing, id=(issue + own)[:ID_LETTERS])

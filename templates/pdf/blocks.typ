@@ -47,7 +47,7 @@
 {% macro each(inlines) %}{% for inline in inlines %}{{ show(inline) }}, {% endfor %}{% endmacro %}
 
 {% macro question(asked, digits) %}
-{% set head = show(asked.label) ~ ", " ~ quoted(asked.name) %}
+{% set head = show(asked.label) ~ ", " ~ quoted(asked.name) ~ ", " ~ is_long(asked) | lower %}
 {% if asked.choices %}
 #choices({{ head }}, {{ show(say("Mark all that apply.") if asked.form == "several" else "") }}, {{ option_columns(asked) }}, {{ options(asked) }})
 {% elif asked.form == "formula" %}

@@ -13,16 +13,16 @@
 // The foot names the student. It is looked up, because Typst reuses the layout of what papers have
 // in common only while their styles are the very same.
 #let foot(body) = [#metadata(body)<foot>]
-#let running-line = text(9pt, context {
-  query(<foot>).first().value
-  h(1fr)
-  counter(page).display("1 / 1", both: true)
+#let running-line(pages) = text(9pt, {
+  query(<foot>).first().value + h(1fr) + str(here().page()) + " / " + str(pages)
 })
 #let booklet(language, title, size, body) = {
   set document(title: title, date: none)
   set text(10.5pt, ink, font: "Libertinus Serif", lang: language, hyphenate: false)
   set par(leading: 0.6em, spacing: 0.95em, linebreaks: "simple")
-  set page(size, margin: (x: 17mm, top: 18mm, bottom: 20mm), footer: running-line)
+  set page(size, margin: (x: 17mm, top: 18mm, bottom: 20mm), footer: context {
+    running-line(counter(page).final().first())
+  })
   body
 }
 
@@ -36,7 +36,7 @@
   set page(margin: (y: inset + side + 4mm), footer: none, background: {
     [#metadata(none)<leaf>]
     context for codes in query(<codes>) {
-      between-codes(top, running-line)
+      between-codes(top, running-line(codes.value.len()))
       between-codes(bottom, text(8.5pt, advice))
       let corners = (top + left, top + right, bottom + right, bottom + left)
       for (corner, svg) in corners.zip(codes.value.at(here().page() - 1)) {
@@ -115,8 +115,8 @@
 )
 #let named(name) = place(bottom + left, dy: 7.5pt, code(name))
 #let slot(name, width) = outline(name, "", width, 10mm, named(name))
-#let ruled-slot(name, lines) = outline(name, "", 100%, lines * 8mm, named(name), {
-  for n in range(1, int(lines)) { place(dy: n * 8mm, line(length: 100%, stroke: 0.3pt + rule)) }
+#let ruled-slot(name, lines) = outline(name, "", 100%, calc.max(lines * 8mm, 10mm), named(name), {
+  for n in range(1, lines) { place(dy: n * 8mm, line(length: 100%, stroke: 0.3pt + rule)) }
 })
 #let ruled = box(width: 100%, height: 7mm, stroke: (bottom: 0.3pt + rule))
 #let working(lines) = for _ in range(lines) { block(spacing: 1.5mm, ruled) }
@@ -131,24 +131,20 @@
   align: (horizon + right, bottom, bottom),
   ..asked.pos().map(((label, name)) => ($display(label) =$, ruled, slot(name, width))).flatten(),
 ))
-// A question stays on one page, unless no page is long enough for it.
-#let whole(spacing, body) = block(below: spacing, layout(page => block(
-  width: 100%, breakable: measure(body, width: page.width).height > page.height, body,
-)))
-#let answer(label, lines, place) = whole(1.8em, {
+#let answer(label, long, lines, slot) = block(breakable: long, width: 100%, below: 1.8em, {
   label
   working(lines)
-  block(above: 3.5mm, width: 100%, align(right, place))
+  block(above: 3.5mm, width: 100%, align(right, slot))
 })
-#let number-answer(label, name, width) = answer(label, 2, slot(name, width))
-#let formula-answer(label, name) = answer($display(label) =$, 3, ruled-slot(name, 2))
-#let open-answer(label, name, lines) = answer(label, 0, ruled-slot(name, calc.max(lines, 1.25)))
+#let number-answer(label, name, long, width) = answer(label, long, 2, slot(name, width))
+#let formula-answer(label, name, long) = answer($display(label) =$, long, 3, ruled-slot(name, 2))
+#let open-answer(label, name, long, lines) = answer(label, long, 0, ruled-slot(name, lines))
 #let option(name, key, shown, body) = grid(
   columns: (auto, auto, 1fr), column-gutter: (0.7em, 0.4em), align: left + top,
   outline(name, key, 4.6mm, 4.6mm), pad(top: 1mm, text(soft, shown)), pad(top: 1mm, body),
 )
 #let options(columns, all) = grid(columns: (1fr,) * columns, row-gutter: 2.6mm, ..all)
-#let choices(label, name, remark, columns, ..all) = whole(1.4em, {
+#let choices(label, name, long, remark, columns, ..all) = block(breakable: long, below: 1.4em, {
   label + h(0.6em) + text(soft, remark) + h(0.6em, weak: true) + code(name)
   block(above: 1em, inset: (left: 1em), options(columns, all.pos()))
 })

@@ -151,7 +151,7 @@ def _drawn(page: pypdfium2.PdfPage) -> Grey:
     picture = rendered(page, _ENOUGH / max(page.get_size()))
     if picture.min() == 255:  # PDFium leaves out a damaged image without a word
         for image in images:
-            image.get_bitmap().close()
+            image.get_bitmap()
     # An annotation that does not say how it looks is not drawn, and its box would seem empty.
     for n in range(raw.FPDFPage_GetAnnotCount(page)):
         note = raw.FPDFPage_GetAnnot(page, n)

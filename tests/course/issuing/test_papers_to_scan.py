@@ -97,6 +97,13 @@ def test_every_kinds_boxes_are_roomy_apart_and_clear_of_the_codes(level, languag
         assert a.page != b.page or max(across, down) > 4.5
 
 
+def test_a_question_longer_than_a_page_goes_on_to_the_next():
+    options = [{"text": f"{n} " + "word " * 300, "right": n == 1} for n in range(6)]
+    concept = draw("concept", 1, {"questions": [{"text": "Which?", "options": options}]})
+    printing, _ = set_paper(concept, "s", "", [], "letter", "")
+    assert len(printing.boxes) == 6 and len({box.page for box in printing.boxes}) > 1
+
+
 def test_more_decimals_get_wider_boxes():
     widths = [
         min(box.width for box in set_paper(variant, "s", "", [], "a4", "")[0].boxes)
