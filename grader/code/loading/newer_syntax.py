@@ -5,11 +5,11 @@ import re
 import sys
 from collections.abc import Callable
 
-_FIELD = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
+_FIELD = r"\{(?>(?:[^{}]|\{[^{}]*+\})*)\}"
 _F_STRING = re.compile(
-    rf"""(?i)\b(?:r?f|fr)(["'])(?:\{{\{{|\}}\}}|\\.|{_FIELD}|(?!\1)[^{{\n])*+\1"""
+    rf"""(?i)\b(?:r?f|fr)(["'])(?>(?:\{{\{{|\}}\}}|\\.|{_FIELD}|(?!\1)[^{{\n])*)\1"""
 )
-_TYPE_PARAMETERS = re.compile(r"\b((?:def|class) +\w+) *\[(?:[^][]|\[[^][]*+\])++\]")
+_TYPE_PARAMETERS = re.compile(r"\b((?:def|class) +\w+) *\[(?>(?:[^][]|\[[^][]*+\])+)\]")
 _TYPE_ALIAS = re.compile(r"(?m)^([ \t]*)type +(\w+)(?:\[[^]\n]*\])? *=")
 _TEMPLATE = re.compile(r"""(?<![\w"'\\])[tT](?=["'])""")
 _BARE_EXCEPTIONS = re.compile(r"\bexcept +([\w.]+(?:, *[\w.]+)+) *:")
