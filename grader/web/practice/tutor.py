@@ -115,7 +115,7 @@ def _reworded(mark: Mark, old_step: Inline | None, locale: Locale) -> Mark:
             step=old_step,
         )
         return replace(mark, mistakes=(), message=locale.text(message))
-    if mark.message == locale.text(UNREADABLE):
+    if mark.verdict == "unreadable" and mark.message == locale.text(UNREADABLE):
         message = say(
             "This cannot be read or worked out. Write a number, such as -0.0406, or a calculation, "
             "such as 0.35*0.1 + 0.9*0.8 or sigmoid(0.755)."
