@@ -14,6 +14,7 @@ from subprocess import run
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+import psutil
 from at_the_desk import all_saved, desk_on, grades, shown_box, wait_until
 from classroom import KIT, ids, put, trace
 from playwright.sync_api import sync_playwright
@@ -70,7 +71,8 @@ def mark(page, desk):
         page.goto(address)
         print(f"the {what} opens in {time.perf_counter() - start:.2f} s")
     page.evaluate(TIMERS)
-    boxes = 0
+    boxes, server = 0, psutil.Process(desk.process.pid)
+    before = sum(server.cpu_times()[:2])
     while page.locator("#work").is_visible():
         student, name = shown_box(page)
         page.keyboard.type(f"{written_by(student)[name]}\n")
@@ -80,6 +82,9 @@ def mark(page, desk):
     print(f"{boxes} boxes, each typed as soon as the last was scored")
     report("the next box is shown (target 100 ms)", page.evaluate("shown"))
     report("the decision is on disk and the score is shown", page.evaluate("scored"))
+    print(
+        f"the desk's CPU time: {1000 * (sum(server.cpu_times()[:2]) - before) / boxes:.0f} ms a box"
+    )
 
 
 def main():

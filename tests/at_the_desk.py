@@ -40,8 +40,8 @@ class OpenDesk(NamedTuple):
 
 
 @contextmanager
-def desk_on(results="results", port=0, marker="one"):
-    words = [*KIT, "review", str(results), "--no-browser", f"--port={port}", f"--marker={marker}"]
+def desk_on(port=0):
+    words = [*KIT, "review", "results", "--no-browser", f"--port={port}", "--marker=one"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, encoding="utf-8") as process:
         try:
             link = re.search(r"http://\S+", process.stdout.readline())[0]

@@ -1,6 +1,5 @@
 """`backprop-kit review`."""
 
-from getpass import getuser
 from pathlib import Path
 
 import click
@@ -18,7 +17,8 @@ import click
 @click.option("--no-browser", is_flag=True, help="Print the address, and open nothing.")
 @click.option(
     "--marker",
-    default=getuser,
+    envvar=["USER", "USERNAME"],
+    default="marker",
     metavar="NAME",
     help="Who is deciding, for other markers to see; your login name by default.",
 )

@@ -32,14 +32,16 @@ class Journal:
 
     def refresh(self) -> set[Matter]:
         """Read the files that have come since, and give the matters that they bear on."""
-        touched: set[Matter] = set()
-        for folder, _, names in os.walk(self.folder):  # a colleague's may be copied in whole
-            for name in names:
-                path = f"{folder}/{name}"
-                if path not in self._files and name.endswith(".json") and name[0] != ".":
-                    touched |= self._take_in(_read(Path(path)))
-                    self._files.add(path)
-        return touched
+        paths = {
+            f"{folder}/{name}"
+            for folder, _, names in os.walk(self.folder)  # a colleague's may be copied in whole
+            for name in names
+            if name.endswith(".json") and not name.startswith(".")
+        }
+        # All are read before any is taken in, since one may still be on its way.
+        actions = [_read(Path(path)) for path in sorted(paths - self._files)]
+        self._files = paths
+        return {matter for action in actions for matter in self._take_in(action)}
 
     def add(self, action: Action) -> set[Matter]:
         """When this returns, the action is on the disk."""

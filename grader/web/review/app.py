@@ -136,6 +136,10 @@ async def _decide(desk: Desk, request: Request) -> Response:
     desk.notice_changes()
     if message.id in desk.journal.actions:
         return Response(status_code=204)
+    for student in {
+        each.matter.student for each in message.decisions
+    } & desk.results.students.keys():
+        desk.outcome(student)  # if the results are busy, that is no reason to refuse the decision
     try:
         if message.undoes:
             action = undoing(desk.journal, message.id, desk.marker, message.undoes)
@@ -172,7 +176,7 @@ async def _download(desk: Desk, request: Request) -> Response:
     upload = desk.results.file(request.query_params.get("path", ""))
     name = quote(file_name(PurePosixPath(upload.path).name))
     if not INERT.search(name):  # or a browser might run it once it is saved
-        name += ".txt"
+        name += ".jpg" if upload.data.startswith(b"\xff\xd8") else ".txt"
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     return Response(upload.data, media_type="application/octet-stream", headers=headers)
 

@@ -95,10 +95,11 @@ class Desk:
         """Take in any grading run that has ended since."""
         self.updater.is_busy()
         if self.results.is_stale():
-            self.results = Reopened(self.out)
+            key, self.results = self.results.course.key, Reopened(self.out)
             self._behind = {id: n for id, n in self._behind.items() if n > self.updater.done}
             self._outcomes.clear()
-            self._variants.clear()
+            if self.results.course.key != key:
+                self._variants.clear()
 
     def check_student(self, student: str) -> str:
         if student not in self.results.students:

@@ -122,6 +122,16 @@ def test_what_copying_and_crashes_leave_is_harmless_and_damage_is_named(tmp_path
         Journal(tmp_path)
 
 
+def test_a_copy_that_is_still_under_way_hides_no_change(tmp_path):
+    one, other = copies(tmp_path)
+    decide(other, "0.5")
+    (one.folder / "z.json").touch()
+    with pytest.raises(KitError):
+        join(other, one)
+    (one.folder / "z.json").unlink()
+    assert one.refresh() == {BOX}
+
+
 @pytest.mark.parametrize(
     ("sort", "name", "new_piece", "outdated"),
     [
@@ -132,6 +142,7 @@ def test_what_copying_and_crashes_leave_is_harmless_and_damage_is_named(tmp_path
         ("points", "p1", ["J"], True),
         ("points", "p1", ["p10_J"], False),
         ("points", "", ["p2_J"], True),
+        ("points", "late", ["p2_J"], True),
         ("doubt", "p2: a slip", ["p2_J"], True),
         ("doubt", "p2: a slip", ["p1_J"], False),
     ],

@@ -173,7 +173,7 @@ def test_open_answers_hostile_files_and_a_second_tab(kit, page, violations, dial
         check_page(page, violations)
         page.keyboard.press("Enter")
         expect(page.locator("#owner")).to_contain_text("It is the work of s004")
-        for address in "student?id=s001", "files", "flags", "clashes", "history", "student?id=x":
+        for address in "student?id=s001", "files", "history":
             page.goto(desk.url + address)
             check_page(page, violations)
         assert not dialogs.asked

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from at_the_desk import desk_on, grades, wait_until
 from classroom import answers, grade, issue, override, put, scores, text, trace
+from decisions_taken import decide
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 
@@ -94,9 +95,8 @@ def test_markers_join_their_work_and_the_tables_win(kit):
     put({f"in/{id}.txt": answers(id) for id in ("s001", "s002", "s003")})
     grade(kit)
     shutil.copytree("results", "copy")
-    with desk_on("copy", marker="two") as desk:
-        desk.enter(desk.page("student", id="s001"), "points-p1", "6")
-        desk.enter(desk.page("student", id="s002"), "points-p1", "7")
+    decide("points", "s001", {"p1": "6"}, out="copy")
+    decide("points", "s002", {"p1": "7"}, out="copy")
     with desk_on() as desk:
         first, second = (desk.page("student", id="s001") for _ in "12")
         assert desk.enter(first, "points-p1", "5").status_code == 204
@@ -107,7 +107,7 @@ def test_markers_join_their_work_and_the_tables_win(kit):
         shutil.copytree("copy/decisions", "results/decisions", dirs_exist_ok=True)
         wait_until(lambda: grades()["s002"]["score"] == "7")
         wait_until(lambda: grades()["s001"]["status"] == "needs-review")
-        desk.press(desk.page("clashes"), "Take two’s")
+        desk.press(desk.page("clashes"), "Take marker’s")
 
         override("s002,p1,9,")
         page = desk.page("student", id="s002")
@@ -120,4 +120,4 @@ def test_markers_join_their_work_and_the_tables_win(kit):
         desk.press(desk.page("student", id="s003"), "These still hold")
     assert scores(grades()) == {"s001": "6", "s002": "9", "s003": "2"}
     saved = [json.loads(path.read_bytes()) for path in Path("results/decisions").iterdir()]
-    assert sorted(action["marker"] for action in saved) == ["one"] * 4 + ["two"] * 2
+    assert sorted(action["marker"] for action in saved) == ["marker"] * 2 + ["one"] * 4
