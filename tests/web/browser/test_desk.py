@@ -19,6 +19,12 @@ from backprop_kit.grader.scans.finding.simulated import save_scan
 OPEN = """[[problems]]\nkind = "recall"\npoints = 10
 [[problems]]\nkind = "open"\npoints = 4\noptions = { text = "Why a bias?" }\n"""
 SCRIPT = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+SHOW_THEIR_BOXES = """crops => crops.map(crop => {
+  const box = crop.querySelector(".place");
+  box.style.display = "block";
+  const [window, place] = [crop, box].map(each => each.getBoundingClientRect());
+  return window.top <= place.top && place.bottom <= window.bottom && place.right <= window.right;
+})"""
 
 
 def check_page(page, violations):
@@ -123,6 +129,7 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
         assert grades() == typed
 
         page.goto(f"{desk.url}student?id=s002")
+        assert set(page.locator(".crop").evaluate_all(SHOW_THEIR_BOXES)) == {True}
         score = page.inner_text("#score")
         page.fill("[name=u1_1]", "5")
         page.keyboard.press("Enter")
