@@ -15,8 +15,8 @@ from backprop_kit.grader.core.formula import Formula, Symbol, Values, call, lift
 from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.exercises.network.sheet import site_of
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
-from backprop_kit.grader.mistakes.mistake import Mistake, WrongRule
-from backprop_kit.grader.text.formula_reader import value_at
+from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer, WrongRule
+from backprop_kit.grader.text.formula_reader import typed, value_at
 from backprop_kit.grader.text.translation import say
 from backprop_kit.grader.trace.graph import Graph, Step
 from backprop_kit.grader.trace.network import network_graph
@@ -90,6 +90,10 @@ class Derivation:
             if all(symbol.name in known for symbol in wrong.rule.symbols())
             if not self.gives(wrong.rule, truth)
         ]
+
+    @cached_property
+    def wrong_answers(self) -> list[WrongAnswer]:
+        return [WrongAnswer(wrong.mistake, typed(wrong.rule)) for wrong in self.wrong_rules]
 
 
 def _wrong_rules(wrong: Sequence[tuple[str, Formula]]) -> Callable[[], list[WrongRule]]:

@@ -253,10 +253,7 @@ class Derive(Exercise, frozen=True, kw_only=True):
         return list(self._working(name)[:2])
 
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
-        return [
-            WrongAnswer(wrong.mistake, typed(wrong.rule))
-            for wrong in self.derivation(name).wrong_rules
-        ]
+        return list(self.derivation(name).wrong_answers)
 
     def quiz_obstacle(self) -> str:
         return "its answers are formulas, and a quiz cannot tell that two are equal"
