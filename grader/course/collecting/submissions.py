@@ -31,7 +31,7 @@ from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter
 from backprop_kit.grader.files.tables import TABLES
 
-IGNORED = "set aside in owners.csv"
+IGNORED = "set aside in owners.csv or at the desk"
 WHOLE_CLASS = " (if it holds the whole class, give it as SUBMISSIONS)"
 GROUP_WORK = " (it is a group's: give it to one member in owners.csv, and override the others)"
 AUTOSAVED = re.compile(r"(?<=/)\.ipynb_checkpoints/|~$|\.bak$")

@@ -10,12 +10,13 @@ from backprop_kit.grader.core.errors import GraderError, KitError
 from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.collecting.lateness import Charge, Lateness, charge
 from backprop_kit.grader.course.collecting.pieces import piece_id
+from backprop_kit.grader.course.collecting.submissions import IGNORED
 from backprop_kit.grader.course.deadline import DAY
 from backprop_kit.grader.course.decisions.decided import Decided
 from backprop_kit.grader.course.grading import waiting
 from backprop_kit.grader.course.grading.code_marks import CodeRuns
 from backprop_kit.grader.course.grading.outcome import Doubt, Fate, Outcome, Part, file_holding
-from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OWNERS, Override
+from backprop_kit.grader.course.grading.overrides import DAYS_LATE, Override
 from backprop_kit.grader.course.grading.scoring import (
     SOURCES,
     Scored,
@@ -95,9 +96,7 @@ class StudentGrader:
             marking = self.marker.mark(
                 variant, files_of(job), job.student, job.decided, job.runs or NOT_RUN, job.scans
             )
-            marking.files.extend(
-                Fate(path, "set-aside", f"set aside in {OWNERS}") for path in job.ignored
-            )
+            marking.files.extend(Fate(path, "set-aside", IGNORED) for path in job.ignored)
             return _conclude(self.terms, job, variant, marking, self.feedback)
         except GraderError:  # it says nothing of this student, and would strike the next one too
             raise
