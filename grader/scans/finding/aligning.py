@@ -6,6 +6,7 @@ them, first coarsely and then finely, and each round gives a better surface.
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,11 +17,28 @@ from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Page
 from backprop_kit.grader.scans.finding.surface import Points, Surface, distances, fitted
 from backprop_kit.grader.scans.printing import CODE_SIDE, Printing
 
-_COARSE, _FINE = SCALE / 4, SCALE / 2  # pixels to a point
 _PIECE = 14  # pixels from the middle of a piece of print to its edge
 _LIKENESS = 0.55  # the least correlation at which a piece is found
 _LEAST_FOUND, _MOST_UNSEEN = 0.6, 0.5  # shares of a page's pieces, and of its boxes
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+
+
+class _Level(NamedTuple):
+    """The picture and the print, at about one size."""
+
+    scale: float  # of the print, in pixels to a point
+    printed: Grey
+    zoom: float  # by which the picture is resized
+    picture: Grey
+
+    def halved(self) -> "_Level":
+        printed, picture = resized(self.printed, 0.5), resized(self.picture, 0.5)
+        return _Level(self.scale / 2, printed, self.zoom / 2, picture)
+
+    def straightened(self, surface: Surface) -> Grey:
+        height, width = self.printed.shape
+        flat = surface.straightened(self.picture, self.zoom, (width, height), self.scale)
+        return evened(flat, self.scale)
 
 
 def aligned(
@@ -29,46 +47,44 @@ def aligned(
     """`codes` are by their corner of the page. None if the picture does not fit the print."""
     marks = np.vstack([printing.code_at(corner) + CODE_SIDE * _SQUARE for corner in codes])
     seen = np.vstack(list(codes.values()))
-    surface = fitted(marks, seen, 1.5, len(marks))
-    # Pixels to a point in the picture, and the picture at about the scale of each round.
-    density = float(np.linalg.norm(seen[0] - seen[2])) / CODE_SIDE / math.sqrt(2)
-    zoom = min(2.0 ** math.ceil(math.log2(_FINE / density) - 0.2), 1)
-    views = {_FINE: (resized(picture, zoom), zoom, resized(blank, 0.5))}
-    views[_COARSE] = resized(views[_FINE][0], 0.5), zoom / 2, resized(views[_FINE][2], 0.5)
-    pieces = _pieces(views[_COARSE][2])
+    guess = fitted(marks, seen, 1.5, len(marks))
+    density = math.dist(seen[0], seen[2]) / math.dist(marks[0], marks[2])  # pixels to a point
+    zoom = min(2.0 ** math.ceil(math.log2(SCALE / density) - 0.2), 1)
+    full = _Level(SCALE, blank, zoom, resized(picture, zoom))
+    fine = full.halved()
+    coarse = fine.halved()
+    pieces = _pieces(coarse)
 
-    def refined(scale: float, wanted: Points, search: int) -> Surface:
-        source, zoom, printed = views[scale]
-        size = printed.shape[1], printed.shape[0]
-        view = evened(surface.straightened(source, zoom, size, scale), scale)
-        expected, found = _matches(view, printed, wanted * scale, search)
-        paper = np.vstack([marks, expected / scale])
-        pixels = np.vstack([seen, surface.place(found / scale) if len(found) else found])
-        return fitted(paper, pixels, 0.6 / scale, len(marks))
+    def refined(surface: Surface, level: _Level, wanted: Points, search: int) -> Surface:
+        view = level.straightened(surface)
+        expected, found = _matches(view, level.printed, wanted * level.scale, search)
+        if not len(found):
+            return guess
+        paper = np.vstack([marks, expected / level.scale])
+        pixels = np.vstack([seen, surface.place(found / level.scale)])
+        return fitted(paper, pixels, 0.6 / level.scale, len(marks))
 
+    surface = guess
     # From a corner or two, the guess is good only nearby, so it has to spread.
     for _ in range(0 if len(codes) > 2 else 4):
         near = distances(pieces, surface.anchors).min(axis=1) < 170
-        surface = refined(_COARSE, pieces[near], 8)
+        surface = refined(surface, coarse, pieces[near], 8)
     for _ in range(1 if len(codes) == 4 else 2):
-        surface = refined(_COARSE, pieces, 10)
-    surface = refined(_FINE, pieces, 5)
+        surface = refined(surface, coarse, pieces, 10)
+    surface = refined(surface, fine, pieces, 5)
     if len(surface.anchors) - len(marks) < _LEAST_FOUND * len(pieces):
         return None
-    zoom = min(2 * zoom, 1)
-    size = blank.shape[1], blank.shape[0]
-    image = evened(surface.straightened(resized(picture, zoom), zoom, size, SCALE), SCALE)
-    boxes = printing.boxes_on(number)
+    image, boxes = full.straightened(surface), printing.boxes_on(number)
     unseen = unseen_boxes(image, boxes)
     if len(unseen) > _MOST_UNSEEN * len(boxes):
         return None
     return Page(printing, number, image, blank, unseen)
 
 
-def _pieces(printed: Grey) -> Points:
+def _pieces(level: _Level) -> Points:
     """Points all over the page at which the print has corners, and so fixes both directions."""
-    corners = cv2.goodFeaturesToTrack(printed, 160, 0.02, 36 * _COARSE, blockSize=5)
-    return np.asarray(corners / _COARSE, float).reshape(-1, 2)
+    corners = cv2.goodFeaturesToTrack(level.printed, 160, 0.02, 36 * level.scale, blockSize=5)
+    return np.asarray(corners / level.scale, float).reshape(-1, 2)
 
 
 def _matches(view: Grey, printed: Grey, wanted: Points, search: int) -> tuple[Points, Points]:

@@ -26,6 +26,7 @@ _ENOUGH = 2300  # pixels along the longer side, which is 200 dpi for a page that
 _PAGES_AT_ONCE = 16  # PDFium keeps all that it has read until the document is closed
 _NOT_WRITING = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)
 _MOST_LAYERS = 4  # full-size images on a PDF's page
+_MOST_DAMAGED = 10  # pages in a row, after which a TIFF is taken to have broken off
 
 
 class PdfScan:
@@ -64,7 +65,6 @@ class PdfScan:
 
 class ImageScan:
     def __init__(self, file: BinaryIO) -> None:
-        self._file = file
         self._image = _opened_image(file)
         self._count = _frames(self._image) if self._image.format == "TIFF" else 1
 
@@ -149,7 +149,8 @@ def _drawn(page: pypdfium2.PdfPage) -> Grey:
     sizes = [math.prod(image.get_px_size()) for image in images]
     _check_size(max([sum(sizes) // _MOST_LAYERS, *sizes]))
     picture = rendered(page, _ENOUGH / max(page.get_size()))
-    if picture.min() == 255:  # PDFium leaves out a damaged image without a word
+    # PDFium leaves out a damaged image without a word. If it is all there is, the page shows that.
+    if picture.min() == 255 or raw.FPDFPage_CountObjects(page) > 1:
         for image in images:
             image.get_bitmap()
     # An annotation that does not say how it looks is not drawn, and its box would seem empty.
@@ -163,27 +164,29 @@ def _drawn(page: pypdfium2.PdfPage) -> Grey:
 
 
 def _opened_image(file: BinaryIO) -> Image.Image:
-    formats = ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP"]
     file.seek(4)
-    if file.read(4) == b"ftyp":
-        if not find_spec("pillow_heif"):
-            raise KitError("reading HEIC needs pip install 'backprop-kit[scans]'")
-        from pillow_heif import register_heif_opener
+    if file.read(4) != b"ftyp":
+        return Image.open(file, formats=["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP"])
+    if not find_spec("pillow_heif"):
+        raise KitError("reading HEIC needs pip install 'backprop-kit[scans]'")
+    from pillow_heif import register_heif_opener
 
-        register_heif_opener()
-        formats = ["HEIF"]
-    return Image.open(file, formats=formats)
+    register_heif_opener()
+    return Image.open(file, formats=["HEIF"])
 
 
 def _frames(image: Image.Image) -> int:
     """How many pages a TIFF has. If it breaks off, the last is the one that cannot be read."""
-    for count in range(1, MOST_PAGES + 1):
+    sound = 0  # the last page whose description could be read
+    for index in range(1, MOST_PAGES + 1):
         try:
-            image.seek(count)
+            image.seek(index)
+            sound = index
         except EOFError:
-            return count
+            return index
         except Exception:
-            return count + 1
+            if index - sound > _MOST_DAMAGED:
+                return sound + 2
     return MOST_PAGES + 1
 
 

@@ -62,7 +62,7 @@ def fitted(paper: Points, pixels: Points, precision: float, sure: int) -> Surfac
 
 
 def distances(points: Points, others: Points) -> Points:
-    return np.hypot(points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1])
+    return np.sqrt((points[:, :1] - others[:, 0]) ** 2 + (points[:, 1:] - others[:, 1]) ** 2)
 
 
 def _plane(paper: Points, pixels: Points) -> Points:
@@ -80,5 +80,4 @@ def _projected(points: Points, plane: Points) -> Points:
 
 
 def _nearness(points: Points, others: Points) -> Points:
-    across, down = points[:, :1] - others[:, 0], points[:, 1:] - others[:, 1]
-    return np.exp((across**2 + down**2) / (-2 * _BEND_LENGTH**2))
+    return np.exp(-((distances(points, others) / _BEND_LENGTH) ** 2) / 2)

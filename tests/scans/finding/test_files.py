@@ -1,6 +1,8 @@
 """Scans in every format, and files that are damaged or hostile."""
 
+import struct
 import zlib
+from functools import partial
 from io import BytesIO
 
 import numpy as np
@@ -144,6 +146,19 @@ def test_a_tiff_that_is_cut_short_gives_the_pages_that_it_has():
         tiff = saved(shades(4), "TIFF", **options)
         first, second, *rest = pictures(tiff[: len(tiff) * 5 // 8])
         assert (first.max(), second.max()) == (0, 10) and "cut short" in rest[-1]
+
+
+@pytest.mark.parametrize("bad", [1, 2])
+def test_a_tiffs_other_pages_are_read_beside_a_bomb(bad):
+    pages = shades(3)
+    pages[bad] = Image.new("L", (77, 99))
+    tiff = saved(pages, "TIFF")
+    for tag, side in ((256, 77), (257, 99)):  # the width and the height
+        entry = partial(struct.pack, "<HHII", tag, 4, 1)
+        tiff = tiff.replace(entry(side), entry(50_000))
+    results = list(pictures(tiff))
+    assert "80 megapixels" in results.pop(bad)
+    assert [picture.max() for picture in results] == [10 * n for n in range(3) if n != bad]
 
 
 def test_a_damaged_image_in_a_pdf_is_not_a_blank_page():

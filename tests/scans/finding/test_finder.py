@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scanned_pages import errors, side_by_side, without_corners
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.exercises.catalogue import draw
+from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
 from backprop_kit.grader.scans.finding.finder import pages_in
 from backprop_kit.grader.scans.finding.pages import SCALE, LostPage, crop
 from backprop_kit.grader.scans.finding.simulated import photographed, printed, scanned
@@ -104,6 +104,30 @@ def test_a_column_of_boxes_that_has_slipped_by_whole_rows_is_not_read(sat, rows)
     sheet[150:-150, 900:] = np.roll(sheet[150:-150, 900:], round(rows * pitch * PIXELS), axis=0)
     (page,) = pages_in(sheet, sat.printings)
     assert page.loss == "misaligned"
+
+
+def test_a_page_that_is_one_box_full_of_writing_is_found(tmp_path):
+    essay = parse_exercise({"kind": "open", "text": "Why?", "lines": 25}, "test")
+    printing, pdf = set_paper(essay, "s1", "", [], "a4", "secret")
+    Printings(tmp_path).add(printing, pdf)
+    (box,) = printing.boxes
+    sheet = list(printed(pdf, 150))[box.page - 1]
+    for line in range(1, 26):
+        start = round(box.x * PIXELS) - 4, round((box.y + line * box.height / 25) * PIXELS)
+        cv2.putText(sheet, "gradients vanish, " * 4, start, cv2.FONT_HERSHEY_SIMPLEX, 1.2, 30, 2)
+    for device in (scanned, photographed):
+        (page,) = pages_in(device(sheet, np.random.default_rng(5)), Printings(tmp_path))
+        assert page.boxes == [box] and not page.unseen
+
+
+@settings(max_examples=8)
+@given(st.permutations(range(9)))
+def test_codes_that_are_out_of_place_give_no_page(sat, places):
+    sheet = np.full_like(sat.pages[0], 255)
+    for corner, place in enumerate(places[:4]):
+        code = np.rot90(np.rot90(sat.pages[0], corner)[:150, :150], -corner)
+        sheet[place // 3 * 300 :, place % 3 * 300 :][:150, :150] = code
+    assert pages_in(sheet, sat.printings)[0].loss == "misaligned"
 
 
 def test_another_pages_print_between_the_codes_is_not_read(sat):
