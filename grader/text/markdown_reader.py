@@ -15,7 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 from msgspec import Struct
 
 _ANY = r"(?:(?!\n[ \t]*\n)[\s\S])"  # within one paragraph
-_INSIDE = rf"(?:\\text\w*\{{[^{{}}]*\}}|\\.|(?![$`\\]){_ANY})++"  # between single dollar signs
+_INSIDE = rf"(?>(?:\\text\w*\{{[^{{}}]*\}}|\\.|(?![$`\\]){_ANY})+)"  # between single dollar signs
 _PRICE = r"\d[^$\\]*?(?:\s(?:[^\W\d_]{3}|or\b|to\b)|[(\[]\$)"  # words follow, or a formula opens
 # A price, as in "$5 and $6" or "5 $ or 6 $", fits neither `tight` nor `loose`.
 PIECES = re.compile(

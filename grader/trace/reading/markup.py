@@ -3,7 +3,7 @@
 import re
 
 _WRAPPERS = r"text\w{0,6}|math\w{2,3}|boxed|operatorname|num|emph|underline|bm|boldsymbol"
-_WRAPPED = rf"\\(?:{_WRAPPERS})\{{((?:[^{{}}]|\{{[^{{}}]*+\}})*+)\}}"
+_WRAPPED = rf"\\(?:{_WRAPPERS})\{{((?>(?:[^{{}}]|\{{[^{{}}]*+\}})*))\}}"
 _REWRITES = [
     (r"(?:\#(?![A-Z/0]{3,5}[!?]|N/A| ?\|)|//|(?<=\s)%\s*[^\W\d]).*", ""),  # but not #REF!
     (r"~~[^~]{1,200}~~|/\*[^*]{0,200}\*/", ""),  # crossed out, or a comment

@@ -18,7 +18,7 @@ LONGEST_WORD = 20
 
 # A line as a sheet saves it. Nothing more is compiled for such a file, which keeps `check` quick.
 _TIDY = re.compile(r"([A-Za-z]\w*) = ?((?!_)[\w.,×^+−-]*)")
-_BULLET = r"""(?:[-*•>{"'\s]|\[[ x]\]|\(?(?:\d{1,3}|[a-z])[.)](?!\d))*+"""
+_BULLET = r"""(?>(?:[-*•>{"'\s]|\[[ x]\]|\(?(?:\d{1,3}|[a-z])[.)](?!\d))*)"""
 _GLOSS = (
     r"""(?:["')]|\ \([^\W\d_](?:[^\W\d_]|[ ,]\d?){0,60}\))?"""  # as in: u1_1 (net input) = 0.755
 )

@@ -11,8 +11,8 @@ from backprop_kit.grader.text.translation import Locale
 
 # A word with its indices, as in delta1_2, δ_{1,2}, w[2][1][1], next u1_1 or w₁₂⁺(2).
 NAME = r"""(?:(?i:next|[pt]\d\d?|Δ|delta(?=\ w))[ .]){0,3}[^\W\d]\w{0,40}+
-    (?:[.-]\d\w{0,9}+ | [_^]?\{[\w,+() ]{1,12}\} | [_^]?[(\[]\d[\d, ]{0,9}[)\]]
-      | \^[\d+] | [_⁺⁽⁾]\w{0,9}+){0,8}+\+?"""
+    (?>(?:[.-]\d\w{0,9}+ | [_^]?\{[\w,+() ]{1,12}\} | [_^]?[(\[]\d[\d, ]{0,9}[)\]]
+      | \^[\d+] | [_⁺⁽⁾]\w{0,9}+){0,8})\+?"""
 
 # Greek letters, and the Cyrillic ones that look like the Latin letters in names.
 _LATIN = str.maketrans({"δ": "delta", "α": "a", "а": "a", "е": "e", "р": "p"})

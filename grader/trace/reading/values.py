@@ -32,7 +32,7 @@ _ROUNDING = (
     r"(?i)\W*(?:round|approx|exact|to \d|\d+ ?(?:d\.?p|dec|s\.?f)|στρογγ|περίπου|округл|прим)"
 )
 # "0.6 8" and "0.68o3" were meant as values, where "0.6 + 8" is working.
-_FIGURES = r"[-−]?[.,]?\d\w*+(?:[.,;± ]++-?\d\w*+)*+(?: ?\([-\d.,]+\))?"
+_FIGURES = r"[-−]?[.,]?\d\w*+(?>(?:[.,;± ]++-?\d\w*+)*)(?: ?\([-\d.,]+\))?"
 _IN_WORKING = rf"(?:[=≈+*×·/<>]|\bof|\d ?-) ?[-−]?{DECIMAL}|{DECIMAL} ?[+*×·/]"
 _MATHS = r"(?i)sigm\w*|logistic|tanh|sinh|cosh|sech|sqrt|exp|frac|delta|alpha|beta|theta"
 

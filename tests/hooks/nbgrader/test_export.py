@@ -71,7 +71,7 @@ def test_a_student_sees_their_own_numbers_in_a_real_kernel(own, monkeypatch):
     assert "Score: 0 of 4" in shown["kit-check-p3-cube"].data["text/plain"]
     assert "powers" not in shown["kit-check-p3-cube"].data["text/plain"]
     assert "Score: 9 of 12" in shown[None].data["text/plain"]
-    assert '<span class="tag">sign-flipped</span>' in shown[None].data["text/html"]
+    assert 'data-mistake="sign-flipped"' in shown[None].data["text/html"]
 
     own.hand_in("ann", ran)
     assert own.autograde()["success"]
