@@ -63,7 +63,8 @@ class Report(Struct, frozen=True):
     @property
     def doubt(self) -> str:
         """Why a person has to look at this work; empty if the marks can stand."""
-        return " ".join(dict.fromkeys(mark.doubt for mark in self.marks if mark.doubt))
+        doubts = dict.fromkeys(mark.doubt for mark in self.marks if mark.doubt)
+        return "; ".join(doubts).replace(".; ", ". ")
 
     def without_lines(self) -> Self:
         marks = (
