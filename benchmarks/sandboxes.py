@@ -1,17 +1,31 @@
-"""The whole test corpus in both sandboxes: python benchmarks/sandboxes.py [--lines]
+"""The two sandboxes side by side: python benchmarks/sandboxes.py [--lines]
 
-It lists each submission whose marks differ. With --lines the faulty lines are compared too.
+It times a class of 300 in each, and then lists each submission of the test corpus whose marks
+differ. With --lines the faulty lines are compared too.
 """
 
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from classes import BUGS, hand_in, measure
 
 from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
 from backprop_kit.grader.code.checker import Checker
+from backprop_kit.grader.demo.students import program
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from code_corpus import everything, marks
+
+SANDBOXES = "native", "wasm"
+
+
+def time_a_class(folder):
+    hand_in(folder / "code.zip", 300, "work.py", lambda n: f"# {n}\n{program(n, BUGS[n % 6])}")
+    for sandbox in SANDBOXES:
+        words = "grade", "code-backprop", "code.zip", "--no-lines", "--sandbox", sandbox
+        measure(sandbox, 300, folder, *words, "--out", sandbox)
 
 
 def compare(name, lines):
@@ -19,7 +33,7 @@ def compare(name, lines):
     with ExitStack() as stack:
         checkers = [
             stack.enter_context(Checker(load_code_assignment(name), "benchmark", sandbox=sandbox))
-            for sandbox in ("native", "wasm")
+            for sandbox in SANDBOXES
         ]
         for sample in samples:
             native, wasm = (c.check(sample.filename, sample.data, lines=lines) for c in checkers)
@@ -39,4 +53,6 @@ def compare(name, lines):
 
 
 if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        time_a_class(Path(scratch))
     sys.exit(sum(compare(name, "--lines" in sys.argv) for name in BUILT_IN) > 0)
