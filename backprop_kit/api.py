@@ -83,7 +83,7 @@ def issue(assignment: str | Path, roster: str | Path, out: str | Path, **setting
     from backprop_kit.grader.course.roster import read_roster
 
     options = locale_options(Path(out) / "key", assignment)
-    loaded = load_assignment(assignment, **options)
+    loaded = load_assignment(assignment, options.get("language"), options.get("notation"))
     students = read_roster(Path(roster), loaded.language)
     return handouts.issue(loaded, students, Path(out), locale_options=options, **settings)
 

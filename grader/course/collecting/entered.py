@@ -16,11 +16,13 @@ def with_entered(
 ) -> Choice:
     """One problem, marked again. Each doubt stays on the answers that nobody has entered."""
     replaced = set(map(plain_name, entered))
-    read = (pair for work in choice.counted for pair in work.answers)
+    read = [pair for work in choice.counted for pair in work.answers]
     answers = [*(pair for pair in read if plain_name(pair[0]) not in replaced), *entered.items()]
     whole = variant.mark(answers)
     marks = [mark for mark in whole.marks if mark.name.startswith(prefix)]
     before = {mark.name: mark for mark in choice.report.marks} if choice.report else {}
+    # What the marking itself doubted, such as a slip, has just been weighed afresh.
+    own_doubts = {mark.doubt for mark in variant.mark(read or answers).marks}
 
     def with_doubt(mark: Mark) -> Mark:
         old = before.get(mark.name)
@@ -28,9 +30,6 @@ def with_entered(
             return mark
         return mark if old.doubt in own_doubts else replace(mark, doubt=old.doubt)
 
-    # What the marking itself doubted has been weighed afresh.
-    unchanged = variant.mark([pair for work in choice.counted for pair in work.answers] or answers)
-    own_doubts = {mark.doubt for mark in unchanged.marks}
     report = Report.of(map(with_doubt, marks), whole.notes)
     if choice.doubt:
         report = doubted(report, [m for m in marks if m.name not in entered], choice.doubt)
