@@ -71,7 +71,7 @@ def _supply(source: str, options: Mapping[str, Any]) -> Supply:
         name = choose(source, [*KINDS, *built_in()], "kind or assignment")
     except ValueError as error:
         if not Path(source).exists():
-            raise KitError(f"{error}, or give the path of a file") from None
+            raise KitError(f"{error}, or give a custom question's or assignment's file") from None
         name = ""
     if name in KINDS:
         return Supply(name, partial(draw, name, options=parse_options(name, options)))
