@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 from at_the_desk import desk_on, grades, wait_until
 from classroom import answers, grade, issue, override, put, scores, text, trace
 from decisions_taken import decide
+from pen_and_paper import worked
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 
@@ -21,7 +23,10 @@ def as_file(values):
 
 def test_every_doubt_on_typed_work_can_be_settled(kit):
     put({"late.toml": LATE})
-    issue(kit, 9, "late.toml")
+    issue(kit, 10, "late.toml")
+    point_slipped = {"u2_1": f"{100 * float(trace('s010')['u2_1']):.2f}"}
+    givens = tomllib.loads(text("issued/key/s010.toml"))
+    slipped = worked(givens, instead=lambda name, _: point_slipped.get(name))
     unclear = trace("s002")
     error = unclear.pop("e1")
     put(
@@ -34,8 +39,8 @@ def test_every_doubt_on_typed_work_can_be_settled(kit):
             "homework.txt": answers("s005"),
             "s006_LATE.txt": answers("s006"),
             "s007.docx": b"not a document",
-            ".ipynb_checkpoints/s008.txt": b"",
             "s008/answers.txt.bak": answers("s008"),
+            "s010.txt": as_file(slipped),
             "holiday.png": b"nothing",
         },
         "in",
@@ -64,10 +69,13 @@ def test_every_doubt_on_typed_work_can_be_settled(kit):
         desk.enter(desk.page("student", id="s007"), "points-p1", "12,5", "Seen on paper.")
         desk.press(desk.page("file", path="s008/answers.txt.bak", student="s008"), "Give it")
         desk.press(desk.page("file", path="holiday.png"), "Set it aside")
+        page = desk.page("student", id="s010")
+        assert "One error, first made at u2_1" in page.find(id="doubts-p1").text
+        desk.press(page, "Let these marks stand")
         desk.press(desk.page("flags"), "Uphold")
         assert desk.page().h1.text == "Nothing is waiting"
     after = scores(grades())
-    assert float(after.pop("s004")) < 20
+    assert float(after.pop("s004")) < 10 < float(after.pop("s010")) < 20
     full = dict.fromkeys(["s001", "s002", "s003", "s005", "s008"], "20")
     assert after == full | {"s006": "16", "s007": "12.5", "s009": "missing"}
     assert "Seen on paper." in text("results/feedback/s007.html")
