@@ -21,6 +21,7 @@ export const isIdle = () => !unsent.length;
 // `then(message, saved)` is awaited after each message, before the next is sent.
 export function listen(then) {
   listener = then;
+  document.querySelector("main").inert = false;
   drain(); // what an earlier page left unsent
 }
 

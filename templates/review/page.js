@@ -106,6 +106,6 @@ addEventListener("focus", () => refresh().catch(() => {})); // another tab may h
 for (const part of document.querySelectorAll("[data-live]")) part.served = part.innerHTML;
 listen(refresh);
 // The marker starts at the first doubt, where Tab leads on to its buttons and fields.
-const first = document.querySelector(".marking .doubt, form.waiting");
+const first = document.querySelector("[autofocus]") ?? document.querySelector(".marking .doubt, form.waiting");
 if (first?.matches("form")) focusOn(first);
-else if (!document.querySelector("[autofocus]")) first?.closest("[data-live]").focus();
+else first?.closest("[autofocus], [data-live]").focus();

@@ -24,7 +24,7 @@ def as_file(values):
 def test_every_doubt_on_typed_work_can_be_settled(kit):
     put({"late.toml": LATE})
     issue(kit, 10, "late.toml")
-    point_slipped = {"u2_1": f"{100 * float(trace('s010')['u2_1']):.2f}"}
+    point_slipped = {"u2_1": f"{10 * float(trace('s010')['u2_1']):.3f}"}
     givens = tomllib.loads(text("issued/key/s010.toml"))
     slipped = worked(givens, instead=lambda name, _: point_slipped.get(name))
     unclear = trace("s002")
