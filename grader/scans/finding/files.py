@@ -168,7 +168,7 @@ def _opened_image(file: BinaryIO) -> Image.Image:
     if file.read(4) != b"ftyp":
         return Image.open(file, formats=["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP"])
     if not find_spec("pillow_heif"):
-        raise KitError("reading HEIC needs pip install 'backprop-kit[scans]'")
+        raise KitError('HEIC needs an extra; in the kit\'s clone: pip install ".[scans]"')
     from pillow_heif import register_heif_opener
 
     register_heif_opener()
