@@ -151,7 +151,7 @@ class _Guess:
         number, asked = read_number(self.written[name]), read_number(self._key[name])
         if not (number and asked) or number.decimals <= asked.decimals + SPARE:
             return False
-        gaps = [abs(number.value - value) for value in (asked.value, *self._worked(name))]
+        gaps = [abs(number.value - value) for value in (float(asked.value), *self._worked(name))]
         return min(gaps) > 2 * 10.0**-number.decimals
 
     def _is_in_a_faulty_design(self, name: str) -> bool:

@@ -61,7 +61,7 @@ class Penwork(NamedTuple):
         """The connected parts of `inked` in which some of the darkness is `counted`."""
         count, labels, stats, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))
         peaks, at = np.zeros(count, np.uint8), np.flatnonzero(inked)
-        np.maximum.at(peaks, labels.flat[at], counted.flat[at])
+        np.maximum.at(peaks, labels.flat[at].astype(int), counted.flat[at])
         rows = np.column_stack([np.arange(count), stats, peaks])[peaks > 0]
         return cls(darkness, np.asarray(labels), [Piece(*row) for row in rows.tolist()])
 
