@@ -26,7 +26,7 @@ from backprop_kit.grader.files.saving import save
 from backprop_kit.grader.scans.printing import FOLDER as PRINTED
 from backprop_kit.grader.scans.printing import Printings
 
-NEEDS_EXTRA = "to read scans, run pip install 'backprop-kit[scans]' and grade again"
+NEEDS_EXTRA = 'to read scans, run pip install ".[scans]" in the kit\'s clone and grade again'
 NOT_READ = "it has not been read yet; grade again"
 CRASHED = "reading it ended the grader's process; scan it again"
 BY_THE_KEY = ("other-issue", "unknown-printing")  # losses that another state of the key may mend

@@ -244,5 +244,5 @@ def test_without_the_extra_typed_work_is_graded_and_a_scan_says_what_to_install(
     words = [sys.executable, "-c", command, "grade", "issued", "in", "--out", "results"]
     output = subprocess.run(words, capture_output=True, encoding="utf-8", check=True).stdout
     assert "1 graded" in output
-    assert output.count("pip install 'backprop-kit[scans]'") == 1
+    assert output.count('pip install ".[scans]"') == 1
     assert scores(grade(kit, None))["s001"] == "20"
