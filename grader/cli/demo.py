@@ -21,7 +21,7 @@ def demo(out: Path, scans: bool, **locale: str | None) -> None:
     elif find_spec("rapidocr"):
         from backprop_kit.grader.demo.exam import run
     else:
-        raise KitError("--scans needs pip install 'backprop-kit[scans]'")
+        raise KitError('--scans needs its extra; in the kit\'s clone, run pip install ".[scans]"')
 
     for text in run(out, **locale):
         click.echo(text)

@@ -14,8 +14,8 @@ from backprop_kit.grader.scans.reading.unprinting import is_washed_out, penwork_
 
 # In points.
 SPECK = 4  # anything smaller may be dust
-BESIDE = 12, 6  # across and down: writing this close to a box may correct what is in it,
-NEARBY = 100, 30  # and this close to an empty one it may be the answer
+BESIDE = 12, 6  # across and down: writing this close to a box may correct what is in it
+BAND = 30, 120  # the least and the most that a box's working reaches above and below it
 TAIL, TICKS_TAIL = 5, 10  # how far a stroke may run over the edge
 EDGE = 2  # so much of a box's inside is hidden by its outline
 
@@ -51,11 +51,20 @@ def read_inks(page: Page) -> list[Ink]:
         replace(
             ink,
             doubt=doubt(box, ink),
-            writing_nearby=not writing.isdisjoint(pen.areas_in(box, NEARBY)),
+            writing_nearby=ink.shape == "empty"
+            and not writing.isdisjoint(pen.areas_in(box, _band(box, page))),
             washed_out=washed_out,
         )
         for box, ink in inks.items()
     ]
+
+
+def _band(box: Box, page: Page) -> tuple[float, float]:
+    """How far from an empty box its answer may stand: on its line, or anywhere around a table."""
+    if not box.option and sum(other.y == box.y for other in page.boxes) > 1:
+        return page.printing.width, page.printing.height
+    above = max((other.y + other.height for other in page.boxes if other.y < box.y), default=0)
+    return page.printing.width, min(max(box.y - above, BAND[0]), BAND[1])
 
 
 def _pieces_in(pen: Penwork, box: Box) -> list[Piece]:

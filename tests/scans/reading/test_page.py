@@ -117,7 +117,7 @@ def test_the_correction_is_offered_for_what_is_crossed_out(numbers):
 def test_ink_outside_a_box_is_seen(numbers):
     over, beside, minus = numbers.boxes[0], numbers.boxes[3], numbers.boxes[6]
     dash = np.array([[-9, 14], [-3, 14]]) + np.array([minus.x, minus.y])
-    strokes = [*writing(over, "0.6803", by=(0, -14)), *writing(beside, "0.6803", by=(-140, 0))]
+    strokes = [*writing(over, "0.6803", by=(0, -14)), *writing(beside, "0.6803", by=(-330, 0))]
     inks = numbers.read([*strokes, *writing(minus, "0.6803"), dash])
     assert inks[0].doubt == inks[6].doubt == reasons.OUTSIDE
     assert (inks[3].shape, inks[3].writing_nearby) == ("empty", True)
