@@ -40,7 +40,13 @@ def settle_figures(
     for name in problem.names():
         if name in inks:
             guess = guess.bettered(name, chances[name])
-    doubts = {name: ink.doubt or guess.doubt(name, chances[name]) for name, ink in inks.items()}
+    doubts: dict[str, str] = {}
+    for name in filter(inks.__contains__, problem.names()):
+        doubt = inks[name].doubt or guess.doubt(name, chances[name])
+        # A writer's 1 may be taken for a 7 twice over, and then seems to be carried.
+        if not doubt and any(doubts.values()) and guess.may_be_true(name, chances[name]):
+            doubt = reasons.UNCLEAR
+        doubts[name] = doubt
     # A person is offered what the ink says, and not what the graph would like it to say.
     return {
         name: ((likeliest if doubts[name] else guess.written)[name], doubts[name]) for name in inks
@@ -133,6 +139,12 @@ class _Guess:
             if is_near and not favouring(name, text, right):
                 return reasons.NEARLY_RIGHT
         return ""
+
+    def may_be_true(self, name: str, chances: Mapping[str, float]) -> bool:
+        """Whether a box that is not read as the true value has that among its other readings."""
+        is_other = self.marks[name].verdict != "correct"
+        rivals = (value_of(text) for text in chances if text != self.written[name])
+        return is_other and value_of(self._key[name]) in rivals
 
     def _is_clear(self, name: str, chances: Mapping[str, float]) -> bool:
         text, is_right = self.written[name], self.marks[name].full

@@ -102,6 +102,15 @@ def test_a_slip_that_looks_right_is_caught_by_the_step_that_follows_from_it():
     assert doubts(answers)["u1_1"] == reasons.CONTRADICTED
 
 
+def test_one_misreading_made_twice_is_not_taken_for_follow_through():
+    table = draw("perceptron", 1)
+    answers = traced_answers(table, slips={"t1_w1_1_1": "7.7"})
+    assert table.mark(answers)["t2_w1_1_1"].verdict == "carried"
+    assert "t2_w1_1_1" not in doubts(answers, variant=table)
+    answers["t2_w1_1_1"] = {answers["t2_w1_1_1"]: 0.95, table.solve()["t2_w1_1_1"]: 0.04}
+    assert "t2_w1_1_1" in doubts(answers, variant=table)
+
+
 def test_a_lost_minus_is_not_taken_for_the_mistake_that_flips_the_sign():
     answers = RIGHT | {"e1": "0.1903"}
     assert SLIDES.mark(answers)["e1"].mistakes
