@@ -36,7 +36,15 @@ def settle_figures(
     steps = problem.graph.steps if isinstance(problem, Traced) else {}
     chances = {name: by_value(ink.spellings, name in steps) for name, ink in inks.items()}
     likeliest = {name: next(iter(chances[name])) for name in inks}
-    guess = _Guess(problem, {**known, **likeliest})
+    # Most answers are right, so the search starts from the true values that the ink makes likely.
+    key = {name: value_of(text) for name, text in problem.solve().items()}
+    true = {
+        name: text
+        for name in inks
+        for text, chance in chances[name].items()
+        if chance >= LIKELY and value_of(text) == key[name]
+    }
+    guess = _Guess(problem, {**known, **likeliest, **true})
     for name in problem.names():
         if name in inks:
             guess = guess.bettered(name, chances[name])
@@ -97,8 +105,8 @@ class _Guess:
         """With a less likely reading of a box, if that makes more sense than the likeliest."""
         if self.marks[name].full:
             return self
-        first, *rivals = chances
-        for text in rivals:
+        first = self.written[name]
+        for text in (text for text in chances if text != first):
             other = _Guess(self.problem, self.written | {name: text})
             if self.later.favouring(name, text, first):
                 return other
@@ -143,8 +151,9 @@ class _Guess:
     def may_be_true(self, name: str, chances: Mapping[str, float]) -> bool:
         """Whether a box that is not read as the true value has that among its other readings."""
         is_other = self.marks[name].verdict != "correct"
-        rivals = (value_of(text) for text in chances if text != self.written[name])
-        return is_other and value_of(self._key[name]) in rivals
+        rivals = (text for text in chances if text != self.written[name])
+        possible = (value_of(text) for text in rivals if chances[text] >= POSSIBLE)
+        return is_other and value_of(self._key[name]) in possible
 
     def _is_clear(self, name: str, chances: Mapping[str, float]) -> bool:
         text, is_right = self.written[name], self.marks[name].full
