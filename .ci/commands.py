@@ -1,7 +1,7 @@
-"""Use each main command once, as an instructor would: python .ci/commands.py [PROTECTION]
+"""Use each main command once: python .ci/commands.py [PROTECTION [STEP ...]]
 
-It runs in an empty folder, and needs only the installed kit. PROTECTION is a word that has to be
-in the line on how code is confined.
+It runs in an empty folder, and needs only the installed kit. PROTECTION has to be in the line on
+how code is confined: "Landlock", "WebAssembly" or "NOT confined".
 """
 
 import csv
@@ -70,11 +70,16 @@ def code(protection):
     works = {"right": RIGHT, "wrong": WRONG, "prying": RIGHT + prying, "endless": RIGHT + endless}
     for student, work in works.items():
         Path(f"code/{student}.py").write_bytes(work)
-    said, _ = kit("grade", "code-backprop", "code", "--out", "tested")
+    is_confined = protection != "NOT confined"
+    grade = "grade", "code-backprop", "code", "--out", "tested"
+    if not is_confined:
+        kit(*grade, exit_code=2)
+    said, _ = kit(*grade, *([] if is_confined else ["--unconfined"]))
     assert protection in said, said
     scores = {student: row["score"] for student, row in grades("tested").items()}
-    assert scores == {"right": "12", "wrong": "11", "prying": "", "endless": "11"}, scores
-    assert not Path("pried").exists()
+    assert scores.pop("prying") == ("" if is_confined else "11")
+    assert scores == {"right": "12", "wrong": "11", "endless": "11"}, scores
+    assert Path("pried").exists() != is_confined
     report, _ = kit("check", "code-backprop", "code/wrong.py", "--json", exit_code=1)
     [lost] = (mark for mark in json.loads(report)["marks"] if not mark["score"])
     assert lost["mistakes"] == ["factor-two"]
