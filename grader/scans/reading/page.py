@@ -16,6 +16,7 @@ from backprop_kit.grader.scans.reading.unprinting import is_washed_out, penwork_
 SPECK = 4  # anything smaller may be dust
 BESIDE = 12, 6  # across and down: writing this close to a box may correct what is in it
 BAND = 30, 120  # the least and the most that a box's working reaches above and below it
+RIM = 45  # of the page, outside all that is printed but its codes
 TAIL, TICKS_TAIL = 5, 10  # how far a stroke may run over the edge
 EDGE = 2  # so much of a box's inside is hidden by its outline
 
@@ -31,8 +32,10 @@ def read_inks(page: Page) -> list[Ink]:
     inside = {box: _pieces_in(pen, box) for box in page.boxes}
     placed = {p for box, pieces in inside.items() for p in pieces if _keeps_to(p, box)}
     strays = {p.label for p in set(pen.pieces) - placed if p.size > SPECK and p.darkness > GHOST}
-    # What reaches the page's edge is a desk, a thumb or a shadow, and nobody's answer.
-    writing = strays - {*pen.labels[[0, -1]].flat, *pen.labels[:, [0, -1]].flat}
+    # What reaches into the page's rim is a staple, a hole, a desk or a thumb, and nobody's answer.
+    rim = round(RIM * SCALE)
+    sides = pen.labels[:rim], pen.labels[-rim:], pen.labels[:, :rim], pen.labels[:, -rim:]
+    writing = strays.difference(*(side[side > 0].tolist() for side in sides))
     dust = sum(piece.size <= SPECK for piece in pen.pieces) / page.image.size * SCALE**2
 
     def doubt(box: Box, ink: Ink) -> str:
