@@ -1,6 +1,10 @@
 """`backprop-kit verify`."""
 
+import os
+
 import click
+
+MOST_WORKERS = 4  # more would only wait for the longest part
 
 
 @click.command()
@@ -18,11 +22,14 @@ def verify(assignment: str | None, variants: int, seed: int) -> None:
 
     Exits with 1 if anything fails.
     """
+    from backprop_kit.grader.course import workers
     from backprop_kit.grader.verify.run import findings
 
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "100000")  # the proofs outgrow its usual 1,000
     failed = False
-    for finding in findings(assignment, variants, seed):
-        click.echo(finding)
-        failed |= bool(finding.faults)
+    with workers.local(min(workers.cores(), MOST_WORKERS)) as pool:
+        for finding in findings(assignment, variants, seed, pool.executor.map):
+            click.echo(finding)
+            failed |= bool(finding.faults)
     click.echo("Verification FAILED." if failed else "All checks passed.")
     raise SystemExit(int(failed))

@@ -1,25 +1,43 @@
 """What `verify` runs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from backprop_kit.grader.verify.findings import Finding
+from backprop_kit.grader.verify.findings import Finding, tallied
 
 
-def findings(assignment: str | Path | None, variants: int, seed: int) -> Iterator[Finding]:
-    """On an assignment or, with none, on the formulas and the built-in topics."""
+def findings(
+    assignment: str | Path | None, variants: int, seed: int, spread: Callable[..., Any] = map
+) -> Iterator[Finding]:
+    """On an assignment or, with none, on the formulas and the built-in topics.
+
+    `spread` works as `map` does, and may share the parts of the latter among processes.
+    """
     if assignment is None:
-        from backprop_kit.grader.course.assignment import load_assignment
-        from backprop_kit.grader.course.problems import topics
-        from backprop_kit.grader.verify.numeric import hear_witnesses
-        from backprop_kit.grader.verify.symbolic import proofs
-        from backprop_kit.grader.verify.trial import derivatives_of
+        from backprop_kit.grader.verify import numeric, symbolic
 
-        yield from proofs()
-        yield from hear_witnesses(variants, seed)
-        for name in topics():
-            yield from derivatives_of(load_assignment(name), 0, name, seed)
+        hearing = partial(numeric.hear_witnesses, variants, seed)  # the longest part goes first
+        parts = [hearing, *symbolic.parts(), partial(_prove_topics, seed)]
+        witnesses, *proofs, topics = spread(_finished, parts)
+        yield from tallied(chain(*proofs), symbolic.TITLES)
+        yield from witnesses + topics
     else:
         from backprop_kit.grader.verify.trial import verify_assignment
 
         yield from verify_assignment(str(assignment), variants, seed)
+
+
+def _finished(part: Callable[[], Iterable[object]]) -> list[object]:
+    return list(part())
+
+
+def _prove_topics(seed: int) -> Iterator[Finding]:
+    from backprop_kit.grader.course.assignment import load_assignment
+    from backprop_kit.grader.course.problems import topics
+    from backprop_kit.grader.verify.trial import derivatives_of
+
+    for name in topics():
+        yield from derivatives_of(load_assignment(name), 0, name, seed)

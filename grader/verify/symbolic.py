@@ -5,8 +5,9 @@ symbols. By induction over the steps, the proof therefore holds at any depth.
 """
 
 import math
-from collections.abc import Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import cycle, product
 from typing import Any, get_args
 
@@ -22,7 +23,7 @@ from backprop_kit.grader.exercises.derive import derivations
 from backprop_kit.grader.text.translation import Locale
 from backprop_kit.grader.trace.graph import Step
 from backprop_kit.grader.trace.network import network_graph
-from backprop_kit.grader.verify.findings import Finding, Proof, tallied
+from backprop_kit.grader.verify.findings import Proof
 from backprop_kit.reference.derivation import activations, derive, symbol
 
 
@@ -63,20 +64,31 @@ RULES = {
 }
 
 
-def proofs() -> Iterator[Finding]:
-    yield from tallied(prove_rules(), {role: f"proved: {text}" for role, text in RULES.items()})
-    yield from tallied(prove_derive_keys(), {"derive": "proved: the keys of derive exercises"})
+TITLES = {
+    topic: f"proved: {text}"
+    for topic, text in (RULES | {"derive": "the keys of derive exercises"}).items()
+}
 
 
-def prove_rules() -> Iterator[Proof]:
+def parts() -> list[Callable[[], Iterator[Proof]]]:
+    """The whole proof, cut so that each part shares little algebra with the others."""
+    by_output = defaultdict(list)
     for plan in plans():
+        by_output[plan.activations[-1]].append(plan)
+    return [
+        *(partial(_prove_plans, alike) for alike in by_output.values()),
+        _prove_slopes,
+        _prove_batches,
+    ]
+
+
+def _prove_plans(alike: Sequence[Plan]) -> Iterator[Proof]:
+    for plan in alike:
         yield from prove(plan)
-    for batch in choices("batch"):
-        yield from _prove_batch(Convention(update="batch", batch=batch))
 
 
-def prove_derive_keys() -> Iterator[Proof]:
-    """The answers to `derive` exercises, and each line of their working."""
+def _prove_slopes() -> Iterator[Proof]:
+    """The answers to `derive` exercises on an activation, and each line of their working."""
     u = symbol("u")
     squashing = get_args(derivations.Squashing)
     for f, gain, scale in product(squashing, derivations.FACTORS, derivations.FACTORS):
@@ -89,14 +101,6 @@ def prove_derive_keys() -> Iterator[Proof]:
                 gap = formula.value({"u": u, "a": scale * plain}, SYMBOLIC) - truth
                 fault = f"{Locale().text(formula)} is not {truth}"
                 yield Proof("derive", "" if is_zero(gap) else fault)
-    for plan in plans():
-        if plan.learning == "backprop" and plan.convention.order == "simultaneous":
-            meanings = _Meanings(plan)
-            for step in derivations.quantities(plan).values():
-                key = derivations.key(step)
-                yield Proof(
-                    "derive", "" if meanings.confirm(step, key) else _disproved(step, key, plan)
-                )
 
 
 def plans() -> Iterator[Plan]:
@@ -114,12 +118,18 @@ def plans() -> Iterator[Plan]:
 
 
 def prove(plan: Plan) -> Iterator[Proof]:
+    """A network's rules, and the keys of the `derive` exercises on it."""
     steps = [s for s in network_graph(plan).steps.values() if s.site and not s.site.again]
     meanings = _Meanings(plan)
     for step in steps:
         for rule in filter(None, [step.rule, step.detour]):
             holds = meanings.confirm(step, rule)
             yield Proof(step.role, "" if holds else _disproved(step, rule, plan))
+    if plan.learning == "backprop" and plan.convention.order == "simultaneous":
+        for step in derivations.quantities(plan).values():
+            key = derivations.key(step)
+            holds = meanings.confirm(step, key)
+            yield Proof("derive", "" if holds else _disproved(step, key, plan))
 
 
 class _Meanings(dict[str, Expr]):
@@ -199,12 +209,28 @@ def is_zero(gap: Expr) -> bool:
         return all(is_zero(gap.xreplace({u: case})) for case in (size, -size, sympy.S.Zero))
     exponents = sympy.Tuple(*(power.exp for power in gap.atoms(sympy.exp)))
     n = math.lcm(*(number.q for number in exponents.atoms(sympy.Rational)))
-    logs = {u: n * sympy.log(sympy.Symbol(f"e^{u}", positive=True)) for u in exponents.free_symbols}
+    logs = {
+        u: n * sympy.log(sympy.Symbol(f"e^{u.name}", positive=True)) for u in exponents.free_symbols
+    }
     gap = gap.xreplace(logs)
     # What is zero whatever the remaining functions give is zero.
     gap = gap.xreplace({call: sympy.Dummy() for call in gap.atoms(sympy.Function)})
-    polynomials = sympy.QQ.poly_ring(sympy.Dummy(), *sorted(gap.free_symbols, key=str))
-    return not polynomials.from_sympy(gap.as_numer_denom()[0])
+    if gap.is_number:
+        return bool(gap == 0)
+    # With the unknowns numbered, many gaps become the same one.
+    unknowns = sorted(gap.free_symbols, key=lambda unknown: unknown.name)
+    return _vanishes(gap.xreplace({old: sympy.Symbol(f"x{n}") for n, old in enumerate(unknowns)}))
+
+
+@cache
+def _vanishes(rational: Expr) -> bool:
+    polynomials = sympy.QQ.poly_ring(*rational.free_symbols)
+    return not polynomials.from_sympy(rational.as_numer_denom()[0])
+
+
+def _prove_batches() -> Iterator[Proof]:
+    for batch in choices("batch"):
+        yield from _prove_batch(Convention(update="batch", batch=batch))
 
 
 def _prove_batch(convention: Convention) -> Iterator[Proof]:

@@ -68,7 +68,8 @@ def test_the_kit_passes_without_simplify(monkeypatch):
 )
 def test_the_proof_finds_a_spoiled_rule(spoil, name, wrong, role):
     spoil(name, wrong)
-    assert next(check for check in symbolic.prove_rules() if check.fault).topic == role
+    checks = (check for part in symbolic.parts() for check in part())
+    assert next(check for check in checks if check.fault).topic == role
 
 
 def test_the_command_fails_on_a_spoiled_rule_and_shows_it(spoil, monkeypatch):
