@@ -5,9 +5,10 @@ A unit is known by where it fires: its column of outputs over all the cases that
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from operator import ne
 
 from backprop_kit.grader.exercises.threshold_design.goal import Goal
-from backprop_kit.grader.exercises.threshold_design.step_networks import Net, Unit, output, whole
+from backprop_kit.grader.exercises.threshold_design.step_networks import Net, Unit, outputs, whole
 
 Column = tuple[int, ...]
 UnitPlace = tuple[int, int]  # layer and neuron, from 1
@@ -28,7 +29,7 @@ def faulty_units(goal: Goal, net: Net) -> set[UnitPlace]:
 
 def _fired(layer: Sequence[Unit], inputs: Sequence[Sequence[float]], at_zero: int) -> list[Column]:
     cases = list(zip(*inputs, strict=True))
-    return [tuple(output([[unit]], case, at_zero) for case in cases) for unit in layer]
+    return [outputs(unit, cases, at_zero) for unit in layer]
 
 
 def _worked(net: Net, inputs: Sequence[Sequence[float]], at_zero: int) -> list[list[Column]]:
@@ -54,7 +55,7 @@ def _by_the_model(
     for l, layer in enumerate(net[:-1], 1):
         own = _fired(layer, inputs, at_zero)
         pairs = [
-            (sum(a != b for a, b in zip(own[i], way, strict=True)), i, n, way)
+            (sum(map(ne, own[i], way)), i, n, way)
             for i, (n, job) in product(range(len(own)), enumerate(jobs[l - 1]))
             for way in (job, _opposite(job))
             if turn or way in (job, own[i])

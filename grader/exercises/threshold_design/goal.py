@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property, lru_cache
 
 from backprop_kit.grader.exercises import plane
 from backprop_kit.grader.exercises.threshold_design.step_networks import Net, Unit, output, whole
@@ -12,6 +13,7 @@ from backprop_kit.grader.text.blocks import Point
 from backprop_kit.grader.text.translation import say
 
 Inputs = Sequence[float | Fraction]
+Line = tuple[int, ...]  # a first unit in whole numbers, whichever side it fires on
 _FAR = 1e4  # the plane is tested out to here
 
 INVERTED = Mistake(
@@ -45,19 +47,25 @@ class Goal:
     rows: Sequence[Inputs] = ()
     view: Point = (0, 0)  # the part of each axis that the picture shows
 
+    @cached_property
+    def _whole_model(self) -> Net:
+        return _in_integers(self.model)
+
     def cells(self, net: Net, low: float, high: float) -> list[plane.Polygon]:
         """Pieces of a square on each of which the design and the model are both constant."""
-        lines = dict.fromkeys(_either_way(unit) for unit in [*self.model[0], *net[0]])
-        return plane.cells(plane.square(low, high), list(lines))
+        return plane.cells(plane.square(low, high), self._lines(net))
+
+    def _lines(self, net: Net) -> tuple[Line, ...]:
+        return tuple(dict.fromkeys(_either_way(unit) for unit in [*self._whole_model[0], *net[0]]))
 
     def probes(self, net: Net) -> Iterator[Inputs]:
         """A point for each case that matters: the roomiest in the picture first."""
         yield from self.rows
         for low, high in [] if self.rows else [self.view, (-_FAR, _FAR)]:
-            yield from map(plane.centre, sorted(self.cells(net, low, high), key=plane.area)[::-1])
+            yield from _centres(self._lines(net), low, high)
 
     def fails_at(self, net: Net, at_zero: int | None = None) -> Inputs | None:
-        net, model = _in_integers(net), _in_integers(self.model)
+        net, model = _in_integers(net), self._whole_model
         tie = self.at_zero if at_zero is None else at_zero
         return next((p for p in self.probes(net) if output(net, p, tie) != output(model, p)), None)
 
@@ -92,12 +100,19 @@ class Goal:
         return [COMBINATION] if same_lines and rest and not found else found
 
 
+@lru_cache(maxsize=16)  # most of the mended designs that are tried have the same lines
+def _centres(lines: tuple[Line, ...], low: float, high: float) -> tuple[Inputs, ...]:
+    cells = plane.cells(plane.square(low, high), lines)
+    return tuple(map(plane.centre, sorted(cells, key=plane.area)[::-1]))
+
+
 def _opposite(unit: Unit) -> Unit:
     return tuple(-w for w in unit)
 
 
-def _either_way(unit: Unit) -> tuple[int, ...]:
-    return max(whole(unit), whole(_opposite(unit)))
+def _either_way(unit: Unit) -> Line:
+    line = whole(unit)
+    return max(line, tuple(-w for w in line))
 
 
 def _in_integers(net: Net) -> Net:

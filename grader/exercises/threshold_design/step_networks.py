@@ -18,8 +18,9 @@ TruthTable = tuple[int, ...]  # outputs for the inputs 0…00, 0…01, and so on
 def whole(unit: Unit) -> tuple[int, ...]:
     """The same unit in the smallest whole numbers."""
     scale = math.lcm(*(w.denominator for w in unit))
-    scaled = [int(w * scale) for w in unit]
-    return tuple(w // (math.gcd(*scaled) or 1) for w in scaled)
+    scaled = [w.numerator * (scale // w.denominator) for w in unit]
+    common = math.gcd(*scaled) or 1
+    return tuple(w // common for w in scaled)
 
 
 def output(net: Net, x: Sequence[float | Fraction], at_zero: int = 1) -> int:
@@ -27,6 +28,13 @@ def output(net: Net, x: Sequence[float | Fraction], at_zero: int = 1) -> int:
         us = [sum(map(mul, unit, x)) + unit[-1] for unit in layer]
         x = [u > 0 if u else at_zero for u in us]
     return int(x[0])
+
+
+def outputs(unit: Unit, cases: Sequence[Sequence[float]], at_zero: int) -> tuple[int, ...]:
+    """What one unit gives in each case."""
+    bias = unit[-1]
+    us = [sum(map(mul, unit, x)) + bias for x in cases]
+    return tuple([(1 if u > 0 else 0) if u else at_zero for u in us])
 
 
 def rows_of(table: TruthTable) -> list[tuple[int, ...]]:
