@@ -1,5 +1,6 @@
 """The command line. Each command is the function of that name in the module of that name."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -44,5 +45,6 @@ class Commands(click.Group):
 @click.version_option(package_name="backprop-kit")
 def main() -> None:
     """Set, mark and grade exercises on the perceptron, recall and backpropagation."""
+    gc.set_threshold(50_000)  # nearly all that a command makes is kept, or is in no cycle
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

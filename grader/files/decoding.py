@@ -11,9 +11,9 @@ _CODE_PAGES = {"el": "cp1253", "ru": "cp1251"}
 def decode(data: bytes, where: str, language: str = "en") -> str:
     """Text saved as UTF-8, as UTF-16 or in the Windows code page of the course's language."""
     text: str | None
-    if data.isascii():  # importing the library would double the time that `check` takes
-        text = data.decode()
-    else:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:  # importing the library would double the time that `check` takes
         from bs4 import UnicodeDammit
 
         encodings = ["utf-8", _CODE_PAGES.get(language, "cp1252")]
