@@ -1,4 +1,9 @@
-"""Judging each answer of a trace by itself: against the truth, and the student's earlier values."""
+"""Judging each answer of a trace by itself: against the truth, and the student's earlier values.
+
+An earlier value stands for anything between what was written and the unrounded value behind it. A
+step that was not written is worked in the same way, and may have been rounded or cut. Answers that
+were not asked for are ignored, since an unmarked step could excuse any answer.
+"""
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping

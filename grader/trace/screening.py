@@ -1,4 +1,9 @@
-"""Whether a variant is fair: does each mistake give a value that the marker can tell apart?"""
+"""Whether a variant is fair: does each mistake give a value that the marker can tell apart?
+
+Each way of making a mistake must move some answer by MARGIN units, and each mistake must do so at
+SHARE_SHOWN of the steps where it can be made. At some step it must lie as far from every other
+mistake, unless the two give the very same values.
+"""
 
 import math
 from collections import Counter

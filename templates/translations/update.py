@@ -1,4 +1,12 @@
-"""Bring the .po files up to date with the sentences in the source."""
+"""Bring the .po files up to date with the sentences in the source. Run it after changing one.
+
+To add a language:
+
+1. Add its code to `Language`, `LANGUAGES` and `_POINTS` in grader/text/translation.py, and its
+   Windows code page to grader/files/decoding.py.
+2. Run this file, and fill in the new .po file. Keep each {gap} as it is.
+3. Run the tests, which fail on a missing sentence or a changed gap.
+"""
 
 import ast
 import re
