@@ -15,7 +15,7 @@ def examples(page):
 
 def test_the_documented_example():
     names = {}
-    exec(examples("python.md")[0], names)
+    exec("\n".join(examples("reference/python.md")), names)
     assert "0,5" in names["page"]
 
 

@@ -120,7 +120,7 @@ def test_verify_finds_a_wrong_slope(kit, question, monkeypatch):
 
 
 def test_the_guides_example_is_sound(kit):
-    guide = (Path(__file__).parents[2] / "docs/own-questions.md").read_text("utf-8")
+    guide = (Path(__file__).parents[2] / "docs/guides/own-questions.md").read_text("utf-8")
     Path("q.toml").write_text(guide.split("```")[1].removeprefix("toml"), "utf-8")
     result = kit("verify", "q.toml", "--variants", 3)
     assert result.exit_code == 0

@@ -16,9 +16,10 @@ from backprop_kit.grader.code.assignment import (
 )
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.text.markdown import markdown_html
+from backprop_kit.grader.render.html import text_page
+from backprop_kit.grader.text.translation import Locale
 
-DOCS = Path(__file__).parents[2] / "docs" / "code-assignments.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/code-files.md"
 
 
 @pytest.fixture
@@ -51,8 +52,8 @@ def test_the_assignment_in_the_docs(momentum):
     assignment = load_code_assignment(momentum)
     assert is_code_assignment(momentum / "assignment.toml")
     assert (assignment.name, assignment.points) == ("momentum", {"velocity": 1, "descend": 2})
-    (handout,) = assignment.handout()
-    assert re.findall("<(p|h2|ul)>", markdown_html(handout.source)) == ["p", "h2", "ul"]
+    handout = text_page("Momentum", assignment.handout(), Locale())
+    assert re.search(r"(?s)<p>Momentum keeps.*<h2>What to write</h2>\s*<ul>", handout)
     uphill, forgetful = ("v - rate", "v + rate"), ("        w = w + v", "        w = w + v; v = 0")
     with Checker(assignment, trusted=True) as checker:
 

@@ -334,9 +334,9 @@ def test_results_may_rest_on_a_random_start_only_if_that_is_graded(tmp_path):
 
 
 def test_the_scenario_in_the_docs(tmp_path):
-    page = (CORPUS.parents[1] / "docs/code-assignments.md").read_text("utf-8")
+    page = (CORPUS.parents[1] / "docs/guides/own-code.md").read_text("utf-8")
     scenario = re.search(r"(?s)def scenario.*?(?=```)", page)[0]
     solution = load_code_assignment("code-layers").solution
-    own = assignment(tmp_path, solution, scenario, "Dense.forward Dense.backward")
+    own = assignment(tmp_path, solution, scenario, "Dense.__init__ Dense.forward Dense.backward")
     with Checker(own, trusted=True) as checker:
         assert checker.check("a.py", LOOPS.encode()).full

@@ -33,7 +33,7 @@ def word(lines=(), rows=(), picture=False):
         for cell, text in zip(table.add_row().cells, row, strict=True):
             cell.text = text
     if picture:
-        document.add_picture(str(Path(__file__).parents[3] / "docs/images/recall.png"))
+        document.add_picture(str(Path(__file__).parents[3] / "docs/images/desk.png"))
     return saved(document)
 
 
