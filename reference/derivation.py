@@ -88,10 +88,11 @@ def derive(sizes: Sequence[int], fs: Sequence[str], kind: str = "half-sse") -> d
         felt = felt.xreplace({a: steps[a.name] for a in layer("a", l)})
         pairs = list(zip(layer("delta", l), layer("u", l), strict=True))
         steps |= {delta.name: -felt.diff(u) for delta, u in pairs}
-        felt = -sympy.Add(*(delta * steps[u.name] for delta, u in pairs))
-        for i in range(1, sizes[l] + 1):
+        terms = [-delta * steps[u.name] for delta, u in pairs]
+        felt = sympy.Add(*terms)
+        for i, term in enumerate(terms, 1):  # a weight stands only in its own neuron's term
             for j in range(sizes[l - 1] + 1):
-                steps[f"grad{l}_{i}_{j}"] = felt.diff(symbol(f"w{l}_{i}_{j}"))
+                steps[f"grad{l}_{i}_{j}"] = term.diff(symbol(f"w{l}_{i}_{j}"))
                 steps[f"dw{l}_{i}_{j}"] = -symbol("rate") * symbol(f"grad{l}_{i}_{j}")
     return steps
 
