@@ -13,8 +13,8 @@ from backprop_kit.grader.text.latex import TOKENS, mathml_tree
 _ALPHABETS = {"double-struck": "DOUBLE-STRUCK", "script": "SCRIPT", "fraktur": "FRAKTUR"}
 _ACCENTS = dict(zip("^~¯˙¨ˇ˘", "ˆ˜ˉ˙¨ˇ˘", strict=True))  # as a text font has them
 _BREAKS = set("=≈≔←→⇒≤≥+−")
-_PASSED_ON = ("displaystyle", "scriptlevel", "linethickness", "mathcolor", "width")
-_PASSED_ON += ("minsize", "maxsize", "movablelimits")
+_PASSED_ON = ["displaystyle", "scriptlevel", "linethickness", "mathcolor", "width"]
+_PASSED_ON += ["minsize", "maxsize", "movablelimits"]
 
 
 @lru_cache(maxsize=2**10)
