@@ -50,6 +50,7 @@ def _try_guards(control: socket.socket, private: list[Path]) -> None:
 
 
 def main(control: socket.socket, memory: int, private: list[Path]) -> None:
+    gc.disable()  # collecting takes time, and leaves gaps in pages that each child would copy
     _try_guards(control, private)
     from backprop_kit.grader.code.loading.loader import SLOW_LIBRARIES
     from backprop_kit.grader.code.repair import session  # noqa: F401 (a child can't import it)
@@ -60,6 +61,7 @@ def main(control: socket.socket, memory: int, private: list[Path]) -> None:
     child.prepare_process()
     gc.freeze()  # so that a child which looks through its objects meets only its own
     _rehearse()
+    gc.enable()
     code = 0
     while True:  # each child is made ready while the grader writes up the one before
         most = confinement.virtual_size(statm) + memory
