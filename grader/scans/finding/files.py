@@ -18,7 +18,6 @@ from pypdfium2 import raw
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.scans.finding.pages import Grey
 
-SUFFIXES = (".pdf", ".tif", ".tiff", ".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp")
 MOST_PIXELS = 80_000_000  # A3 at 600 dpi has 70 million
 MOST_PAGES = 20_000
 
