@@ -29,7 +29,7 @@ def test_a_problem_is_chosen_and_solved_by_keyboard_alone(page, server):
         pytest.fail(f"Tab never reaches {target}")
 
     page.goto(server.url)
-    tab_to(page.get_by_role("button", name="Backpropagation"))
+    tab_to(page.get_by_role("button", name="Backpropagation Trace"))
     page.keyboard.press("Enter")
     expect(page.locator("#progress")).to_have_text("0 of 16 right")
     exercise = problem_at(Link("backprop", int(re.search(r"seed=(\d+)", page.url)[1]), "easy"))
