@@ -25,7 +25,7 @@ from backprop_kit.grader.course.scanned.records import (
     StudentScans,
     picture_name,
 )
-from backprop_kit.grader.course.scanned.shelf import NOT_READ, Shelf, may_hold_scans
+from backprop_kit.grader.course.scanned.shelf import NEEDS_EXTRA, NOT_READ, Shelf, may_hold_scans
 from backprop_kit.grader.files.archives import ListedFile, is_litter, is_zip
 from backprop_kit.grader.scans.printing import Printing
 
@@ -151,7 +151,10 @@ class _Router:
         gathered = self.gathered._replace(
             submissions=submissions, strays=strays + self.strays, origins=self.origins
         )
-        return Routed(gathered, dict(self.scans), self.pictures, [*self.misfiled.values()][:3])
+        # An unread stack puts the whole class in review, where its own reason would be lost.
+        unread = [stray.reason for stray in self.strays if stray.reason.endswith(NEEDS_EXTRA)]
+        notes = [*unread[:1], *self.misfiled.values()][:3]
+        return Routed(gathered, dict(self.scans), self.pictures, notes)
 
     def _take_page(self, arrival: Arrival, uncoded_owner: str) -> None:
         path, page, printing = arrival.path, arrival.page, arrival.printing

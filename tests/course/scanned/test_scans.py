@@ -236,13 +236,23 @@ def test_a_page_that_breaks_the_reader_costs_only_itself(kit, paper, monkeypatch
     assert re.search("page 1: reading it ended.*page 2: reading it failed", rows["a.pdf"]["reason"])
 
 
-def test_without_the_extra_typed_work_is_graded_and_a_scan_says_what_to_install(kit, paper):
-    put({"in/s002.txt": solved(kit, "s002")})
-    scan("in/s001.pdf", *paper("s001"))
+def graded_without_the_extra():
     without = "import sys; sys.modules.update(cv2=None, onnxruntime=None, rapidocr=None);"
     command = f"{without} from backprop_kit.grader.cli import main; main()"
     words = [sys.executable, "-c", command, "grade", "issued", "in", "--out", "results"]
-    output = subprocess.run(words, capture_output=True, encoding="utf-8", check=True).stdout
+    return subprocess.run(words, capture_output=True, encoding="utf-8", check=True).stdout
+
+
+def test_without_the_extra_a_whole_stack_says_what_to_install(kit, paper):
+    put({"in/.keep": ""})
+    scan("in/stack.pdf", *paper("s001"))
+    assert 'pip install ".[scans]"' in graded_without_the_extra()
+
+
+def test_without_the_extra_typed_work_is_graded_and_a_scan_says_what_to_install(kit, paper):
+    put({"in/s002.txt": solved(kit, "s002")})
+    scan("in/s001.pdf", *paper("s001"))
+    output = graded_without_the_extra()
     assert "1 graded" in output
     assert output.count('pip install ".[scans]"') == 1
     assert scores(grade(kit, None))["s001"] == "20"
