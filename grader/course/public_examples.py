@@ -125,7 +125,7 @@ def _marking(expectations: Expectations, shown: Mapping[Task, Sequence[int]]) ->
     public = {n: j if isinstance(j, RandomStart) else None for n, j in own.items() if j}
     declared = expectations.probing.get("model")
     models = Models(expectations.assignment, expectations.examples, declared)
-    model = record_model(models, {task: shown[task] for task in shown})
+    model = record_model(models, shown)
     return MARKING.format(judges=_packed(public), model=_packed(model))
 
 

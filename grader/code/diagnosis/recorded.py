@@ -9,6 +9,7 @@ from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.diagnosis.wrong_code import Probed, WrongCode, WrongCodes
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import rebuild
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.text.translation import Inline
@@ -42,7 +43,7 @@ class RecordedModel:
         return task.expected[n]
 
 
-def record_model(models: Models, shown: Mapping[Probed, Sequence[int]]) -> RecordedModel:
+def record_model(models: Models, shown: Mapping[Task, Sequence[int]]) -> RecordedModel:
     """`shown` gives the probes that are public. An instructor's own hints stay private."""
     with np.errstate(all="ignore"):
         codes = {task.name: _recorded(models, task, probes) for task, probes in shown.items()}
