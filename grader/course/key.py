@@ -1,7 +1,6 @@
 """The key that `issue` leaves: the assignment, its secret, who has which variant."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,9 +8,8 @@ from msgspec import Struct
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, load_assignment
 from backprop_kit.grader.course.roster import Student
+from backprop_kit.grader.files.key_files import read_key_file
 from backprop_kit.grader.files.saving import file_name, save
-
-Record = TypeVar("Record")
 
 FORMAT = 1
 RECORD, EXPORT = "issue.json", "lms-export.csv"
@@ -51,18 +49,9 @@ def read_key(folder: Path) -> Key:
     if (folder / PENDING).exists():
         _complete_change(folder)
     path = folder / RECORD
-    if (version := _decoded(path, _Versioned).format) != FORMAT:
+    if (version := read_key_file(path, _Versioned).format) != FORMAT:
         raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-    return _decoded(path, Key)
-
-
-def _decoded(path: Path, record: type[Record]) -> Record:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=record)
-    except msgspec.DecodeError as error:
-        raise KitError(
-            f"{path} is damaged ({error}); restore it from your copy of the key"
-        ) from None
+    return read_key_file(path, Key)
 
 
 def save_key(folder: Path, key: Key) -> None:
@@ -76,7 +65,7 @@ def change_key(folder: Path, key: Key, files: dict[str, str]) -> None:
 
 
 def _complete_change(folder: Path) -> None:
-    change = _decoded(folder / PENDING, _Change)
+    change = read_key_file(folder / PENDING, _Change)
     for student, text in change.files.items():
         save(variant_path(folder, student), text)
     save_key(folder, change.key)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.files.key_files import read_key_file
 from backprop_kit.grader.files.saving import save
 
 FOLDER = "printed"  # in the key
@@ -77,14 +77,7 @@ class Printings(Struct, frozen=True):
 
     def get(self, id: str) -> Printing | None:
         path = self.pdf(id).with_suffix(".json")
-        if not path.exists():
-            return None
-        try:
-            return msgspec.json.decode(path.read_bytes(), type=Printing)
-        except msgspec.DecodeError as error:
-            raise KitError(
-                f"{path} is damaged ({error}); restore it from your copy of the key"
-            ) from None
+        return read_key_file(path, Printing) if path.exists() else None
 
     def pdf(self, id: str) -> Path:
         """The paper with nothing written on it."""
