@@ -5,10 +5,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, load_assignment
 from backprop_kit.grader.course.roster import Student
-from backprop_kit.grader.files.key_files import read_key_file
+from backprop_kit.grader.files.json_files import RESTORE_KEY, read_json
 from backprop_kit.grader.files.saving import file_name, save
 
 FORMAT = 1
@@ -31,10 +30,6 @@ class _Change(Struct):
     files: dict[str, str]  # the new text of these students' variants
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def key_folder(issued: Path) -> Path | None:
     """The key in a folder that `issue` wrote, which may also be named itself."""
     return next((f for f in (issued / "key", issued) if (f / RECORD).is_file()), None)
@@ -48,10 +43,7 @@ def read_key(folder: Path) -> Key:
     """The key, once any change to it that was cut short has been completed."""
     if (folder / PENDING).exists():
         _complete_change(folder)
-    path = folder / RECORD
-    if (version := read_key_file(path, _Versioned).format) != FORMAT:
-        raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-    return read_key_file(path, Key)
+    return read_json(folder / RECORD, Key, RESTORE_KEY, FORMAT)
 
 
 def save_key(folder: Path, key: Key) -> None:
@@ -65,7 +57,7 @@ def change_key(folder: Path, key: Key, files: dict[str, str]) -> None:
 
 
 def _complete_change(folder: Path) -> None:
-    change = read_key_file(folder / PENDING, _Change)
+    change = read_json(folder / PENDING, _Change, RESTORE_KEY)
     for student, text in change.files.items():
         save(variant_path(folder, student), text)
     save_key(folder, change.key)
@@ -74,7 +66,6 @@ def _complete_change(folder: Path) -> None:
 
 def locale_options(folder: Path, assignment: str | Path) -> dict[str, str]:
     """The --language and --notation that a key was issued with."""
-
     if not (folder / RECORD).exists():
         return {}
     key = read_key(folder)

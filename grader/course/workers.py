@@ -24,14 +24,14 @@ def cores() -> int:
 @contextmanager
 def local(workers: int) -> Iterator[Workers]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    executor = ProcessPoolExecutor(workers, context, initializer=_follow_parent)
+    executor = ProcessPoolExecutor(workers, context, initializer=follow_parent)
     try:
         yield Workers(executor, lambda: 2 * workers, (BrokenExecutor,))
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """End with the run, however it ends: a worker left behind would hold the folder's lock."""
 
     def watch() -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from backprop_kit.grader.files.key_files import read_key_file
+from backprop_kit.grader.files.json_files import RESTORE_KEY, read_json
 from backprop_kit.grader.files.saving import save
 
 FOLDER = "printed"  # in the key
@@ -77,7 +77,7 @@ class Printings(Struct, frozen=True):
 
     def get(self, id: str) -> Printing | None:
         path = self.pdf(id).with_suffix(".json")
-        return read_key_file(path, Printing) if path.exists() else None
+        return read_json(path, Printing, RESTORE_KEY) if path.exists() else None
 
     def pdf(self, id: str) -> Path:
         """The paper with nothing written on it."""

@@ -32,10 +32,12 @@ from backprop_kit.grader.files.archives import (
     fetch,
     read_file,
 )
+from backprop_kit.grader.files.json_files import read_json
 from backprop_kit.grader.files.saving import replacing, save, save_csv
 
 FORMAT = 1
 FOLDER, INDEX = "received", "index.json"
+REMEDY = "Restore it from a copy, or delete it and give every batch again, the oldest first."
 # The class report links to the copies, so any other kind, which a browser might run, becomes text.
 INERT = re.compile(
     r"\.(?:txt|py|ipynb|csv|pdf|png|jpe?g|gif|hei[cf]|tiff?|webp|zip|xlsx|ods|docx|rtf|odt)$", re.I
@@ -70,9 +72,8 @@ class Source(Struct):
     """A folder, a zip or a lone file that was given."""
 
     is_file: bool
-    holds: dict[
-        str, int
-    ] = {}  # for each path, the version last seen there, by its place in `files`
+    # For each path, the version last seen there, by its place in `files`.
+    holds: dict[str, int] = {}
 
 
 class Index(Struct):
@@ -96,17 +97,15 @@ class Index(Struct):
         return {file.shown for file in self.files} | self.inherited.paths
 
 
-class _IndexFormat(Struct):
-    format: int
-
-
 class Received:
     """The index and the copies. What is added lasts only once it is committed."""
 
     def __init__(self, out: Path) -> None:
         self.folder, self.now = out / FOLDER, datetime.now(UTC)
         self.is_new = not (self.folder / INDEX).exists()
-        self.index = Index() if self.is_new else _read_index(self.folder / INDEX)
+        self.index = (
+            Index() if self.is_new else read_json(self.folder / INDEX, Index, REMEDY, FORMAT)
+        )
         self.added: set[str] = set()  # the names of the files that this run brought or changed
         self.export: Roster | None = None  # an LMS's table, to keep in place of the last
         self._uncommitted: list[Path] = []
@@ -256,16 +255,3 @@ def _copy_name(path: str, digest: str) -> str:
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(path).name)[-40:]
     suffix = "" if INERT.search(name) else ".txt"
     return f"{digest}-{name}{suffix}"
-
-
-def _read_index(path: Path) -> Index:
-    data = path.read_bytes()
-    try:
-        if (version := msgspec.json.decode(data, type=_IndexFormat).format) != FORMAT:
-            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-        return msgspec.json.decode(data, type=Index)
-    except msgspec.DecodeError as error:
-        raise KitError(
-            f"{path} is damaged ({error}). Restore it from a copy, or delete it and give every "
-            "batch again, the oldest first."
-        ) from None
