@@ -1,5 +1,6 @@
 """The command line. Each command is the function of that name in the module of that name."""
 
+import atexit
 import gc
 import io
 import sys
@@ -46,5 +47,6 @@ class Commands(click.Group):
 def main() -> None:
     """Set, mark and grade exercises on the perceptron, recall and backpropagation."""
     gc.set_threshold(50_000)  # nearly all that a command makes is kept, or is in no cycle
+    atexit.register(gc.freeze)  # or Python spends up to 0.1 s on a last search for cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

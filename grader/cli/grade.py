@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,7 +60,6 @@ def grade(
     The results folder keeps all the work that it is given: later SUBMISSIONS add to it, and with
     none it is graded again. SUBMISSIONS may be an nbgrader course, whose gradebook is filled in.
     """
-    from backprop_kit.grader.course.grading import run
     from backprop_kit.grader.course.grading.course import open_course
     from backprop_kit.grader.course.reporting import console
     from backprop_kit.grader.hooks.nbgrader.config import is_course
@@ -80,10 +80,23 @@ def grade(
         return
     course = open_course(issued, secret, language, notation)
     if course.key.assignment.code:
-        click.echo(run.protection(options["scheduler"], options["sandbox"], options["unconfined"]))
+        click.echo(_protection(options))
+    from backprop_kit.grader.course.grading import run
+
     with _showing_progress(options) as settings:
         summary = run.grade(course, submissions, out, roster, settings)
     click.echo(console.after_grading(summary, out))
+
+
+def _protection(options: dict[str, Any]) -> str:
+    """Proving a sandbox is mostly a wait, in which the rest of the grader is loaded."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from backprop_kit.grader.course.parallel import protection
+
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(import_module, "backprop_kit.grader.course.grading.run")
+        return protection(options["scheduler"], options["sandbox"], options["unconfined"])
 
 
 @contextmanager

@@ -3,11 +3,7 @@
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    Future,
-    wait,
-)
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain, islice
@@ -51,6 +47,17 @@ def spread(
                 yield from _drain(pool, work, iter([[job]]), killed)
             if killed:
                 yield job, None
+
+
+def protection(scheduler: str = "", sandbox: str = "", unconfined: bool = False) -> str:
+    """A line on the guards that the workers will run students' code under."""
+    if scheduler:
+        from backprop_kit.grader.course.cluster import protections
+
+        return protections(scheduler, sandbox, unconfined)
+    from backprop_kit.grader.code.sandbox import choosing
+
+    return choosing.protection(sandbox, unconfined)
 
 
 def _drain(

@@ -1,5 +1,6 @@
 """A pool of workers, and the one on this computer's own cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -40,5 +41,6 @@ def follow_parent() -> None:
             os._exit(1)
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers already fill the cores
+    gc.freeze()  # or a collection would copy every page that it shares with its parent
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()

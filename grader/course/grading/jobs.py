@@ -1,6 +1,7 @@
 """Giving each student's job to a worker, unless nothing that it depends on has changed."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import zip_longest
@@ -107,7 +108,7 @@ class Jobs:
         def changed() -> Iterator[StudentJob]:
             nonlocal skipped
             for job in map(self._job, self.work.submissions):
-                if self._before.get(job.student) == self._digest(job):
+                if job.student in self._before and self._before[job.student] == self._digest(job):
                     skipped += 1
                 else:
                     yield job
@@ -240,7 +241,11 @@ def _kit_digest() -> bytes:
     """Changes with any change to the kit, even one that keeps its version number."""
     from backprop_kit import grader, templates
 
-    folders = [Path(grader.__file__).parent, Path(templates.__file__).parent]
-    folders += [path.parent for path in built_in().values()]
-    paths = sorted(p for folder in folders for p in folder.rglob("*.*") if p.suffix != ".pyc")
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths if path.is_file())).digest()
+    digest = hashlib.sha256()
+    for top in grader.__file__, templates.__file__, *built_in().values():
+        for folder, inner, names in os.walk(os.path.dirname(top)):
+            inner[:] = sorted(set(inner) - {"__pycache__"})
+            for name in sorted(name for name in names if not name.startswith(".")):
+                with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                    digest.update(file.read())
+    return digest.digest()

@@ -22,6 +22,7 @@ from backprop_kit.grader.course.keeping.key_fit import check_fit
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
 from backprop_kit.grader.course.keeping.received import Received, receiving
 from backprop_kit.grader.course.keeping.rosters import enrol, inherit_roster
+from backprop_kit.grader.course.parallel import protection as protection
 from backprop_kit.grader.course.reporting import gradebook, results
 from backprop_kit.grader.course.reporting.lms_files import write_for_lms
 from backprop_kit.grader.files.saving import locked, writing
@@ -103,6 +104,7 @@ def _grade_class(
     results.start(out, kept, [student.id for student in students])
     if target and not target.new:
         kept.note(COLUMN, target.heading)
+    kept.commit()
 
     jobs = Jobs(course, work, table.overrides_of, kept, out, settings)
     jobs.mark_changed()
@@ -130,14 +132,3 @@ def _marks_column(
     # Last time's column holds marks by now, and may be one of many.
     titles = [assignment.title, assignment.name, *filter(None, [kept.fact(COLUMN)])]
     return gradebook.target(work.book[0], titles, sum(assignment.points.values()), asked)
-
-
-def protection(scheduler: str = "", sandbox: str = "", unconfined: bool = False) -> str:
-    """A line on the guards that students' code will run under."""
-    if scheduler:
-        from backprop_kit.grader.course.cluster import protections
-
-        return protections(scheduler, sandbox, unconfined)
-    from backprop_kit.grader.code.sandbox import choosing
-
-    return choosing.protection(sandbox, unconfined)

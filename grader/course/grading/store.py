@@ -15,6 +15,11 @@ from backprop_kit.grader.course.grading.outcome import Outcome
 FORMAT = 1
 FILE_NAME = "results.db"
 SECONDS_BETWEEN_COMMITS = 0.25
+TABLES = """
+CREATE TABLE IF NOT EXISTS work (student TEXT PRIMARY KEY, digest TEXT, outcome);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE IF NOT EXISTS code (student TEXT PRIMARY KEY, terms TEXT, runs);
+"""
 
 _read = msgspec.json.Decoder(Outcome).decode
 
@@ -66,8 +71,8 @@ class Store:
         return str(row[0]) if row else ""
 
     def note(self, name: str, value: str) -> None:
+        """It lasts from the next commit. Each commit waits for the disk, so notes share one."""
         self._db.execute("REPLACE INTO facts VALUES (?, ?)", [name, value])
-        self.commit()
 
     def commit(self) -> None:
         self._db.commit()
@@ -82,13 +87,10 @@ def opened(results: Path) -> Iterator[Store]:
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version not in (0, FORMAT):
                 raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-            db.executescript(
-                "CREATE TABLE IF NOT EXISTS work (student TEXT PRIMARY KEY, digest TEXT, outcome);"
-                "CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT);"
-                "CREATE TABLE IF NOT EXISTS code (student TEXT PRIMARY KEY, terms TEXT, runs);"
-            )
+            db.executescript(f"BEGIN; {TABLES}")
             if not version:  # else nothing is written, so a reader need not wait for a run
                 db.execute(f"PRAGMA user_version = {FORMAT}")
+            db.commit()
             try:
                 yield Store(db)
             finally:  # each row is whole, so what an interrupted run has done is worth keeping

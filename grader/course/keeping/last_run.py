@@ -39,6 +39,7 @@ def last_settings(kept: Store) -> Settings:
 def note_finished(kept: Store, flags: list[Flag]) -> None:
     kept.note(FLAGS, json.encode(flags).decode())
     kept.note(FINISHED, uuid.uuid4().hex)
+    kept.commit()
 
 
 def last_flags(kept: Store) -> list[Flag]:

@@ -169,6 +169,7 @@ def _zip_feedback(pages: dict[str, str], kept: Store, out: Path) -> None:
     if path.exists() and kept.fact(FEEDBACK_ZIP) == digest:
         return
     kept.note(FEEDBACK_ZIP, "")
+    kept.commit()
     files = (
         ("/".join(map(_entry_name, name.split("/"))), feedback_path(out, id).read_bytes())
         for name, id in pages.items()

@@ -91,6 +91,7 @@ def read_history(kept: Store, lms: str) -> dict[str, CellHistory]:
 
 def save_history(kept: Store, lms: str, history: Mapping[str, CellHistory]) -> None:
     kept.note(f"{_FACT} {lms}", json.encode(history).decode())
+    kept.commit()
 
 
 def read_figure(text: str) -> tuple[float, int] | None:

@@ -176,6 +176,7 @@ def _save_grades(table: Iterator[list[str]], kept: Store, out: Path) -> Path | N
     with replacing(path) as draft:
         save_csv(draft, table)
         kept.note(GRADES, f"{digest_of(old)} {digest_of(draft.read_bytes())}")
+        kept.commit()
     return rescued
 
 

@@ -10,7 +10,8 @@ from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.jobs import Settings
-from backprop_kit.grader.course.grading.run import grade_collected, protection
+from backprop_kit.grader.course.grading.run import grade_collected
+from backprop_kit.grader.course.parallel import protection
 from backprop_kit.grader.course.reporting.results import Summary
 from backprop_kit.grader.course.roster import Student, read_roster
 from backprop_kit.grader.hooks.nbgrader.config import (
