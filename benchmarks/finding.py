@@ -15,7 +15,7 @@ from PIL import Image
 
 from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.scans.finding.files import open_scan
-from backprop_kit.grader.scans.finding.finder import find_pages
+from backprop_kit.grader.scans.finding.finder import pages_in
 from backprop_kit.grader.scans.finding.pages import Page
 from backprop_kit.grader.scans.finding.simulated import photographed, printed, save_scan, scanned
 from backprop_kit.grader.scans.printing import Printings
@@ -80,7 +80,7 @@ def measure(folder, case, count):
         save_scan([treat(side_by_side([next(source) for _ in range(at_once)]), rng)], path)
         start = time.process_time()
         with open_scan(path) as scan:
-            results = find_pages(scan, 0, Printings(folder))
+            results = pages_in(scan.picture(0), Printings(folder))
         cpu += time.process_time() - start
         for page in (page for page in results if isinstance(page, Page)):
             found, boxes = found + 1, boxes + len(page.boxes)

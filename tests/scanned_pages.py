@@ -47,6 +47,15 @@ def without_corners(page, corners):
     return page
 
 
+def pdf_of(page, *streams):
+    """A PDF of one page with these entries. The streams are its objects from 4 on."""
+    objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[3 0 R]/Count 1>>"]
+    objects += [b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]%s>>" % page]
+    objects += [b"<<%s/Length %d>>stream\n%s\nendstream" % (h, len(s), s) for h, s in streams]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"
+
+
 def side_by_side(pages):
     gap = np.full((pages[0].shape[0], 30), 90, np.uint8)
     return np.hstack([part for page in pages for part in (gap, page)][1:])

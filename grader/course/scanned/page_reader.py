@@ -3,11 +3,8 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack
 from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import cv2
 from msgspec import msgpack
@@ -15,10 +12,10 @@ from msgspec.structs import replace
 from PIL import Image
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.scanned.opener import ScanOpener
 from backprop_kit.grader.course.scanned.records import FoundPage, PageInks, inks_path, picture_name
 from backprop_kit.grader.files.saving import replacing
-from backprop_kit.grader.scans.finding.files import Scan, open_scan
-from backprop_kit.grader.scans.finding.finder import find_pages
+from backprop_kit.grader.scans.finding.finder import pages_in
 from backprop_kit.grader.scans.finding.pages import Grey, LostPage, Page, crop
 from backprop_kit.grader.scans.printing import Box, Printings
 from backprop_kit.grader.scans.reading.page import read_inks
@@ -31,40 +28,29 @@ QUALITY = 55
 
 class PageReader:
     def __init__(self, printings: Printings, out: Path) -> None:
-        self.printings, self.out = printings, out
-        self._open: dict[Path, Scan] = {}
-        self._stack = ExitStack()
-        self.close = self._stack.close
+        use_one_thread()
+        self.printings, self.out, self._opener = printings, out, ScanOpener()
+        self.close = self._opener.close
 
-    def count(self, path: Path) -> int | str:
-        """How many pictures a file has, or why it can't be opened."""
+    def __call__(self, job: tuple[Path, int]) -> list[FoundPage]:
+        """The pages that a file's picture shows, by its index."""
         try:
-            return len(self._scan(path))
+            picture = self._opener.picture(*job)
         except KitError as error:
-            return str(error)
-
-    def read(self, job: tuple[Path, int]) -> list[FoundPage]:
-        path, index = job
+            return [FoundPage(loss="unreadable", message=str(error))]
         try:
-            return list(map(self._kept, find_pages(self._scan(path), index, self.printings)))
+            return list(map(self._kept, pages_in(picture, self.printings)))
         except (KitError, ImportError):  # the key, the disk or the installation is at fault
             raise
         except Exception as error:  # no page may stop the run
             message = f"reading it failed ({error!r:.200}); scan it again"
             return [FoundPage(loss="unreadable", message=message)]
 
-    def _scan(self, path: Path) -> Scan:
-        if path not in self._open:
-            self.close()
-            self._open = {}
-            self._open[path] = self._stack.enter_context(open_scan(path))
-        return self._open[path]
-
     def _kept(self, page: Page | LostPage) -> FoundPage:
         found = FoundPage(printing=page.printing.id if page.printing else "", number=page.number)
         if isinstance(page, LostPage):
             found = replace(found, loss=page.loss, message=page.message)
-        if page.image is None or found.loss == "blank":
+        if found.loss == "blank":
             return found
         id = hashlib.sha256(page.image.tobytes()).hexdigest()[:20]
         _save(self.out / picture_name(id), _jpeg(page.image))
@@ -77,12 +63,6 @@ class PageReader:
 def use_one_thread() -> None:
     """The workers already fill the cores."""
     cv2.setNumThreads(1)
-
-
-def tool(task: str, printings: Printings, out: Path) -> Callable[[Any], Any]:
-    use_one_thread()
-    reader = PageReader(printings, out)
-    return reader.count if task == "count" else reader.read
 
 
 def _page_inks(page: Page) -> PageInks:

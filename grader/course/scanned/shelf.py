@@ -2,16 +2,16 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.keeping.received import KeptFile, Received
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.course.scanned.records import (
@@ -31,6 +31,9 @@ NOT_READ = "it has not been read yet; grade again"
 CRASHED = "reading it ended the grader's process; scan it again"
 BY_THE_KEY = ("other-issue", "unknown-printing")  # losses that another state of the key may mend
 SECONDS_BETWEEN_SAVES = 1
+
+# By a path at which a scan can be opened: the digest of its kept file, and its listing.
+Scans = dict[Path, tuple[str, ScanListing]]
 
 
 class ShelvedFile(Struct):
@@ -58,7 +61,7 @@ class Shelf:
             scans = dict(pair for f in distinct for pair in self._unfinished(f, Path(scratch)))
             try:
                 if scans:
-                    self._count(scans, workers)
+                    self._count(scans)
                     self._read_pages(scans, workers, progress)
             except ImportError:
                 for digest, scan in scans.values():
@@ -70,7 +73,7 @@ class Shelf:
     def _unfinished(
         self, file: KeptFile, scratch: Path
     ) -> Iterator[tuple[Path, tuple[str, ScanListing]]]:
-        """The scans that have pages to read, each by a path at which a worker can open it."""
+        """The scans that have pages to read."""
         shelved = self._shelved(file)
         for scan in shelved.scans:
             for n, pages in enumerate(scan.pictures):
@@ -94,19 +97,23 @@ class Shelf:
         inks = f"{FOLDER}/{inks_path(self.out, page.id).name}"
         return inks in self._saved and page.printing in self._printed
 
-    def _count(self, scans: dict[Path, tuple[str, ScanListing]], workers: int | None) -> None:
-        unopened = [path for path, (_, scan) in scans.items() if scan.fault]
-        for path, count in spread(_maker("count", self.printings, self.out), unopened, workers):
-            digest, scan = scans[path]
-            if isinstance(count, int) and count:
-                scan.pictures, scan.fault = scan.pictures or [None] * count, ""
-            else:
-                scan.fault = "it has no pages" if count == 0 else count or CRASHED
-            self._unsaved.add(digest)
+    def _count(self, scans: Scans) -> None:
+        # The image libraries are imported only now that there is something to read.
+        from backprop_kit.grader.course.scanned.opener import ScanOpener
 
-    def _read_pages(
-        self, scans: dict[Path, tuple[str, ScanListing]], workers: int | None, progress: Progress
-    ) -> None:
+        with closing(ScanOpener()) as opener:
+            for path, (digest, scan) in scans.items():
+                try:
+                    scan.pictures = scan.pictures or [None] * opener.count(path)
+                    scan.fault = "" if scan.pictures else "it has no pages"
+                except KitError as error:
+                    scan.fault = str(error)
+                self._unsaved.add(digest)
+
+    def _read_pages(self, scans: Scans, workers: int | None, progress: Progress) -> None:
+        from backprop_kit.grader.course.scanned.page_reader import PageReader, use_one_thread
+
+        use_one_thread()  # before any fork, or a worker would wait for threads that it lacks
         jobs = [
             (path, index)
             for path, (_, scan) in scans.items()
@@ -115,7 +122,7 @@ class Shelf:
         ]
         if jobs:
             progress(0, len(jobs))
-        make, saved = _maker("read", self.printings, self.out), time.monotonic()
+        make, saved = partial(PageReader, self.printings, self.out), time.monotonic()
         for (path, index), pages in spread(make, jobs, workers, most=2):
             digest, scan = scans[path]
             scan.pictures[index] = pages or [FoundPage(loss="unreadable", message=CRASHED)]
@@ -167,11 +174,3 @@ class Shelf:
 
 def may_hold_scans(file: KeptFile) -> bool:
     return bool(file.copy) and file.path.lower().endswith((*PICTURES, ".zip"))
-
-
-def _maker(task: str, printings: Printings, out: Path) -> Callable[[], Callable[[Any], Any]]:
-    """The image libraries are imported only now that there is something to read."""
-    from backprop_kit.grader.course.scanned import page_reader
-
-    page_reader.use_one_thread()  # before any fork, or a worker would wait for threads it lacks
-    return partial(page_reader.tool, task, printings, out)

@@ -1,6 +1,5 @@
 """The pictures in a PDF, a TIFF or a photo, one at a time and in grey."""
 
-import math
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -24,7 +23,6 @@ MOST_PAGES = 20_000
 _ENOUGH = 2300  # pixels along the longer side, which is 200 dpi for a page that fills it
 _PAGES_AT_ONCE = 16  # PDFium keeps all that it has read until the document is closed
 _NOT_WRITING = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP, raw.FPDF_ANNOT_WIDGET)
-_MOST_LAYERS = 4  # full-size images on a PDF's page
 _MOST_DAMAGED = 10  # pages in a row, after which a TIFF is taken to have broken off
 
 
@@ -123,8 +121,8 @@ def _too_large() -> KitError:
     return KitError(f"it has more than {MOST_PIXELS // 10**6} megapixels; scan it at 300 dpi")
 
 
-def _check_size(pixels: int) -> None:
-    if pixels > MOST_PIXELS:
+def _check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
         raise _too_large()
 
 
@@ -145,8 +143,8 @@ def _lone_jpeg(page: pypdfium2.PdfPage) -> bytes | None:
 
 def _drawn(page: pypdfium2.PdfPage) -> Grey:
     images = list(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
-    sizes = [math.prod(image.get_px_size()) for image in images]
-    _check_size(max([sum(sizes) // _MOST_LAYERS, *sizes]))
+    for image in images:
+        _check_size(*image.get_px_size())
     picture = rendered(page, _ENOUGH / max(page.get_size()))
     # PDFium leaves out a damaged image without a word. If it is all there is, the page shows that.
     if picture.min() == 255 or raw.FPDFPage_CountObjects(page) > 1:
@@ -193,7 +191,7 @@ def _grey(image: Image.Image) -> Image.Image:
     shrink = max(max(image.size) // _ENOUGH, 1)
     if not image.info.get("progressive"):  # a plain JPEG can skip what is not needed
         image.draft("L", (image.width // shrink, image.height // shrink))
-    _check_size(image.width * image.height)
+    _check_size(*image.size)
     if image.mode.startswith("I"):  # 16 bits, which converting would clip
         grey = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     elif image.has_transparency_data:

@@ -7,7 +7,7 @@ import pypdfium2
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.scans.finding.aligning import aligned
 from backprop_kit.grader.scans.finding.codes import find_codes
-from backprop_kit.grader.scans.finding.files import Scan, rendered
+from backprop_kit.grader.scans.finding.files import rendered
 from backprop_kit.grader.scans.finding.light import is_blank
 from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Loss, LostPage, Page
 from backprop_kit.grader.scans.finding.surface import Points
@@ -24,16 +24,8 @@ MESSAGES: dict[Loss, str] = {
 }
 
 
-def find_pages(scan: Scan, index: int, printings: Printings) -> list[Page | LostPage]:
-    """What the scan's picture at `index`, from 0, shows. It is never nothing."""
-    try:
-        picture = scan.picture(index)
-    except KitError as error:
-        return [LostPage("unreadable", str(error))]
-    return pages_in(picture, printings)
-
-
 def pages_in(picture: Grey, printings: Printings) -> list[Page | LostPage]:
+    """It is never nothing."""
     if is_blank(picture):
         return [LostPage("blank", MESSAGES["blank"], picture)]
     pages: dict[tuple[str, int], dict[int, Points]] = {}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from backprop_kit.grader.scans.printing import Box, Printing
 
 Grey = NDArray[np.uint8]  # rows of pixels: 0 is black and 255 white
-Loss = Literal["blank", "no-code", "other-issue", "unknown-printing", "misaligned", "unreadable"]
+Loss = Literal["blank", "no-code", "other-issue", "unknown-printing", "misaligned"]
 
 SCALE = 2.5  # pixels to a point on a straightened page, which is 180 dpi
 
@@ -35,7 +35,7 @@ class LostPage(Struct, frozen=True, eq=False):
 
     loss: Loss
     message: str  # for the instructor, to follow the file's name and the page's place in it
-    image: Grey | None = None  # as it was scanned, unless it is "unreadable"
+    image: Grey  # as it was scanned
     printing: Printing | None = None  # whose it is, if it is "misaligned",
     number: int = 0  # and which of their pages
 

@@ -9,19 +9,18 @@ import re
 import zipfile
 from contextlib import suppress
 from pathlib import PurePosixPath
-from threading import Lock
 from typing import NamedTuple
 
 from PIL import Image
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.scanned.opener import ScanOpener
 from backprop_kit.grader.files.archives import BROKEN, LARGEST_FILE, Upload, inflate
 from backprop_kit.grader.files.decoding import decode
 from backprop_kit.grader.files.documents import RTF_START, read_docx, read_html, read_rtf
 from backprop_kit.grader.files.notebooks import read_notebook
 from backprop_kit.grader.files.tables import sheets
 from backprop_kit.grader.files.workbooks import is_workbook
-from backprop_kit.grader.scans.finding.files import open_scan
 
 MOST_LETTERS, MOST_PICTURES = 100_000, 100  # that are shown of one file
 LONGEST_SIDE = 2200
@@ -29,7 +28,7 @@ PICTURE_NAME = re.compile(r"\.(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf])$", re.IGN
 # How a PNG and a JPEG begin in base 64, as notebooks, HTML and SVG hold them.
 ENCODED = re.compile(rb"(?:iVBORw0KGgo|/9j/)(?:[A-Za-z0-9+/\r\n]|\\n){100,}+")
 
-_pdfium = Lock()  # which is not safe in two threads
+_opener = ScanOpener("spawn")  # a server has threads, so it cannot safely fork
 
 
 class Contents(NamedTuple):
@@ -43,8 +42,7 @@ def contents_of(upload: Upload, language: str) -> Contents:
     if not upload.data.strip():
         return Contents(upload.path, note=upload.fault or "The file is empty.")
     try:
-        with _pdfium, open_scan(upload.data) as scan:
-            text, pictures = "", len(scan)
+        text, pictures = "", _opener.count(upload.data)
     except KitError as fault:
         text, pictures = _text(upload, language), len(_embedded(upload.data))
         if not (text or pictures):
@@ -59,10 +57,9 @@ def picture_of(upload: Upload, index: int, turns: int) -> bytes:
     data = upload.data
     if index < len(embedded := _embedded(data)):
         data, index = embedded[index], 0
-    with _pdfium, open_scan(data) as scan:
-        if index >= len(scan):
-            raise KitError(f"{upload.path} has no picture {index + 1}.")
-        picture = Image.fromarray(scan.picture(index))
+    if index >= _opener.count(data):
+        raise KitError(f"{upload.path} has no picture {index + 1}.")
+    picture = Image.fromarray(_opener.picture(data, index))
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture.rotate(-90 * turns, expand=True).save(buffer := io.BytesIO(), "JPEG", quality=85)
     return buffer.getvalue()

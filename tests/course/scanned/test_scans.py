@@ -221,17 +221,17 @@ def test_an_interrupted_run_goes_on_where_it_stopped(kit, paper):
 
 
 def test_a_page_that_breaks_the_reader_costs_only_itself(kit, paper, monkeypatch):
-    find = page_reader.find_pages
+    find = page_reader.pages_in
 
-    def fatal(scan, index, printings):
-        if index == 0:
+    def fatal(picture, printings):
+        if picture.shape == (10, 10):
             os._exit(1)
-        if index == 1:
+        if picture.shape == (20, 20):
             raise ValueError("odd")
-        return find(scan, index, printings)
+        return find(picture, printings)
 
-    monkeypatch.setattr(page_reader, "find_pages", fatal)
-    rows = grade(kit, scan("a.pdf", BLANK, BLANK, *paper("s001")))
+    monkeypatch.setattr(page_reader, "pages_in", fatal)
+    rows = grade(kit, scan("a.pdf", BLANK[:10, :10], BLANK[:20, :20], *paper("s001")))
     assert rows["s001"]["score"] == "20"
     assert re.search("page 1: reading it ended.*page 2: reading it failed", rows["a.pdf"]["reason"])
 

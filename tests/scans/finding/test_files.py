@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pypdfium2 import raw
-from scanned_pages import errors
+from scanned_pages import errors, pdf_of
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.scans.finding.files import open_scan
-from backprop_kit.grader.scans.finding.finder import find_pages
+from backprop_kit.grader.scans.finding.finder import pages_in
 from backprop_kit.grader.scans.finding.pages import crop
 from backprop_kit.grader.scans.finding.simulated import save_scan
 
@@ -29,8 +29,7 @@ def saved(images, format, **options):
 
 
 def found(source, sat):
-    with open_scan(source) as scan:
-        return [page for n in range(len(scan)) for page in find_pages(scan, n, sat.printings)]
+    return [page for picture in pictures(source) for page in pages_in(picture, sat.printings)]
 
 
 def pictures(source):
@@ -41,15 +40,6 @@ def pictures(source):
                 yield scan.picture(index)
             except KitError as error:
                 yield str(error)
-
-
-def pdf_of(page, *streams):
-    """A PDF of one page with these entries. The streams are its objects from 4 on."""
-    objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[3 0 R]/Count 1>>"]
-    objects += [b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]%s>>" % page]
-    objects += [b"<<%s/Length %d>>stream\n%s\nendstream" % (h, len(s), s) for h, s in streams]
-    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
-    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"
 
 
 def pdf_with_image(side, filter, data):
@@ -127,8 +117,7 @@ def annotated(pdf, subtype, box):
 
 def test_ink_from_a_tablet_is_read_and_a_note_that_cannot_be_drawn_is_reported(sat):
     box, other, *_ = sat.printing.boxes
-    with open_scan(annotated(sat.pdf, raw.FPDF_ANNOT_INK, box)) as scan:
-        (page,) = find_pages(scan, 0, sat.printings)
+    (page,) = pages_in(next(pictures(annotated(sat.pdf, raw.FPDF_ANNOT_INK, box))), sat.printings)
     assert crop(page.image, box, -2).min() < 100 < 240 < crop(page.image, other, -2).min()
     assert "cannot be drawn" in next(pictures(annotated(sat.pdf, raw.FPDF_ANNOT_STAMP, box)))
 
@@ -137,8 +126,9 @@ def test_a_damaged_page_is_refused_and_the_others_are_read(sat):
     pdf = bytearray(saved(map(Image.fromarray, sat.pages[:3]), "PDF"))
     second = pdf.index(b"\xff\xd8\xff", pdf.index(b"\xff\xd9"))
     pdf[second : second + 600] = bytes(600)
-    first, lost, third = found(bytes(pdf), sat)
-    assert (first.number, lost.loss, third.number) == (1, "unreadable", 3)
+    first, lost, third = pictures(bytes(pdf))
+    assert [pages_in(picture, sat.printings)[0].number for picture in (first, third)] == [1, 3]
+    assert "damaged" in lost
 
 
 def test_a_tiff_that_is_cut_short_gives_the_pages_that_it_has():
