@@ -10,11 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.decisions.records import FORMAT, Action, Decision, Matter
+from backprop_kit.grader.files.json_files import read_json
 from backprop_kit.grader.files.saving import replacing
 
 FOLDER = "decisions"
+# A damaged file is not passed over, since a decision that it replaced would count again.
+REMEDY = "Copy it again, or delete it and decide that again."
 Taken = tuple[Action, Decision]
 
 
@@ -39,7 +41,8 @@ class Journal:
             if name.endswith(".json") and not name.startswith(".")
         }
         # All are read before any is taken in, since one may still be on its way.
-        actions = [_read(Path(path)) for path in sorted(paths - self._files)]
+        new = sorted(paths - self._files)
+        actions = [read_json(Path(path), Action, REMEDY, FORMAT) for path in new]
         self._files = paths
         return {matter for action in actions for matter in self._take_in(action)}
 
@@ -95,20 +98,3 @@ class Journal:
         if action.undoes:
             self._undone.add(action.undoes)
         return {decision.matter for decision in self.actions.get(action.undoes, action).decisions}
-
-
-class _ActionFormat(msgspec.Struct):
-    format: int
-
-
-def _read(path: Path) -> Action:
-    """A damaged file is not passed over, since a decision that it replaced would count again."""
-    data = path.read_bytes()
-    try:
-        if (version := msgspec.json.decode(data, type=_ActionFormat).format) != FORMAT:
-            raise KitError(f"{path}: format {version} is not known here; upgrade backprop-kit")
-        return msgspec.json.decode(data, type=Action)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise KitError(
-            f"{path} is damaged ({error}). Copy it again, or delete it and decide that again."
-        ) from None
