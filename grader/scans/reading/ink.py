@@ -16,7 +16,7 @@ class Ink(Struct, frozen=True, omit_defaults=True):
     spellings: dict[str, float] = {}  # how likely the writing is to be each of these numbers
     doubt: str = ""  # why a person has to look, whatever it says
     writing_nearby: bool = False  # which may be the answer, if the box is empty
-    washed_out: bool = False  # the scan has lost the page's faint print, and would lose pencil
+    washed_out: bool = False  # the scan may have lost pencil without a trace
 
 
 class BoxReading(Struct, frozen=True):

@@ -72,7 +72,9 @@ def _doubt(question: Question, inks: Sequence[Ink], every: Sequence[Ink]) -> str
         return doubts[0]
     if not marked and any(ink.writing_nearby for ink in inks):
         return reasons.WRITING_NEARBY
-    if not marked and _may_have_faded(every):
+    # Where any number of options may be ticked, each empty one is an answer of its own.
+    rests_on_empty = len(marked) < len(inks) if question.form == "several" else not marked
+    if rests_on_empty and _may_have_faded(inks, every):
         return reasons.MAY_HAVE_FADED
     if question.form == "choice" and len(marked) > 1:
         return reasons.MANY_TICKS
@@ -82,11 +84,10 @@ def _doubt(question: Question, inks: Sequence[Ink], every: Sequence[Ink]) -> str
     return ""
 
 
-def _may_have_faded(every: Sequence[Ink]) -> bool:
-    """Whether a box of this paper may look empty only because the scan lost its writing."""
-    if all(ink.shape == "empty" for ink in every) and any(ink.washed_out for ink in every):
-        return True
-    return sum(ink.doubt == reasons.FAINT for ink in every) > 1
+def _may_have_faded(inks: Sequence[Ink], every: Sequence[Ink]) -> bool:
+    """Whether the scan would lose pencil, or this student's writing is faint elsewhere."""
+    faint = sum(ink.doubt == reasons.FAINT for ink in every)
+    return faint > 1 or any(ink.washed_out for ink in inks)
 
 
 def _pooled(scans: Sequence[Ink]) -> Ink:

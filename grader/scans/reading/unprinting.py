@@ -10,6 +10,7 @@ from backprop_kit.grader.scans.reading.pen import Penwork, spread
 ADRIFT, EDGE_ADRIFT, EDGE_SEARCH = 4, 1, 6
 # Darkness, of 255: what is paper on the cleanest scan, a shade of the paper, and print.
 FAINTEST, SHADE, PRINT = 14, 60, 48
+GRAIN, LIGHT = 2, 120  # the least that paper shows unless it is whitened; the most of a light grey
 
 
 def penwork_on(page: Page) -> tuple[Penwork, Grey]:
@@ -27,10 +28,15 @@ def penwork_on(page: Page) -> tuple[Penwork, Grey]:
 
 
 def is_washed_out(page: Page) -> bool:
-    """Whether the page's faint rules are gone, as they are from many black-and-white scans."""
-    printed = 255 - page.blank
-    faint = (printed > 2 * FAINTEST) & (spread(printed, 2 * ADRIFT) < 2 * SHADE)
-    return bool(faint.any() and np.median(spread(255 - page.image, ADRIFT)[faint]) < FAINTEST)
+    """Whether the scan fails to show that it keeps light greys, and so would have kept pencil.
+
+    The proof is the page's faint rules, still grey; or if it has none, the grain of its paper.
+    Black-and-white mode leaves neither, and nor does a filter that whitens the page.
+    """
+    printed, shown = 255 - page.blank, spread(255 - page.image, ADRIFT)
+    rules = (printed > 2 * FAINTEST) & (spread(printed, 2 * ADRIFT) < LIGHT)
+    shades, least = (shown[rules], FAINTEST) if rules.any() else (shown, GRAIN)
+    return bool(np.mean((least <= shades) & (shades < LIGHT)) < 0.5)
 
 
 def _less(image: Grey, other: Grey) -> Grey:

@@ -73,8 +73,9 @@ def zigzag(strokes, turns, swing):
 
 @pytest.mark.parametrize("form", ["number", "choice", "formula"])
 def test_print_and_dust_are_not_ink(paper, form):
-    found = {(ink.shape, ink.doubt, ink.writing_nearby) for ink in Sheet(*paper, form).read()}
-    assert found == {("empty", "", False)}
+    inks = Sheet(*paper, form).read()
+    found = {(ink.shape, ink.doubt, ink.writing_nearby, ink.washed_out) for ink in inks}
+    assert found == {("empty", "", False, False)}
 
 
 @pytest.mark.parametrize(
@@ -128,8 +129,14 @@ def test_faint_pencil_is_neither_empty_nor_trusted(numbers):
     assert ink.doubt == reasons.FAINT
 
 
-def test_a_scan_that_would_lose_pencil_is_known(numbers):
-    assert not numbers.read()[0].washed_out
+@pytest.mark.parametrize("threshold", [128, 200, 245])
+def test_a_black_and_white_scan_never_shows_that_a_box_is_empty(numbers, options, threshold):
+    for sheet in (numbers, options):  # with faint rules, and with none
+        image = np.where(sheet.blank < threshold, np.uint8(0), np.uint8(255))
+        assert read_inks(Page(sheet.printing, sheet.number, image, sheet.blank))[0].washed_out
+
+
+def test_a_grey_photocopy_that_has_lost_its_rules_may_have_lost_pencil(numbers):
     assert numbers.read(image=np.where(numbers.blank < 128, numbers.blank, 255))[0].washed_out
 
 

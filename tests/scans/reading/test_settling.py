@@ -3,6 +3,7 @@ from random import Random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from backprop_kit.grader.demo.students import traced_answers
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_exercise
@@ -159,8 +160,21 @@ def test_a_box_is_blank_only_if_it_is_clearly_empty():
     assert doubts(faint)["e1"] == reasons.MAY_HAVE_FADED
     assert doubts({"e1": Ink("e1", writing_nearby=True)}) == {"e1": reasons.WRITING_NEARBY}
     assert doubts({"e1": Ink("e1", washed_out=True)})["e1"] == reasons.MAY_HAVE_FADED
-    assert not doubts(RIGHT | {"e1": Ink("e1", washed_out=True)})
     assert {reading.reason for reading in settle(SLIDES, [])} == {reasons.NOT_SCANNED}
+
+
+def test_a_scan_that_may_have_lost_pencil_settles_no_empty_box():
+    lost = Ink("e1", washed_out=True)
+    assert doubts(RIGHT | {"e1": lost}) == {"e1": reasons.MAY_HAVE_FADED}
+    inks = [*inks_of(SLIDES, RIGHT | {"e1": lost}), Ink("e1")]  # and again, in grey
+    assert {reading.status for reading in settle(SLIDES, inks)} == {"settled"}
+
+
+@pytest.mark.parametrize(("several", "reason"), [(False, ""), (True, reasons.MAY_HAVE_FADED)])
+def test_beside_a_tick_another_may_be_lost_only_if_several_are_allowed(several, reason):
+    variant = replace(CONCEPT, items=(replace(CONCEPT.items[0], several=several),))
+    inks = [replace(ink, washed_out=True) for ink in inks_of(variant, variant.solve())]
+    assert settle(variant, inks)[0].reason == reason
 
 
 @pytest.mark.parametrize(
