@@ -147,8 +147,8 @@ async function catchUp(student, name) {
   }
   cards.push(...news.cards.filter((card) => !cardFor(card)));
   // Shown only now, when it cannot lead the reading, but may reveal a slip of the marker's finger.
-  const verdict = news.verdicts[name] ? `${name} is ${news.verdicts[name]}. ` : "";
-  byId("last").textContent = `${student}: ${verdict}Score: ${standings[student]}`;
+  const verdict = news.verdicts[name] ? `${name} is ${news.verdicts[name]}; ` : "";
+  byId("last").textContent = `${student}: ${verdict}${standings[student]}`;
   if (current) showProgress();
   else if (cards.some(isOpen)) show(cards.find(isOpen));
 }

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 
@@ -15,14 +14,12 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.scanned.opener import ScanOpener
 from backprop_kit.grader.course.scanned.records import FoundPage, PageInks, inks_path, picture_name
 from backprop_kit.grader.files.saving import replacing
+from backprop_kit.grader.scans.crops import CLOSE, WIDE, around, by_answer
 from backprop_kit.grader.scans.finding.finder import pages_in
 from backprop_kit.grader.scans.finding.pages import Grey, LostPage, Page, crop
-from backprop_kit.grader.scans.printing import Box, Printings
+from backprop_kit.grader.scans.printing import Printings
 from backprop_kit.grader.scans.reading.page import read_inks
 
-MARGIN = 7  # points around a box, so that ink over its edge shows
-WIDE_MARGIN = 30  # where a correction may stand beside it
-OPTIONS_WIDTH = 220  # points beside the ticks, where the options are printed
 QUALITY = 55
 
 
@@ -67,26 +64,12 @@ def use_one_thread() -> None:
 
 def _page_inks(page: Page) -> PageInks:
     inks = read_inks(page)
-    margins = {ink.name: WIDE_MARGIN for ink in inks if ink.doubt or ink.writing_nearby}
-    by_answer = defaultdict[str, list[Box]](list)
-    for box in page.boxes:
-        by_answer[box.name].append(box)
+    margins = {ink.name: WIDE for ink in inks if ink.doubt or ink.writing_nearby}
     crops = {
-        name: _jpeg(
-            crop(page.image, _around(boxes, page.printing.width), margins.get(name, MARGIN))
-        )
-        for name, boxes in by_answer.items()
+        name: _jpeg(crop(page.image, around(boxes, margins.get(name, CLOSE), page.printing)))
+        for name, boxes in by_answer(page.boxes).items()
     }
     return PageInks(inks, crops)
-
-
-def _around(boxes: list[Box], page_width: float) -> Box:
-    left, top = min(box.x for box in boxes), min(box.y for box in boxes)
-    right = max(box.x + box.width + (OPTIONS_WIDTH if box.option else 0) for box in boxes)
-    bottom = max(box.y + box.height for box in boxes)
-    return replace(
-        boxes[0], x=left, y=top, width=min(right, page_width) - left, height=bottom - top
-    )
 
 
 def _jpeg(image: Grey) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from backprop_kit.grader.scans.crops import Rectangle
 from backprop_kit.grader.scans.printing import Box, Printing
 
 Grey = NDArray[np.uint8]  # rows of pixels: 0 is black and 255 white
@@ -40,7 +41,7 @@ class LostPage(Struct, frozen=True, eq=False):
     number: int = 0  # and which of their pages
 
 
-def crop(image: Grey, box: Box, margin: float = 0) -> Grey:
+def crop(image: Grey, box: Box | Rectangle, margin: float = 0) -> Grey:
     """A box of a straightened page, with `margin` points around it, and white beyond the page."""
     left, top = round((box.x - margin) * SCALE), round((box.y - margin) * SCALE)
     width, height = (round((side + 2 * margin) * SCALE) for side in (box.width, box.height))

@@ -33,17 +33,10 @@ def link(path: str, /, **query: object) -> str:
 
 
 def standing(desk: Desk, outcome: Outcome) -> str:
-    """The score, or while there is none, what the marks come to so far."""
-    most = figure(sum(desk.assignment.points.values()))
-    if outcome.status == "missing":
-        return "nothing was handed in"
-    if outcome.score is not None:
-        return f"{figure(outcome.score)} / {most}"
-    so_far = (
-        part.report.score if part.report and part.score is None else part.score or 0
-        for part in outcome.parts
-    )
-    return f"{figure(sum(so_far))} / {most} so far"
+    """Their score. Nothing is added up before that, since part of it would rest on guesses."""
+    if outcome.score is None:
+        return "nothing was handed in" if outcome.status == "missing" else "no score yet"
+    return f"{figure(outcome.score)} / {figure(sum(desk.assignment.points.values()))}"
 
 
 def named(matter: Matter) -> str:

@@ -22,6 +22,7 @@ from backprop_kit.grader.course.grading.jobs import Settings
 from backprop_kit.grader.course.keeping import received
 from backprop_kit.grader.course.reopened import Reopened
 from backprop_kit.grader.course.scanned import page_reader
+from backprop_kit.grader.course.scanned.records import read_page_inks
 from backprop_kit.grader.demo.papers import written_pages
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.files import archives
@@ -95,7 +96,7 @@ def fates():
 
 
 def test_a_shuffled_stack_is_graded_as_the_same_answers_typed(kit, paper):
-    first, *_, last = right("s002")
+    *_, last = right("s002")
     one, two = paper("s001"), paper("s002", **{last: ""})
     scan("a.pdf", two[1], BLANK, np.rot90(one[0], 2), two[0])
     scan("b.tif", one[1], BLANK, one[0])
@@ -114,8 +115,13 @@ def test_a_shuffled_stack_is_graded_as_the_same_answers_typed(kit, paper):
     }
     results, page = Reopened(Path("results")), text("results/feedback/s002.html")
     shown = [base64.b64decode(data) for data in re.findall('jpeg;base64,([^"]+)', page)]
-    assert shown == [results.sightings("s002", name)[0].crop for name in right("s002")]
-    assert len(results.sightings("s001", first)) == 2
+    crops = {
+        name: crop
+        for scanned in results.pages("s002")
+        for name, crop in read_page_inks(results.out, scanned.id).crops.items()
+    }
+    assert shown == [crops[name] for name in right("s002")]
+    assert [scanned.number for scanned in results.pages("s001")] == [1, 1, 2]
     assert (
         "Pages read in this run: 0." in kit("grade", "issued", "a.pdf", "--out", "results").output
     )

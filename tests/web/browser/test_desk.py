@@ -74,6 +74,7 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
         page.keyboard.press("Enter")
         expect(page.locator("#reading")).to_be_focused()
         assert shown_box(page) == ["s001", "u1_1"]
+        expect(page.locator(".standing")).to_have_text("no score yet")
         page.wait_for_function("() => document.querySelector('.crop img').naturalWidth > 1000")
         check_page(page, violations)
         page.keyboard.press("Space")
