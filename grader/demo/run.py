@@ -10,6 +10,7 @@ from backprop_kit.grader.course.grading.course import Course, open_course
 from backprop_kit.grader.course.grading.jobs import Settings
 from backprop_kit.grader.course.grading.overrides import HEADINGS, OVERRIDES
 from backprop_kit.grader.course.issuing.handouts import issue
+from backprop_kit.grader.course.parallel import protection
 from backprop_kit.grader.course.reporting import console
 from backprop_kit.grader.course.roster import read_roster
 from backprop_kit.grader.demo.students import program, traced_answers
@@ -73,7 +74,7 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     yield "The class hands in an untidy Canvas zip.\n"
     command = f"$ backprop-kit grade {issued} {download} --out {results}"
     settings = Settings(unconfined=True)  # the programs are the kit's own
-    yield f"{command}\n{grading.protection(unconfined=True)}"
+    yield f"{command}\n{protection(unconfined=True)}"
     yield console.counts(grading.grade(course, [download], results, settings=settings)) + "\n"
     if len((results / OVERRIDES).read_bytes().splitlines()) == 1:
         row = [_id(SCANNED), "p1", "20", "Marked from your scan (a simulated override)."]
