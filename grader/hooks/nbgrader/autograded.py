@@ -39,7 +39,8 @@ class Autograder:
         self.name, self.file_name = name, f"{name}.ipynb"
         self.folders = Folders(converter, assignment)
         self.variants = Variants(self.folders.root, assignment)
-        master = _in_order(book.master(name), self.folders.of("source") / self.file_name)
+        source = self.folders.of("source") / self.file_name
+        self._master = master = _in_order(book.master(name), source)
         self.submitted = Submitted(self.folders, self.variants, self.file_name, master)
         self.needs_kernel = own_cells.need_a_kernel(master.values())
         self._metadata = NOTEBOOK_METADATA | {"kernelspec": book.kernelspec(name)}
@@ -73,7 +74,7 @@ class Autograder:
         except (ValueError, OverflowError, OSError):
             timestamp = None
             concerns.append(f"{TIMESTAMP} can't be read, so no late penalty is worked out")
-        unanswered = own_cells.unanswered(cells)
+        unanswered = own_cells.unanswered(cells, self._master)
         late = _stated_penalty(outcome)
         record = GradebookRecord(student, timestamp, scores, unanswered, bool(concerns), late)
         return Autograded(notebook(cells, self._metadata), record, concerns)

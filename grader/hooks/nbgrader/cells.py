@@ -8,13 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.notebooks import (
-    Cell,
-    CellJson,
-    new_cell,
-    notebook_text,
-    read_notebook,
-)
+from backprop_kit.grader.files.notebooks import Cell, CellJson, new_cell, read_notebook
 from backprop_kit.grader.hooks.nbgrader.source import OPEN_ANSWER, cell
 from backprop_kit.grader.trace.reading.open_answers import quoted_lines
 
@@ -127,4 +121,4 @@ def to_mark(cells: list[CellJson], variant_code: str = "") -> bytes:
         for each, id in zip(cells, ids, strict=True)
         if id.startswith(OPEN_ANSWER) and each["source"].strip() not in ("", STUB, DELETED)
     ]
-    return notebook_text([*(new_cell("code", source) for source in sources), *texts]).encode()
+    return msgspec.json.encode({"cells": [*(new_cell("code", s) for s in sources), *texts]})

@@ -1,10 +1,12 @@
 """Recognising an nbgrader course, loading its config, and the lines that the kit needs in it."""
 
+import gc
 import logging
 import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,11 +65,11 @@ def asking_for(lines: list[str]) -> str:
     )
 
 
-@contextmanager
-def configured(course: Path) -> Iterator[Any]:
-    """The application behind `nbgrader autograde`, working in the course's folder."""
-    # Hiding this module halves the time that nbgrader takes to load.
+@cache
+def _application() -> Any:
+    """Loads nbgrader. SLOW_IMPORT would double the time, and the garbage collector add a fifth."""
     skipped = sys.modules.setdefault(SLOW_IMPORT, None) is None  # type: ignore[arg-type]
+    gc.disable()
     try:
         from nbgrader.apps.autogradeapp import AutogradeApp
     except ImportError:
@@ -75,14 +77,23 @@ def configured(course: Path) -> Iterator[Any]:
             'This needs nbgrader; in the kit\'s clone: pip install ".[nbgrader]"'
         ) from None
     finally:
+        gc.freeze()
+        gc.enable()
         if skipped:
             del sys.modules[SLOW_IMPORT]
+    return AutogradeApp
+
+
+@contextmanager
+def configured(course: Path) -> Iterator[Any]:
+    """The application behind `nbgrader autograde`, working in the course's folder."""
+    application = _application()
     from traitlets.config.loader import PyFileConfigLoader
 
     path, hook = list(sys.path), sys.excepthook
     with chdir(course):
         try:
-            app = AutogradeApp(log_level=logging.CRITICAL)
+            app = application(log_level=logging.CRITICAL)
             try:
                 sys.path.insert(0, str(Path.cwd()))
                 if Path(CONFIG).exists():  # nbgrader itself would go on with a config that fails

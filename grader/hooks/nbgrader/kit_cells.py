@@ -1,8 +1,10 @@
 """The kit's test cells in an autograded notebook: each one's score, and its feedback as output."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.report import Report
@@ -18,7 +20,7 @@ from backprop_kit.grader.hooks.shares import Shares, doubt_to_show
 from backprop_kit.grader.render.environment import fill
 from backprop_kit.grader.render.html import fragment
 from backprop_kit.grader.text.blocks import Paragraph
-from backprop_kit.grader.text.translation import Inline, say
+from backprop_kit.grader.text.translation import Inline, Locale, say
 
 
 class CellResult(NamedTuple):
@@ -49,7 +51,7 @@ def results(
                 blocks = [*head, *with_prefix(problem.feedback(part.report), prefix)]
                 html = fragment(blocks, locale, Report.of(marks, part.report.notes))
             else:
-                html = fragment((), locale, _of_one_function(part.report, function))
+                html = _listed(msgpack.encode(_of_one_function(part.report, function)), locale)
             yield cell_id(n + 1, function), CellResult(share, str(html))
 
 
@@ -83,6 +85,12 @@ def were_filled(cells: list[CellJson]) -> bool:
     """
     tests = [each for each in cells if id_of(each).startswith(MARKED)]
     return bool(tests) and all(c.get("outputs") and not c.get("execution_count") for c in tests)
+
+
+@lru_cache(maxsize=2**8)
+def _listed(report: bytes, locale: Locale) -> str:
+    """Most of a class get the very same marks and remarks on a function."""
+    return fragment((), locale, msgpack.decode(report, type=Report))
 
 
 def _of_one_function(report: Report, function: str) -> Report:

@@ -1,7 +1,7 @@
 """The cells that an instructor added to the kit's notebook, which are graded as nbgrader would."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +45,10 @@ def scores(cells: list[CellJson], ran: bool, in_doubt: bool) -> dict[str, float 
     return {id: None if in_doubt and not score else score for id, score in found.items()}
 
 
-def unanswered(cells: list[CellJson]) -> set[str]:
+def unanswered(cells: list[CellJson], master: Mapping[str, CellJson]) -> set[str]:
     """The ids of the answer cells that were left as they were released."""
-    answers = (each for each in cells if role_of(each).get("solution"))
-    return {
-        id_of(each)
-        for each in answers
-        if role_of(each)["checksum"] == utils.compute_checksum(from_dict(each))
-    }
+    answers = {id_of(each): each["source"] for each in cells if role_of(each).get("solution")}
+    return {id for id, source in answers.items() if source == master[id]["source"]}
 
 
 def _is_graded(cell: CellJson) -> bool:
