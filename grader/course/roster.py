@@ -8,8 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.archives import read_file
-from backprop_kit.grader.files.tables import DataTable, Row, read_table, squashed, words
+from backprop_kit.grader.files.tables import DataTable, Row, open_table, squashed, words
 
 Lms = Literal["", "canvas", "moodle"]
 
@@ -63,13 +62,11 @@ class Roster(Struct, frozen=True):
 
 
 def read_roster(path: Path, language: str = "en") -> Roster:
-    data = read_file(path)
-    table = read_table(str(path), data, _rank, language)
+    table = open_table(path, _rank, language)
     if table is None:
         raise KitError(
             f"{path}: no column is headed 'student'. Put that heading over the ids, "
-            "or give Canvas's gradebook export or Moodle's grading worksheet. If the headings are "
-            "in Greek or Russian, save the file as 'CSV UTF-8', or give --language el or ru."
+            "or give Canvas's gradebook export or Moodle's grading worksheet."
         )
     lms = _lms_of(table)
     seen: dict[str, Student] = {}

@@ -6,11 +6,13 @@ import re
 import unicodedata
 from collections.abc import Callable
 from itertools import islice
+from pathlib import Path
 
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.decoding import decode
+from backprop_kit.grader.files.archives import read_file
+from backprop_kit.grader.files.decoding import check_code_page, decode
 from backprop_kit.grader.files.saving import unguarded
 from backprop_kit.grader.files.workbooks import WORKBOOKS, is_workbook, read_workbook
 
@@ -75,6 +77,14 @@ def read_table(
     if found and found.rows and END in "".join(found.rows[-1].cells):
         raise KitError(f"{name}, line {found.rows[-1].line}: a quote is opened and never closed.")
     return found
+
+
+def open_table(path: Path, rank: Callable[[DataTable], int], language: str) -> DataTable | None:
+    """As `read_table`, for a table of the instructor's."""
+    data = read_file(path)
+    if not is_workbook(path.name, data):
+        check_code_page(data, str(path), language)
+    return read_table(str(path), data, rank, language)
 
 
 def _under(rows: Rows, top: int) -> DataTable:

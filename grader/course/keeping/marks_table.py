@@ -13,8 +13,7 @@ from backprop_kit.grader.course.collecting.lms_downloads import labels
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.overrides import TOTAL, Override, check_range, one_student
 from backprop_kit.grader.course.roster import IDS, is_summary
-from backprop_kit.grader.files.archives import read_file
-from backprop_kit.grader.files.tables import TABLES, DataTable, read_table
+from backprop_kit.grader.files.tables import TABLES, DataTable, open_table
 
 HEADING = re.compile(r"(p\d+)\s*(?:[(/].*)?", re.IGNORECASE)  # "p2", or "p2 (10)"
 
@@ -48,7 +47,7 @@ def read_marks(path: Path, directory: Directory, assignment: Assignment) -> Mark
         return None
     if directory.mentioned(path.stem) or labels([path.name]):
         return None
-    table = read_table(str(path), read_file(path), _rank, assignment.language)
+    table = open_table(path, _rank, assignment.language)
     if table is None:
         return None
     problems, points, location = _problem_columns(table), assignment.points, str(path.resolve())
