@@ -10,19 +10,22 @@ from msgspec import Struct
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.course.directory import Directory
-from backprop_kit.grader.files.archives import read_file
 from backprop_kit.grader.files.saving import figure, save_csv
-from backprop_kit.grader.files.tables import read_table
+from backprop_kit.grader.files.tables import DataTable, open_table
 
 OVERRIDES, OWNERS = "overrides.csv", "owners.csv"
-HEADINGS = {OVERRIDES: ("student", "problem", "score", "comment"), OWNERS: ("file", "student")}
+# A spreadsheet saves +2 as 2, so a change has a column of its own, where it needs no sign.
+HEADINGS = {
+    OVERRIDES: ("student", "problem", "set to", "comment", "add"),
+    OWNERS: ("file", "student"),
+}
+ALSO_HEADED = {"set to": ("score",)}
 EVERYONE = "*"
 TOTAL, DAYS_LATE = "", "late"  # in place of a problem
 SET_ASIDE = "ignore"  # as a file's owner
 MOST_WITH_BONUS = 2  # times the maximum; more is taken for a slip of the finger
 MOST_DAYS = 999
 
-# A spreadsheet saves +2 as 2, and leaves the words alone.
 SCORE = re.compile(r"(?P<sign>[-+−–]|plus|minus|set)?\s*(?P<number>[\d.,][^%]*?)\s*(?P<percent>%)?")
 
 How = Literal["comment", "set", "full", "void", "percent", "add"]
@@ -69,7 +72,7 @@ def read_overrides(
 ) -> tuple[list[OverrideRow], list[str]]:
     """The rows, and a line on each that is not used. `points` has each problem's most."""
     rows, unused, already_set = [], [], set()
-    for where, (who, problem, text, comment) in _rows(results / OVERRIDES, language):
+    for where, (who, problem, score, comment, change) in _rows(results / OVERRIDES, language):
         if who != EVERYONE and not directory.called(who) and has_left(who):
             unused.append(f"{where}: {who} is no longer in the class.")
             continue
@@ -77,7 +80,10 @@ def read_overrides(
         problem = TOTAL if problem.lower() in ("total", EVERYONE) else problem.lower()
         if re.fullmatch(r"p?\d+", problem) and problem not in points:
             raise KitError(f"{where}: the problems are {', '.join(points)}, and not {problem}.")
-        how, amount = _change(text.lower(), where)
+        if score and change:
+            raise KitError(f"{where}: fill in either the score or 'add'. For both, use two rows.")
+        text = score or change
+        how, amount = _change(text.lower(), "plus" if change else "set", where)
         override = Override(problem, how, amount, comment, "everyone" if who == EVERYONE else "own")
         _check(override, points.get(problem, sum(points.values())), where)
         if override.sets:
@@ -104,7 +110,7 @@ def check_range(score: float, most: float, where: str) -> None:
         )
 
 
-def _change(text: str, where: str) -> tuple[How, float]:
+def _change(text: str, usual_sign: str, where: str) -> tuple[How, float]:
     words: dict[str, How] = {"": "comment", "full": "full", "void": "void"}
     if text in words:
         return words[text], 0
@@ -114,9 +120,9 @@ def _change(text: str, where: str) -> tuple[How, float]:
             f"{where}: the score {text[:40]!r} must be a number, a change such as +2 or -20%, "
             "'full' or 'void'."
         )
-    amount = float(reading.value)
-    if found["sign"] not in (None, "set"):
-        signed = amount if found["sign"] in ("+", "plus") else -amount
+    amount, sign = float(reading.value), found["sign"] or usual_sign
+    if sign != "set":
+        signed = amount if sign in ("+", "plus") else -amount
         return "percent" if found["percent"] else "add", signed
     if not found["percent"]:
         return "set", amount
@@ -124,7 +130,7 @@ def _change(text: str, where: str) -> tuple[How, float]:
         return "full", 0
     raise KitError(
         f"{where}: {text} has no sign, perhaps because a spreadsheet dropped it. "
-        f"Write 'plus {amount:g}%' or 'minus {amount:g}%', or the points themselves."
+        f"Write {amount:g}% or -{amount:g}% in the column 'add', or set the points themselves."
     )
 
 
@@ -144,13 +150,17 @@ def _rows(path: Path, language: str) -> Iterator[tuple[str, list[str]]]:
     if not path.exists():
         return
     headings = HEADINGS[path.name]
-    needed = [heading for heading in headings if heading not in ("problem", "comment")]
-    table = read_table(
-        str(path), read_file(path), lambda table: None not in map(table.column, needed), language
-    )
-    if table is None:
+
+    def columns_of(table: DataTable) -> list[int | None]:
+        return [table.column(heading, *ALSO_HEADED.get(heading, ())) for heading in headings]
+
+    def is_complete(table: DataTable) -> bool:
+        found = {h for h, c in zip(headings, columns_of(table), strict=True) if c is not None}
+        return "student" in found and bool(found & {"file", "set to", "add"})
+
+    if not (table := open_table(path, is_complete, language)):
         raise KitError(f"{path}: its first row must be {','.join(headings)}.")
-    columns = [table.column(heading) for heading in headings]
+    columns = columns_of(table)
     for row in table.rows:
         where = f"{path}, line {row.line}"
         if table.spills(row):

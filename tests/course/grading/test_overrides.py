@@ -40,6 +40,30 @@ def test_each_way_of_changing_a_mark(marks, rows, score):
     assert marks(*rows) == [score, "needs-review", "missing"]
 
 
+@pytest.mark.parametrize(
+    ("typed", "saved", "score"),
+    [("+2", "2", "12"), ("+10%", "10.00%", "11"), ("-1.5", '"-1,5"', "8.5"), ("-20%", "-20%", "8")],
+)
+def test_a_change_means_the_same_once_a_spreadsheet_has_saved_it(kit, marks, typed, saved, score):
+    grade(kit)
+    started = text("results/overrides.csv")
+    for cell in saved, typed, saved:
+        put({"results/overrides.csv": f"{started}s001,,,,{cell}\ns002,p2,5,From the photo.\n"})
+        assert list(scores(grade(kit)).values()) == [score, "9", "missing"]
+
+
+def test_a_row_either_sets_or_adds(kit, marks):
+    grade(kit)
+    put({"results/overrides.csv": text("results/overrides.csv") + "s001,,8,Good, 2"})
+    assert "use two rows" in refusal(kit)
+
+
+def test_a_comment_in_another_code_page_does_not_reach_the_student_garbled(kit, marks):
+    rows = "student,score,comment\ns001,8,Хорошая работа"
+    put({"results/overrides.csv": rows.encode("cp1251")})
+    assert "code page Windows-1251" in refusal(kit, "in")
+
+
 def test_a_row_for_everyone_leaves_the_missing_missing(marks):
     assert marks("*,,+1,") == ["11", "needs-review", "missing"]
     assert marks("s001,p2,1,", "*,p2,6,") == ["5", "10", "missing"]
