@@ -197,6 +197,8 @@ def _submission(
     student: Student, claims: list[Claim], doubt: str, chosen: Mapping[str, str]
 ) -> Submission:
     own = [c for c in claims if c.label and is_own_account(c.label.sender, student)]
+    # A file can be given to them from a classmate's account, which must not get their feedback.
+    own = [c for c in own if not c.students or student.id in c.students]
     tags = [claim.label for claim in own if claim.label]
     accounts = {c.label.sender.number for c in own if c.label and c.entry.path not in chosen}
     if len(accounts) > 1:

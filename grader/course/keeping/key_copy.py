@@ -20,7 +20,7 @@ NEEDED = ("*.toml", EXPORT, f"{printing.FOLDER}/*")
 
 def keep_key(course: Course, out: Path) -> None:
     copy = _place(out)
-    copy.mkdir(exist_ok=True)
+    copy.mkdir(mode=0o700, exist_ok=True)  # as private as the key itself
     for pattern in NEEDED if course.folder else ():
         assert course.folder
         for path in course.folder.glob(pattern):

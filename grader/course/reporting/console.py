@@ -102,6 +102,7 @@ def _next_steps(summary: "Summary", out: Path) -> Iterator[str]:
     if len(summary.uploads) < 2:  # the LMS does not get both the marks and the pages
         pages = out / "feedback"
         yield f"Record {out / 'grades.csv'}, and give each student their page from {pages}."
+    yield f"Give out nothing else: {out} holds the key and everybody's work."
 
 
 def with_steps(lines: list[str], steps: list[str]) -> str:

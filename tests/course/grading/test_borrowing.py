@@ -1,4 +1,6 @@
 import random
+import re
+from pathlib import Path
 
 from classroom import answers, grade, ids, issue, override, put, scores, solved, text, trace
 from simulated_student import SLIPS
@@ -31,6 +33,24 @@ def test_copies_go_to_review_and_no_honest_student_does(kit):
     assert "fit the variant of s060" in rows["s056"]["reason"]
     assert "s060" not in text("results/feedback/s056.html")
     assert "0 marked in this run" in kit("grade", "issued", "--out", "results").output
+
+
+def test_feedback_holds_neither_the_key_nor_anything_of_a_classmate(kit):
+    issue(kit, 3)
+    first, *blank = trace("s001").items()
+    put({"in/s001.txt": as_file(dict([first])), "in/s002.txt": answers("s003")})
+    grade(kit)
+    override("s002,p1,5,")
+    assert scores(grade(kit))["s002"] == "5"
+    pages = {path.stem: text(path) for path in Path("results/feedback").iterdir()}
+    assert sorted(pages) == ids(3)
+    for id, page in pages.items():
+        assert [other for other in ids(3) if other in page] == [id]
+        shown = re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page)
+        unwritten = dict(blank) if id == "s001" else trace(id)
+        precise = [value.lstrip("-") for value in unwritten.values() if value[-2:] != "00"]
+        assert precise and not [value for value in precise if value in shown]
+    assert Path("results/received/key").stat().st_mode == Path("issued/key").stat().st_mode
 
 
 def test_one_copied_problem_is_reviewed_until_it_is_overridden_or_replaced(kit):

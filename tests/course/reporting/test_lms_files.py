@@ -44,6 +44,24 @@ def test_canvas_from_download_to_upload(kit):
         assert returned.read(returned.namelist()[1]).decode() == text("results/feedback/s002.html")
 
 
+def test_feedback_never_goes_to_the_classmate_who_uploaded_the_work(kit):
+    issue(kit, CANVAS)
+    files = {
+        "onesim_11_501_mine.txt": answers("s001"),
+        "onesim_11_502_friends.txt": answers("s002"),
+        "newaccount_99_503_answers.txt": answers("s003"),
+    }
+    owners = "file,student\nonesim_11_502_friends.txt,s002\nnewaccount_99_503_answers.txt,s003"
+    put({"in.zip": zipped(files), "results/owners.csv": owners})
+    said = kit("grade", "issued", "in.zip", "--out", "results").output
+    assert "The zip has no page for s002" in said
+    with zipfile.ZipFile("results/feedback.zip") as returned:
+        assert {name: returned.read(name).decode() for name in returned.namelist()} == {
+            "onesim_11_501_feedback.html": text("results/feedback/s001.html"),
+            "newaccount_99_503_feedback.html": text("results/feedback/s003.html"),
+        }
+
+
 def test_a_gradebook_kept_since_issuing_cannot_undo_other_marks(kit):
     issue(kit, CANVAS)
     canvas_download()
