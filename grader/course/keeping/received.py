@@ -170,9 +170,8 @@ class Received:
             (upload,), copy = fetch([entry]), ""
             size, fault = len(upload.data), upload.fault
             if not fault:
-                copy = self._kept(
-                    entry, partial(BytesIO, upload.data), _digest(BytesIO(upload.data))
-                )
+                opened = partial(BytesIO, upload.data)
+                copy = self._kept(entry.path, size, opened, _digest(opened()))
         return KeptFile(entry.path, entry.path, copy, size, fault, batch, batch, self.now)
 
     def _streamed(self, entry: ListedFile, opened: Opener) -> tuple[str, str]:
@@ -184,13 +183,14 @@ class Received:
                 digest = _digest(file)
         except (KitError, *BROKEN) as error:
             return "", f"can't be read ({error})"
-        return self._kept(entry, opened, digest), ""
+        return self._kept(entry.path, entry.size, opened, digest), ""
 
-    def _kept(self, entry: ListedFile, opened: Opener, digest: str) -> str:
-        path = self.folder / _copy_name(entry.path, digest)
-        if not path.exists():
+    def _kept(self, name: str, size: int, opened: Opener, digest: str) -> str:
+        path = self.folder / _copy_name(name, digest)
+        if not _is_whole(path, size):
             self.folder.mkdir(exist_ok=True)
-            self._uncommitted.append(path)
+            if not path.exists():
+                self._uncommitted.append(path)
             with replacing(path) as draft, opened() as source, draft.open("wb") as target:
                 shutil.copyfileobj(source, target)
         return path.name
@@ -217,8 +217,8 @@ class Received:
     def _read(self, file: KeptFile) -> bytes:
         if file.fault:
             raise KitError(file.fault)
-        if not (self.folder / file.copy).exists():
-            raise KitError(f"its copy in {FOLDER}/ is gone; give its source again")
+        if not _is_whole(self.folder / file.copy, file.size):
+            raise KitError(f"its copy in {FOLDER}/ is gone or cut short; give its source again")
         return read_file(self.folder / file.copy)
 
 
@@ -241,6 +241,14 @@ def _distinct(entries: list[ListedFile]) -> Iterator[ListedFile]:
             path = path.with_stem(f"{path.stem} ({times[str(path)] - 1})")
         times[str(path)] = 1
         yield replace(entry, path=str(path))
+
+
+def _is_whole(copy: Path, size: int) -> bool:
+    """A power cut, or a folder that was copied in part, can leave a file cut short."""
+    try:
+        return copy.stat().st_size == size
+    except FileNotFoundError:
+        return False
 
 
 def _digest(file: IO[bytes]) -> str:

@@ -246,3 +246,13 @@ def test_the_python_api_adds_and_withdraws(kit):
     assert backprop_kit.grade("issued", "s001.txt", "results").scores == {"s001": 23}
     assert len(backprop_kit.grade("issued", ["s002.txt"], "results").scores) == 2
     assert backprop_kit.grade("issued", [], "results", withdraw="s001.txt").scores == {"s002": 23}
+
+
+def test_a_copy_that_was_cut_short_is_not_marked_and_is_mended_from_its_source(kit):
+    issue(kit, 1)
+    put({"in/s001.txt": answers("s001")})
+    grade(kit)
+    [copy] = Path("results/received").glob("*s001.txt")
+    copy.write_bytes(copy.read_bytes()[:100])
+    assert "cut short" in grade(kit, None)["s001"]["reason"]
+    assert scores(grade(kit)) == {"s001": "23"}
