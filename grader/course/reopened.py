@@ -20,13 +20,13 @@ from backprop_kit.grader.course.keeping.key_copy import check_is_results, kept_c
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
 from backprop_kit.grader.course.keeping.received import KeptFile, Received
 from backprop_kit.grader.course.keeping.rosters import enrol
-from backprop_kit.grader.course.scanned.records import picture_name, read_page_inks
+from backprop_kit.grader.course.scanned.records import picture_name
 from backprop_kit.grader.files.archives import Upload, fetch, unzipped
 from backprop_kit.grader.scans.printing import Box, Printing
 
 
-class Sighting(NamedTuple):
-    """One scan of a page, or of one answer on it."""
+class PageView(NamedTuple):
+    """One scan of a page."""
 
     path: str  # as in files.csv
     number: int
@@ -34,7 +34,6 @@ class Sighting(NamedTuple):
     printing: Printing
     boxes: list[Box]
     id: str
-    crop: bytes = b""  # the answer, as a JPEG
 
 
 class Reopened:
@@ -85,23 +84,15 @@ class Reopened:
         """With the contents of their zips in place of the zips, and without the pages read."""
         return files_of(self._job(student))
 
-    def pages(self, student: str) -> list[Sighting]:
+    def pages(self, student: str) -> list[PageView]:
         """In the paper's order, and of one page the latest scan first."""
         scans = self._work.backgrounds[student].scans
         found = []
         for page in sorted(scans.pages, key=lambda page: (page.number, -page.batch)):
             printing, picture = scans.printings[page.printing], self.out / picture_name(page.id)
             boxes = printing.boxes_on(page.number)
-            found.append(Sighting(page.path, page.number, picture, printing, boxes, page.id))
+            found.append(PageView(page.path, page.number, picture, printing, boxes, page.id))
         return found
-
-    def sightings(self, student: str, name: str) -> list[Sighting]:
-        """Each scan of one answer, the latest first."""
-        return [
-            page._replace(boxes=boxes, crop=read_page_inks(self.out, page.id).crops[name])
-            for page in self.pages(student)
-            if (boxes := [box for box in page.boxes if box.name == name])
-        ]
 
     def file(self, path: str) -> Upload:
         """By its name in files.csv. A page gives a JPEG, and a table's row the whole table."""

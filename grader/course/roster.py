@@ -13,23 +13,13 @@ from backprop_kit.grader.files.tables import DataTable, Row, open_table, squashe
 Lms = Literal["", "canvas", "moodle"]
 
 EMAILS = (
-    "email",
-    "email address",
-    "Διεύθυνση ηλεκτρονικού ταχυδρομείου",
-    "Адрес электронной почты",
+    *("email", "email address"),
+    *("Διεύθυνση ηλεκτρονικού ταχυδρομείου", "Адрес электронной почты"),
 )
 NUMBERS = ("id number", "Αριθμός μητρώου", "Αριθμός αναγνώρισης", "Индивидуальный номер")
 IDS = (
-    *(
-        "student",
-        "students",
-        "student id",
-        "student number",
-        "student no",
-        "sid",
-        "SIS user id",
-        *NUMBERS,
-    ),
+    *("student", "students", "student id", "student number", "student no", "sid", "SIS user id"),
+    *NUMBERS,
     *("ΑΜ", "ΑΕΜ", "φοιτητής", "студент", "username", "login", "SIS login id", "id", *EMAILS),
 )
 NAMES = ("name", "full name", "student name", "Ονοματεπώνυμο", "ФИО", "Полное имя")
@@ -108,9 +98,8 @@ def enrolled(table: DataTable, lms: Lms) -> Iterator[tuple[Row, Student]]:
         whole = table.column("student")
         known_by = [column for column in known_by if column != whole]
     if lms == "moodle":
-        blind = (
-            maximum_column(table) == 3 or table.column(*GROUPS) == 2
-        )  # blind marking hides the names
+        # Blind marking hides the names.
+        blind = maximum_column(table) == 3 or table.column(*GROUPS) == 2
         whole = whole or (None if blind else 1)
         addresses = [c for c in range(2, len(table.header)) if "@" in table.rows[0].cells[c]]
         known_by = known_by or addresses[:1]

@@ -45,9 +45,7 @@ class ListedFile(Struct, frozen=True):
     order: float | None = None  # its place among a student's attempts, where the source tells
     batch: int = 0  # a later batch is a later attempt, whatever `order` says
     maybe_sent: tuple[datetime, ...] = ()  # a form row's time; 1/2 may be January or February
-    renamed_from: str = (
-        ""  # the path that the student gave it, before an LMS or a batch added to it
-    )
+    renamed_from: str = ""  # the student's own path for it, before an LMS or a batch added to that
     stream: Callable[[], IO[bytes]] | None = None  # opens it, if that is safe at any size
 
 

@@ -16,7 +16,6 @@ from backprop_kit.grader.course.collecting.work import UNTOUCHED, Work
 from backprop_kit.grader.trace.answers import plain_name
 
 QUOTED = 60  # characters of a student's own text
-MOST_NAMED = 5
 Reasons = Iterator[tuple[Sequence[Mark], str]]
 
 
@@ -76,9 +75,9 @@ def about_the_layout(report: Report, sheet: Work, prefix: str) -> Reasons:
             break
 
 
-def some_of(names: Sequence[str]) -> str:
-    shown = ", ".join(names[:MOST_NAMED])
-    return f"{shown} and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else shown
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if names[most:] else shown
 
 
 def _names(marks: Sequence[Mark]) -> str:

@@ -3,22 +3,20 @@
 A piece has an id, which changes with anything in it, and the names of the marks that it bears on.
 """
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-
-from msgspec import msgpack
 
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.files.digests import digest_of
 from backprop_kit.grader.trace.answers import plain_name
 
 Pieces = dict[str, list[str]]
 
 
 def piece_id(*contents: object) -> str:
-    return hashlib.sha256(msgpack.encode(contents)).hexdigest()[:12]
+    return digest_of(*contents)[:12]
 
 
 def pieces_of(

@@ -1,17 +1,17 @@
 """Marking code, which is run only if no report on those very files is at hand."""
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property, partial
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from backprop_kit.grader.code.checker import Check
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.course.assignment import Assignment, derived
 from backprop_kit.grader.course.collecting.choosing import Choice, in_code
 from backprop_kit.grader.course.collecting.work import Work
+from backprop_kit.grader.files.digests import digest_of
 
 
 class CodeRuns(Struct, frozen=True):
@@ -54,7 +54,7 @@ class CodeMarker:
         reports: dict[str, Report] = {}
 
         def check(n: int, name: str, data: bytes, others: Mapping[str, bytes]) -> Report:
-            key = hashlib.sha256(msgpack.encode((n, name, data, others))).hexdigest()
+            key = digest_of(n, name, data, others)
             known = earlier.reports.get(key)
             reports[key] = known or self._checker(n)(name, data, others, lines=self.lines)
             return reports[key]

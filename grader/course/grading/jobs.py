@@ -34,6 +34,7 @@ from backprop_kit.grader.course.roster import Roster
 from backprop_kit.grader.course.scanned.records import StudentScans, with_inks
 from backprop_kit.grader.files.archives import fetch
 from backprop_kit.grader.files.decoding import read_text
+from backprop_kit.grader.files.digests import digest_of
 from backprop_kit.grader.files.saving import save
 
 # Ends the digest of an outcome that is not to last, so that no job will match it.
@@ -98,9 +99,9 @@ class Jobs:
         self.done: set[str] = set()  # the students who were marked in this run
         self._before = kept.digests()
         kit = _kit_digest()
-        self._common = kit + msgpack.encode(self.terms, order="sorted")
+        self._terms_digest = digest_of(kit, msgpack.encode(self.terms, order="sorted"))
         on_code = replace(self.terms, solutions=False, trusted=False)
-        self._code_terms = hashlib.sha256(kit + msgpack.encode(on_code, order="sorted")).hexdigest()
+        self._code_terms = digest_of(kit, msgpack.encode(on_code, order="sorted"))
 
     def mark_changed(self) -> None:
         total, skipped = len(self.work.submissions), 0
@@ -181,12 +182,12 @@ class Jobs:
 
     def _digest(self, job: StudentJob) -> str:
         """Of the job, and of the page that was written with its outcome."""
-        digest = hashlib.sha256(self._common + msgpack.encode(replace(job, borrowed={}, runs=None)))
         try:
             page = feedback_path(self.out, job.student).stat()
         except FileNotFoundError:
             return "no page"
-        return f"{digest.hexdigest()} {page.st_size} {page.st_mtime_ns}"
+        digest = digest_of(self._terms_digest, replace(job, borrowed={}, runs=None))
+        return f"{digest} {page.st_size} {page.st_mtime_ns}"
 
     def _job(self, submission: Submission) -> StudentJob:
         return job_of(self.course, self.work, submission, self.overrides_of(submission.student.id))
@@ -242,7 +243,7 @@ def _kit_digest() -> bytes:
     from backprop_kit import grader, templates
 
     digest = hashlib.sha256()
-    for top in grader.__file__, templates.__file__, *built_in().values():
+    for top in grader.__file__, templates.__file__, *map(str, built_in().values()):
         for folder, inner, names in os.walk(os.path.dirname(top)):
             inner[:] = sorted(set(inner) - {"__pycache__"})
             for name in sorted(name for name in names if not name.startswith(".")):

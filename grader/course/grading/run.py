@@ -22,7 +22,6 @@ from backprop_kit.grader.course.keeping.key_fit import check_fit
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
 from backprop_kit.grader.course.keeping.received import Received, receiving
 from backprop_kit.grader.course.keeping.rosters import enrol, inherit_roster
-from backprop_kit.grader.course.parallel import protection as protection
 from backprop_kit.grader.course.reporting import gradebook, results
 from backprop_kit.grader.course.reporting.lms_files import write_for_lms
 from backprop_kit.grader.files.saving import locked, writing

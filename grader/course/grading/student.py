@@ -139,14 +139,9 @@ def _conclude(
     if feedback:
         remarks = remarks_on(scored, marking.notes, late.late)
         name = f"{job.name} ({job.student})" if job.name else job.student
+        shown = with_comments(scored)
         page = student_page(
-            terms.assignment,
-            name,
-            variant,
-            with_comments(scored),
-            remarks,
-            terms.solutions,
-            marking.crops,
+            terms.assignment, name, variant, shown, remarks, terms.solutions, marking.crops
         )
     return Graded(outcome, page, marking.runs)
 

@@ -1,7 +1,6 @@
 """Marking one student's files. Where it is unclear what to mark, nothing is marked."""
 
 from collections.abc import Sequence
-from typing import Self
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -50,7 +49,7 @@ class Marking(Struct, frozen=True):
 
 
 class SubmissionMarker:
-    """Marks any number of students for one assignment. Close it, or use it in a `with`."""
+    """Marks any number of students for one assignment. Close it."""
 
     def __init__(
         self,
@@ -63,12 +62,6 @@ class SubmissionMarker:
         self.assignment = assignment
         self.code = CodeMarker(assignment, secret, trusted, lines, sandbox)
         self.close = self.code.close
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def mark(
         self,

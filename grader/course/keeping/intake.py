@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.collecting.file_names import ADDED
 from backprop_kit.grader.course.collecting.lms_downloads import labels
 from backprop_kit.grader.course.directory import Directory
@@ -39,8 +40,7 @@ def receive(
         elif table := marks_table.read_marks(source, directory, assignment):
             index.marks = marks_table.updated(index.marks, table)
         elif gone := _add(received, source, directory, not_work):
-            more = f" and {len(gone) - 1} more" if len(gone) > 1 else ""
-            notes.append(f"No longer in {source}, and kept until withdrawn: {gone[0]}{more}.")
+            notes.append(f"No longer in {source}, and kept until withdrawn: {some_of(gone, 1)}.")
     return notes
 
 

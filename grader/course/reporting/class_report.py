@@ -7,7 +7,6 @@ from functools import cache
 from statistics import mean, median
 from typing import NamedTuple
 
-from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.reporting.tally import Earned, Made, ProblemTally, Tally
@@ -50,12 +49,7 @@ def report_page(
     most = sum(assignment.points.values())
     bins = Counter(min(int(round(BINS * score / most, 6)), BINS - 1) for score in scores)
 
-    @cache
-    def variant(student: str) -> Exercise | None:
-        try:
-            return variant_of(student)
-        except (OSError, KitError):
-            return None
+    variant = cache(variant_of)
 
     def exercise(problem: ProblemTally, student: str) -> Exercise | None:
         """A student's own variant of a problem by hand."""

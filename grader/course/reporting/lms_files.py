@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec import msgpack
-
+from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading.store import Store
 from backprop_kit.grader.course.reporting import lms_tables
@@ -21,11 +20,11 @@ from backprop_kit.grader.course.reporting.results import (
     FEEDBACK_ZIP,
     GRADES,
     Summary,
-    digest_of,
     feedback_path,
 )
 from backprop_kit.grader.course.roster import Roster
 from backprop_kit.grader.files.archives import write_zip
+from backprop_kit.grader.files.digests import digest_of
 from backprop_kit.grader.files.saving import UNSAFE, figure, file_name, replacing, save_csv
 
 MOST_NAMED = 10  # students in one sentence
@@ -165,7 +164,7 @@ def _on_the_marks(upload: UploadPlan, ids: dict[str, str]) -> Iterator[str]:
 def _zip_feedback(pages: dict[str, str], kept: Store, out: Path) -> None:
     """`pages` gives the student for each name in the zip."""
     path, digests = out / FEEDBACK_ZIP, kept.digests()
-    digest = digest_of(msgpack.encode([(name, digests[id]) for name, id in pages.items()]))
+    digest = digest_of({name: digests[id] for name, id in pages.items()})
     if path.exists() and kept.fact(FEEDBACK_ZIP) == digest:
         return
     kept.note(FEEDBACK_ZIP, "")
@@ -192,8 +191,7 @@ def _without_a_page(submissions: Sequence[Submission], out: Path) -> Iterator[st
 
 
 def _some(students: Sequence[str]) -> str:
-    more = len(students) - MOST_NAMED
-    return ", ".join(students[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return some_of(students, MOST_NAMED)
 
 
 def _entry_name(part: str) -> str:

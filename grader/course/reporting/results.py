@@ -19,14 +19,8 @@ from backprop_kit.grader.course.reporting.tally import Tally
 from backprop_kit.grader.course.scanned.records import FOLDER as SCANS
 from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 
-GRADES, FILES, REPORT, FEEDBACK, FEEDBACK_ZIP = (
-    "grades.csv",
-    "files.csv",
-    "report.html",
-    "feedback",
-    "feedback.zip",
-)
-READINGS = "readings.csv"
+GRADES, FILES, READINGS, REPORT = "grades.csv", "files.csv", "readings.csv", "report.html"
+FEEDBACK, FEEDBACK_ZIP = "feedback", "feedback.zip"
 
 
 class Summary(Struct, frozen=True):
@@ -73,13 +67,12 @@ def write(
 ) -> Summary:
     """Write grades.csv, files.csv, readings.csv and the class report."""
     assignment, students = course.key.assignment, [s.student.id for s in submissions]
-    tally, penalised = Tally(assignment), 0
+    tally = Tally(assignment)
     rows, files = [], [["file", "student", "status", "reason"]]
     readings = [["student", "name", "read", "status", "reason"]]
     for submission in submissions:
         outcome = kept[submission.student.id]
         tally.see(submission, outcome)
-        penalised += outcome.penalty > 0
         rows.append(_row(submission, outcome, assignment))
         files += ([fate.path, outcome.student, fate.status, fate.reason] for fate in outcome.files)
         readings += (
@@ -92,22 +85,20 @@ def write(
     save_csv(out / FILES, files)
     if readings[1:] or (out / SCANS).exists():
         save_csv(out / READINGS, readings)
-    save(out / REPORT, report_page(tally, flags, course.variant))
-    commonest = [(id, len(who)) for id, who in tally.commonest()[:3]]
-    most = sum(assignment.points.values())
+    save(out / REPORT, report_page(tally, flags, course.sound_variant))
     return Summary(
-        tally.scores,
-        most,
-        len(tally.missing),
-        len(tally.review),
-        len(tally.late),
-        tally.unreadable,
-        len(flags),
-        commonest,
-        rescued,
-        tally.hardest()[:3],
-        [(id, reason) for id, _, reason in tally.review[:3]],
-        penalised,
+        scores=tally.scores,
+        most=sum(assignment.points.values()),
+        missing=len(tally.missing),
+        review=len(tally.review),
+        late=len(tally.late),
+        unreadable=tally.unreadable,
+        flags=len(flags),
+        commonest=[(id, len(who)) for id, who in tally.commonest()[:3]],
+        rescued=rescued,
+        hardest=tally.hardest()[:3],
+        to_review=[(id, reason) for id, _, reason in tally.review[:3]],
+        penalised=sum(row.penalty > 0 for row in tally.students.values()),
         boxes=dict(Counter(row[3] for row in readings[1:])),
     )
 
@@ -136,19 +127,8 @@ def _table(
         for student in flag.students:
             claims[student][f"{flag.problem}: {flag.claim}{finding}"] = None
     points, most = assignment.points, figure(sum(assignment.points.values()))
-    yield [
-        "student",
-        "name",
-        "score",
-        "max",
-        "status",
-        *points,
-        "late",
-        "reason",
-        "comment",
-        "mistakes",
-        "flags",
-    ]
+    remarks = ["late", "reason", "comment", "mistakes", "flags"]
+    yield ["student", "name", "score", "max", "status", *points, *remarks]
     yield from ([*row, "; ".join(claims.get(row[0], ()))] for row in rows)
     for signed, reason in unowned:
         yield [signed, "", "", most, "needs-review", *[""] * len(points), "", reason, "", "", ""]
@@ -170,15 +150,15 @@ def _save_grades(table: Iterator[list[str]], kept: Store, out: Path) -> Path | N
     """Marks that were typed into grades.csv itself are copied aside before it is replaced."""
     path, rescued = out / GRADES, None
     old = path.read_bytes() if path.exists() else b""
-    if old and (digest := digest_of(old)) not in kept.fact(GRADES):
+    if old and (digest := _digest(old)) not in kept.fact(GRADES):
         rescued = out / f"grades-edited-{digest[:8]}.csv"
         save(rescued, old)
     with replacing(path) as draft:
         save_csv(draft, table)
-        kept.note(GRADES, f"{digest_of(old)} {digest_of(draft.read_bytes())}")
+        kept.note(GRADES, f"{_digest(old)} {_digest(draft.read_bytes())}")
         kept.commit()
     return rescued
 
 
-def digest_of(data: bytes) -> str:
+def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

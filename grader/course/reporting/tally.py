@@ -179,10 +179,8 @@ class Tally:
         shares = []
         for problem in self.problems:
             for subject, earned in problem.earned.items():
-                enough = earned.students >= FEWEST_ASKED or 2 * earned.students > len(
-                    problem.scores
-                )
-                if enough and earned.share < HARD:
+                is_most = 2 * earned.students > len(problem.scores)
+                if (is_most or earned.students >= FEWEST_ASKED) and earned.share < HARD:
                     name = problem.prefix + problem.called(subject, longest)
                     if earned.students < NEARLY_ALL * len(self.scores):
                         name += f" among {earned.students} students"

@@ -3,19 +3,18 @@
 nbgrader opens the gradebook anew for each step of each student, which takes most of its time.
 """
 
-import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from fnmatch import fnmatchcase
 from typing import Any
 
-from msgspec import msgpack
 from nbconvert.writers.files import FilesWriter
 from nbgrader.converters import Autograde
 from nbgrader.utils import rmtree
 
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.files.archives import ListedFile, fetch
+from backprop_kit.grader.files.digests import digest_of
 from backprop_kit.grader.hooks.nbgrader.autograded import REPLACED, Autograded, Autograder
 from backprop_kit.grader.hooks.nbgrader.gradebook import Book
 
@@ -133,5 +132,4 @@ class FastAutograde:
 
 
 def _digest(files: Iterable[ListedFile], settings: object) -> str:
-    contents = [(upload.path, upload.data) for upload in fetch(list(files))]
-    return hashlib.sha256(msgpack.encode([contents, settings])).hexdigest()
+    return digest_of([(upload.path, upload.data) for upload in fetch(list(files))], settings)

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from classroom import answers, grade, issue, put, scores, trace, zipped
 
@@ -106,7 +108,7 @@ def batches(tmp_path):
             for n, names in enumerate(files, 1)
             for name in names.split()
         ]
-        with SubmissionMarker(assignment, "secret") as marker:
+        with closing(SubmissionMarker(assignment, "secret")) as marker:
             parts = marker.mark(variant, uploads, "s001").parts
         return ["doubt" if not p.report or p.report.doubt else round(p.report.score) for p in parts]
 

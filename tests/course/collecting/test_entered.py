@@ -1,5 +1,7 @@
 """Whichever answers a marker enters, the marks are those of a file that held them."""
 
+from contextlib import closing
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,7 +20,7 @@ CHANGES = st.dictionaries(NAMES, st.sampled_from(["", "0.4321", "-7"]), max_size
 
 
 def marked(answers, *decisions):
-    with SubmissionMarker(ASSIGNMENT, "secret") as marker:
+    with closing(SubmissionMarker(ASSIGNMENT, "secret")) as marker:
         file = Upload("s001.txt", write_answers(answers).encode())
         return marker.mark(VARIANT, [file], "s001", Decided(decisions))
 

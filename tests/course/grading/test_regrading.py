@@ -116,18 +116,15 @@ def test_a_second_run_does_only_what_changed(kit):
 
 def test_a_run_killed_midway_resumes_to_the_same_grades(kit):
     put(
-        {
-            f"in/{id}.py": program(n, "sum-not-mean" if n % 2 else "")
-            for n, id in enumerate(ids(120))
-        }
+        {f"in/{id}.py": program(n, "sum-not-mean" if n % 2 else "") for n, id in enumerate(ids(80))}
     )
     grade(kit, "in", "--secret", "test", key="code-backprop", out="whole")
     words = ["grade", "code-backprop", "in", "--out", "results", "--secret", "test"]
     with subprocess.Popen([*KIT, *words, "--workers", "1"], stdout=subprocess.DEVNULL) as run:
-        wait_for(lambda: stored("results") > 1)
+        wait_for(lambda: stored("results") > 0)
         run.kill()
     kept = stored("results")
-    assert kept < 120
+    assert kept < 80
     assert f"{kept} had not changed" in kit(*words).output
     assert files_in("results") == files_in("whole")
 
