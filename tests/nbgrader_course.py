@@ -8,10 +8,12 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
 import msgspec
+import nbgrader.api
 from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
@@ -24,6 +26,8 @@ from backprop_kit.grader.hooks.nbgrader.source import cell
 
 BIN = Path(sys.executable).parent
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"  # nbgrader runs alembic by name
+# Or it would start alembic for each new gradebook, to ask the same thing.
+nbgrader.api.get_alembic_version = cache(nbgrader.api.get_alembic_version)
 ON_TIME, DUE, LATE = (f"2030-01-0{day} 12:00:00.000000 UTC" for day in (1, 2, 3))
 
 
