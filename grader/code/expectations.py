@@ -1,4 +1,4 @@
-"""All that the grader knows of an assignment, and that no child ever sees."""
+"""All that the grader knows of an assignment: its probes, and the right results."""
 
 import hashlib
 import inspect

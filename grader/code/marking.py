@@ -1,6 +1,7 @@
 """Mark the functions of one running submission, each after the helpers that it calls."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from backprop_kit.grader.code.comparing import Result, hold_no_work, like
 from backprop_kit.grader.code.diagnosis.naming import (
@@ -12,11 +13,13 @@ from backprop_kit.grader.code.diagnosis.naming import (
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.following import FollowThrough
+from backprop_kit.grader.code.lending import loan_for
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection
 from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.scenarios.carrying import Carrying, carrying_for
+from backprop_kit.grader.code.shortfalls import shortfall
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
 
@@ -52,10 +55,26 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
                 name_endless_loop(function, diagnosers[name], run)
         done.append(function)
     for function in done:
+        if _is_right_with_a_loan(function, run):
+            function.verdict, function.stop, function.undecided = "carried", None, False
         if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
             for helper in function.faulty_helpers:
                 helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
     return list(found.values())
+
+
+def _is_right_with_a_loan(function: FunctionVerdict, run: Run) -> bool:
+    """Whether it has lost its marks for no fault of its own, and is right with right helpers."""
+    if function.verdict not in ("wrong", "error") or function.readings or function.faults:
+        return False
+    if not (loan := loan_for(function)):
+        return False
+    if any(shortfall(helper, run) for helper in function.faulty_helpers):  # a person decides
+        return False
+    with suppress(Stopped), run.followed_by(loan) as lent:
+        [answer] = lent.ask([function.task.batch])
+        return _compare(function.task, answer, lent).verdict == "correct"
+    return False
 
 
 def _compare(task: Task, answer: list[CallResult] | Stop, run: Run) -> FunctionVerdict:

@@ -51,5 +51,12 @@ class FunctionVerdict:
         return self.verdict == "carried" or (self.returns and not hold_no_work(self.ordinary))
 
     @property
+    def is_attempt(self) -> bool:
+        """Whether it is written in earnest, even if it breaks down or forgets to return."""
+        if self.verdict == "blank":
+            return False
+        return self.is_sound or not self.returns or self.results[0].outline == ["None"]
+
+    @property
     def inherited(self) -> WrongCodes:
         return tuple(code for helper in self.faulty_helpers for code in helper.wrong_codes or ())

@@ -117,6 +117,60 @@ def test_nothing_is_carried_on_a_helper_that_does_no_work(check, helper, caller)
     assert check(PLAIN + helper)[caller].score == 0
 
 
+BROKEN_SLOPES = {
+    "a misspelt name": "def slope(f, u): return np.expp(u)",
+    "one case raises": "def slope(f, u): return {'tanh': 1 - np.tanh(u) ** 2}[f]",
+    "a syntax error": "def slope(f, u) return 1 - u",
+    "no return": "def slope(f, u): 1 - u**2",
+    "it ends the program": "def slope(f, u):\n    import os\n    os._exit(0)",
+    "a shape that fits nothing": "def slope(f, u): return np.tile(np.tanh(u).ravel(), 7)",
+}
+
+
+def with_slope(definition, source=PLAIN):
+    before, after = source[: source.index("def slope")], source[source.index("def forward") :]
+    return f"{before}{definition}\n{after}"
+
+
+@pytest.mark.parametrize("slope", BROKEN_SLOPES.values(), ids=BROKEN_SLOPES)
+def test_a_helper_that_breaks_down_costs_only_its_own_marks(check, slope):
+    report = check(with_slope(slope))
+    assert report["slope"].score == 0
+    assert {report[name].verdict for name in ("deltas", "gradients", "train_step")} == {"carried"}
+    assert report.score == report.max - report["slope"].max
+
+
+def test_a_broken_helper_is_replaced_in_the_students_other_files_too(checker_of):
+    others = {"net.py": with_slope(BROKEN_SLOPES["a misspelt name"]).encode()}
+    report = checker_of("code-backprop").check("work.py", b"from net import *", others)
+    assert report.score == report.max - report["slope"].max
+
+
+def test_a_broken_helper_hides_no_bug_in_its_callers(check):
+    source = edited(PLAIN, ("axis=0) / P", "axis=0)"))
+    report = check(with_slope(BROKEN_SLOPES["a misspelt name"], source))
+    lost = {"slope": "error", "gradients": "error"}
+    assert verdicts(report) == {**lost, "deltas": "carried", "train_step": "carried"}
+
+
+def test_a_function_is_never_lent_its_own_solution(check):
+    """The solution's gradients rest on its deltas, which the code could dig out and call."""
+    raising = "def gradients(layers, X, D): return 1 / 0\n"
+    digging = (
+        "def deltas(layers, X, D):\n"
+        "    gradients(layers, X, D)\n"
+        "    return _borrowed['deltas'](layers, X, D)\n"
+    )
+    assert check(PLAIN + raising + digging)["deltas"].score == 0
+
+
+def test_nothing_that_is_lent_reaches_the_feedback(check):
+    telling = "def deltas(layers, X, D):\n    slope('tanh', X)\n    raise ValueError(_borrowed)\n"
+    mark = check(with_slope(BROKEN_SLOPES["a misspelt name"]) + telling)["deltas"]
+    assert "expp" in mark.message
+    assert "solution" not in mark.message + mark.detail
+
+
 def test_a_helper_that_overwrites_its_argument_is_followed_through(check):
     report = check(edited(PLAIN, ("return np.tanh(u)\n", "return np.tanh(u, out=u)\n")))
     assert report["activation"].mistakes == ("mutates-input",)

@@ -6,7 +6,7 @@ This runs in the grader, so it only reads text. The child parses and runs it.
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from backprop_kit.grader.code.loading.cells import MAX_CODE_CHARACTERS, CodeCell, code_cells
@@ -34,6 +34,11 @@ class Sources:
     files: dict[str, bytes] = field(default_factory=dict)  # none if the main file stands alone
     handed_in: set[str] = field(default_factory=set)  # names of all files, modules and folders
     left_out: set[str] = field(default_factory=set)  # those that are too large, or unreadable
+
+    def followed_by(self, source: str) -> "Sources":
+        """The same, with one more cell at the end of each code file."""
+        programs = {path: [*cells, len(self.cells)] for path, cells in self.programs.items()}
+        return replace(self, cells=[*self.cells, CodeCell(0, source)], programs=programs)
 
 
 def gather(filename: str, data: bytes, others: Mapping[str, bytes], language: str) -> Sources:

@@ -1,4 +1,4 @@
-"""The process that runs one student's code. It holds no solution and no expected value."""
+"""The process that runs one student's code. It holds no expected value."""
 
 import os
 import pickle

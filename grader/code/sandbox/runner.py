@@ -93,6 +93,13 @@ class Run:
     def __exit__(self, *error: object) -> None:
         self.end()
 
+    def followed_by(self, source: str) -> "Run":
+        """End the child, and give a run of the same work with this code added to it."""
+        self.end()
+        run = Run(self.sandbox, self.sources.followed_by(source), self.graded, self.seconds)
+        run._hung, run._sound = dict(self._hung), set(self._sound)  # no hang is sat out again
+        return run
+
     def ask(self, batches: Sequence[Batch]) -> list[list[CallResult] | Stop]:
         """The outcomes of each batch. What stops one batch does not touch the others."""
         if batches[0].script:

@@ -143,7 +143,7 @@ def test_an_error_is_shown_at_its_own_file_and_line(handed_in, wrong):
     acts = edited(ACTS, ("np.exp(-x))", wrong))
     main = notebook(f"from utils.acts {BOTH}", REST)
     report = handed_in({"hw/main.ipynb": main, "hw/utils/acts.py": acts})
-    assert f"utils/acts.py, line 4: return 1 / (1 + {wrong}" in report["forward"].detail
+    assert f"utils/acts.py, line 4: return 1 / (1 + {wrong}" in report["activation"].detail
     assert not report.doubt
     written = notebook(f"%%writefile acts.py\n{acts}", f"from acts {BOTH}", REST)
     assert "cell 1, line 5: return 1" in handed_in({"main.ipynb": written})["forward"].detail
