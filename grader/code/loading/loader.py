@@ -14,6 +14,7 @@ from backprop_kit.grader.code.loading.program import StudentProgram, defines, ne
 from backprop_kit.grader.code.loading.statements import (
     IMPORTS,
     Statement,
+    is_plain_definition,
     split,
     statement,
 )
@@ -127,7 +128,7 @@ class Loader:
         if number in self.skip:
             text = "this statement ran too long, or ended the program"
             return Failure("RuntimeError", text, s.cell, s.node.lineno)
-        if self._announce:
+        if self._announce and not is_plain_definition(s.node):  # each message wakes the grader
             self._announce(Running(number, bool(s.imports)))
         functions = {name: space[name] for name in s.binds if callable(space.get(name))}
         self._imports.lacked = None

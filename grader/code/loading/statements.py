@@ -243,6 +243,13 @@ def _base(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def is_plain_definition(node: ast.stmt) -> bool:
+    """Whether this defines a function, and runs nothing: no decorator and no default value."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    return not (node.decorator_list or node.args.defaults or any(node.args.kw_defaults))
+
+
 def is_stub(node: ast.stmt) -> bool:
     """Whether this is a function whose body does nothing yet, or a class of only such."""
     if isinstance(node, ast.ClassDef):
