@@ -75,15 +75,13 @@ def issue(
             out,
             secret=secret,
             workers=workers,
+            on_paper=on_paper,
+            size=paper,
             locale_options=options,
             progress=progress,
         )
     keep = f"Keep {folder} private, and keep a copy: grading needs it."
-    if on_paper or (folder / "marking").exists():  # papers once set are kept up to date
-        from backprop_kit.grader.course.issuing.papers import print_papers
-
-        with console.progress_bar("Typesetting") as progress:
-            printed = print_papers(out, progress, paper)
+    if printed := issued.printed:
         steps = [
             f"{_printing(printed, issued)} To be done at home instead: {_posting(issued, out)}",
             f"{keep} The marker's key is {_listed(printed.keys)}.",

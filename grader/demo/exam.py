@@ -9,7 +9,6 @@ from backprop_kit.grader.course.assignment import load_assignment, parts_of
 from backprop_kit.grader.course.grading import run as grading
 from backprop_kit.grader.course.grading.course import Course, open_course
 from backprop_kit.grader.course.issuing.handouts import issue
-from backprop_kit.grader.course.issuing.papers import print_papers
 from backprop_kit.grader.course.reporting import console
 from backprop_kit.grader.course.roster import read_roster
 from backprop_kit.grader.demo.handwriting import STRUCK, Hand
@@ -46,8 +45,8 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     options += f" --roster {roster} --out {issued} --format pdf"
     yield f"$ backprop-kit issue {assignment}{options}"
     loaded = load_assignment(assignment, language, notation)
-    issue(loaded, read_roster(roster), issued, secret="simulated class")
-    yield f"The papers to print are in {print_papers(issued)[0][0]}."
+    issue(loaded, read_roster(roster), issued, secret="simulated class", on_paper=True)
+    yield f"The papers to print are in {issued / 'papers.pdf'}."
     course = open_course(issued)
     if not scan.exists():
         save_scan(_scanned_papers(course, issued / "key"), scan)

@@ -1,5 +1,6 @@
 """The Jinja2 environment. Everything put into HTML, SVG or XML is escaped."""
 
+import re
 from functools import cache
 
 from jinja2 import (
@@ -9,6 +10,8 @@ from jinja2 import (
     StrictUndefined,
     select_autoescape,
 )
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @cache
@@ -28,3 +31,8 @@ def environment() -> Environment:
 
 def fill(template: str, /, **values: object) -> str:
     return environment().get_template(template).render(values)
+
+
+def legal(text: str) -> str:
+    """With a space for each character that XML does not allow."""
+    return _NOT_IN_XML.sub(" ", text)

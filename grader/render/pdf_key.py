@@ -9,7 +9,7 @@ from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
-from backprop_kit.grader.render.pdf import PaperSize, booklet, typeset, typst_source
+from backprop_kit.grader.render.pdf import PaperSize, booklet, typst_source
 from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import Inline, Locale, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
@@ -36,25 +36,25 @@ class KeySection(NamedTuple):
     rows: list[KeyRow]
 
 
-def key_pdf(
+def key_source(
     variant: Exercise,
     parts: Mapping[str, Exercise],
     student: str,
     name: str,
     size: PaperSize = "a4",
-) -> tuple[bytes, Meanings]:
+) -> tuple[str, Meanings]:
     """One student's key, and the mistakes that it names. `parts` are by their names' prefix."""
     meanings: Meanings = {}
     problems = [_part(n, *part, meanings) for n, part in enumerate(parts.items(), 1)]
     kicker = say("Marker's key")
     source = booklet("key.typ", variant, size, kicker, (name, student), problems=problems)
-    return typeset(source), meanings
+    return source, meanings
 
 
-def meanings_pdf(title: str, meanings: Meanings, locale: Locale, size: PaperSize) -> bytes:
+def meanings_source(title: str, meanings: Meanings, locale: Locale, size: PaperSize) -> str:
     """The key's first page, which serves every variant."""
     kicker = say("Marker's key")
-    source = typst_source(
+    return typst_source(
         "meanings.typ",
         locale,
         size,
@@ -65,7 +65,6 @@ def meanings_pdf(title: str, meanings: Meanings, locale: Locale, size: PaperSize
         sitter=None,
         meanings=sorted(meanings.items()),
     )
-    return typeset(source)
 
 
 def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:

@@ -24,10 +24,10 @@ class OwnSheet(Struct, frozen=True):
     problems: str  # HTML
 
     @classmethod
-    def of(cls, exercise: Exercise, student: str = "") -> Self:
+    def of(cls, exercise: Exercise, handout: Sequence[Block], student: str = "") -> Self:
         title = "-".join(re.findall(r"[^\W_]+", exercise.locale.text(exercise.heading).lower()))
         parts = file_name(student), title[:LONGEST_TITLE].rstrip("-"), exercise.code
-        problems = page("sheet/problems.html", exercise.locale, blocks=exercise.handout())
+        problems = page("sheet/problems.html", exercise.locale, blocks=handout)
         return cls(student, exercise.code, "_".join(filter(None, parts)) + ".txt", problems)
 
     def page(self, exercise: Exercise, name: str = "", preamble: Sequence[Block] = ()) -> str:
@@ -43,5 +43,7 @@ class OwnSheet(Struct, frozen=True):
         )
 
 
-def sheet_page(exercise: Exercise, student: str = "", name: str = "") -> str:
-    return OwnSheet.of(exercise, student).page(exercise, name)
+def sheet_page(
+    exercise: Exercise, student: str = "", name: str = "", preamble: Sequence[Block] = ()
+) -> str:
+    return OwnSheet.of(exercise, exercise.handout(), student).page(exercise, name, preamble)

@@ -9,7 +9,7 @@ from backprop_kit.grader.text.notation import HAT, Glyph
 from backprop_kit.grader.text.translation import Inline, Locale
 from backprop_kit.grader.text.typesetting import Script
 
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _SIGNS = {"·": "dot.op", "+": "+", "−": "-", ",": "apart(comma)", ";": "apart(semi)"}
 _MOST_UNDER_A_BAR = 4  # terms
 _FENCES = {"(": "paren.l", ")": "paren.r", "[": "bracket.l", "]": "bracket.r", "|": "bar.v"}

@@ -2,9 +2,9 @@
 {% block content %}
 {% for problem in problems %}
 {% if problem.title %}
-#section({{ show(problem.title) }})
+{{ NEXT }}section({{ show(problem.title) }})
 {% endif %}
-#answers({{ show(problem.remark) }}, {{ show(say("Answer")) }}, {{ show(say("Common wrong values")) }},
+{{ NEXT }}answers({{ show(problem.remark) }}, {{ show(say("Answer")) }}, {{ show(say("Common wrong values")) }},
 {% for row in problem.rows %}
 {% set start = [quoted(row.name ~ "\u00a0[" ~ row.worth ~ "]"), show(row.label), show(row.answer)] | join(", ") %}
 {% if row.form == "number" %}

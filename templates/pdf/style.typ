@@ -27,20 +27,23 @@
 }
 
 // A paper that will be scanned has a code in each corner, its owner between the upper two, and
-// advice between the lower two. The codes are looked up, as the foot is: there are none yet when
-// the paper is first set, to learn where its boxes are.
-#let for-scanning(side, inset, advice, body) = {
+// advice between the lower two. codes.bin holds the codes' pixels, a byte for each, and is empty
+// when the paper is first set, to count its pages.
+#let for-scanning(side, inset, pixels, advice, body) = {
   let between-codes(edge, body) = place(edge + center, block(
     width: 100% - 2 * (side + inset + 6mm), height: side, align(left + horizon, body),
   ), dy: if edge == top { inset } else { -inset })
+  let (area, format) = (pixels * pixels, (encoding: "luma8", width: pixels, height: pixels))
   set page(margin: (y: inset + side + 4mm), footer: none, background: {
     [#metadata(none)<leaf>]
-    context for codes in query(<codes>) {
-      between-codes(top, running-line(codes.value.len()))
+    context {
+      let codes = read("codes.bin", encoding: none)
+      if codes.len() == 0 { return }
+      between-codes(top, running-line(calc.quo(codes.len(), 4 * area)))
       between-codes(bottom, text(8.5pt, advice))
-      let corners = (top + left, top + right, bottom + right, bottom + left)
-      for (corner, svg) in corners.zip(codes.value.at(here().page() - 1)) {
-        place(corner, pad(inset, image(bytes(svg), format: "svg", width: side)))
+      for (n, corner) in (top + left, top + right, bottom + right, bottom + left).enumerate() {
+        let code = codes.slice((4 * (here().page() - 1) + n) * area, count: area)
+        place(corner, pad(inset, image(code, format: format, scaling: "pixelated", width: side)))
       }
     }
   })
@@ -99,9 +102,15 @@
   }
 })
 
-#let picture(svg, width, height, alt, caption) = align(center, block(breakable: false, {
-  let pixel = calc.min(0.52pt, 176mm / width, 150mm / height)
-  image(bytes(svg), format: "svg", alt: alt, width: width * pixel)
+#let label-at(side, angle, dx, dy, size, fill, has-halo, body) = {
+  let words = text(size, rgb(fill), body)
+  if has-halo { words = box(fill: white, outset: 0.5pt, words) }
+  if angle != 0deg { words = rotate(angle, origin: bottom + side, words) }
+  place(bottom + side, dx: dx, dy: dy, words)
+}
+#let picture(svg, width, height, alt, labels, caption) = align(center, block(breakable: false, {
+  let shapes = image(bytes(svg), format: "svg", alt: alt, width: width)
+  block(width: width, height: height, shapes + labels.join())
   if caption != "" { block(above: 0.6em, text(9.5pt, soft, caption)) }
 }))
 

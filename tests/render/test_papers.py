@@ -4,19 +4,25 @@ import re
 import tomllib
 import unicodedata
 from pathlib import Path
+from string import punctuation
 
 import pypdfium2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from scipy.ndimage import binary_dilation
 from simulated_student import HABITS, Student
 
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, load_exercise
-from backprop_kit.grader.render import binding
+from backprop_kit.grader.render import binding, typst_compiler
 from backprop_kit.grader.render.pdf import sheet_pdf, solution_pdf
-from backprop_kit.grader.render.pdf_key import key_pdf
-from backprop_kit.grader.text.blocks import Markdown
+from backprop_kit.grader.render.pdf_key import key_source
+from backprop_kit.grader.render.picture import drawn
+from backprop_kit.grader.render.picture.typst import picture_typst
+from backprop_kit.grader.render.typst_compiler import NEXT, typeset
+from backprop_kit.grader.render.typst_script import quoted
+from backprop_kit.grader.text.blocks import Markdown, Network, Plot
 
 NAMES = {"007": "Ελένη Παπαδοπούλου", "s2": "Фёдор Жуков", "../x": '#panic("$x$") <b>'}
 MARGIN = 40  # points; the text block ends at 57
@@ -57,7 +63,7 @@ def issue(kit, assignment, names):
 def test_every_kind_prints(kind, level, language, notation):
     exercise = draw(kind, 1, {"level": level, "language": language, "notation": notation})
     sheet, solution = sheet_pdf(exercise, "007", NAMES["007"]), solution_pdf(exercise)
-    key, _ = key_pdf(exercise, {"": exercise}, "s2", NAMES["s2"])
+    key = typeset(key_source(exercise, {"": exercise}, "s2", NAMES["s2"])[0])
     assert all(map(within_margins, (sheet, solution, key)))
     assert all(NAMES["007"] in page and exercise.code in page for page in pages(sheet))
     assert all(NAMES["s2"] in page and exercise.code in page for page in pages(key))
@@ -97,13 +103,14 @@ SYNTAX += ['#read("style.typ")', "{{ 7*7 }}", "\\u{41}", "'", "~", ")", ";", "Ω
 @settings(max_examples=25)
 @given(st.lists(st.sampled_from(SYNTAX), min_size=1, max_size=5).map("".join))
 def test_whatever_is_typed_stays_text(text):
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)  # a question is Markdown
+    escaped = "".join(f"&#{ord(c)};" if c in punctuation else c for c in text)  # as Markdown
     options = [{"text": f"A{escaped}", "right": True}, {"text": "B", "why": f"C{escaped}"}]
     concept = draw("concept", 1, {"questions": [{"text": f"Q{escaped}", "options": options}]})
     concept = replace(concept, title=f"T{text}")
     printed = squeezed(*pages(sheet_pdf(concept, f"I{text}", f"N{text}")))
     assert all(squeezed(start + text) in printed for start in "AQTIN")
-    assert squeezed(f"C{text}") in squeezed(*pages(key_pdf(concept, {"": concept}, "", "")[0]))
+    key = typeset(key_source(concept, {"": concept}, "", "")[0])
+    assert squeezed(f"C{text}") in squeezed(*pages(key))
     letters = dict.fromkeys(["rate", "u", "i", "f"], text[:8])
     assert within_margins(solution_pdf(draw("backprop", 1, {"notation": letters})))
 
@@ -146,6 +153,46 @@ def test_a_late_joiner_changes_no_other_paper(kit, monkeypatch):
     assert "papers-2.pdf" in issue(kit, "exam", NAMES).output
     assert Path("out/handouts/007.pdf").read_bytes() == before
     assert NAMES["../x"] in pages("out/papers-2.pdf")[0]
+
+
+def test_only_what_is_new_changed_or_gone_is_set_again(kit, monkeypatch):
+    def students_set(names):
+        """Whose name stands in each document that Typst is asked for."""
+        sources.clear()
+        assert issue(kit, "hand-perceptron", names).exit_code == 0
+        return sorted(name for source in sources for name in names.values() if name in source)
+
+    sources, compiler = [], typst_compiler._compiler
+    monkeypatch.setattr(
+        typst_compiler, "_compiler", lambda *given: sources.append(given[0]) or compiler(*given)
+    )
+    assert set(students_set({"a": "Ann", "b": "Bob"})) == {"Ann", "Bob"}
+    whole = pages("out/key/marking.pdf")
+    assert students_set({"a": "Ann", "b": "Bob"}) == []
+    assert pages("out/key/marking.pdf") == whole
+    assert set(students_set({"a": "Anya", "b": "Bob", "c": "Cem"})) == {"Anya", "Cem"}
+    Path("out/handouts/a.pdf").unlink()
+    Path("out/key/marking/b.pdf").write_bytes(Path("out/key/marking/c.pdf").read_bytes())
+    assert students_set({"a": "Anya", "b": "Bob", "c": "Cem"}) == ["Bob"]
+    assert "Anya" in pages("out/handouts/a.pdf")[0] and "Bob" in pages("out/key/marking/b.pdf")[0]
+
+
+def test_a_pictures_labels_lie_where_its_svg_has_them():
+    """Typst's own drawing of the whole SVG is the oracle."""
+
+    def ink(piece):
+        with pypdfium2.PdfDocument(typeset(f"body => body{NEXT}{piece}")) as document:
+            return document[0].render(3, grayscale=True).to_numpy() < 128
+
+    for kind in ("backprop", "gradient-descent"):
+        exercise = draw(kind, 1, {"level": "hard"})
+        block = next(b for b in exercise.sheet() if isinstance(b, Network | Plot))
+        picture = drawn(block, exercise.locale)
+        size = f"{picture.width * 0.52}pt, {picture.height * 0.52}pt"
+        whole = ink(f'picture({quoted(picture.svg)}, {size}, "", (), "")')
+        split = ink(f'picture({picture_typst(picture)}, "")')
+        for one, other in (whole, split), (split, whole):
+            assert (one & ~binary_dilation(other, iterations=2)).sum() < 0.01 * one.sum()
 
 
 def test_code_has_no_paper(kit):

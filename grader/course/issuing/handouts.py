@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,6 +28,11 @@ from backprop_kit.grader.course.parallel import Progress
 from backprop_kit.grader.course.roster import Roster, Student
 from backprop_kit.grader.files.saving import locked, save, save_csv
 
+if TYPE_CHECKING:
+    from backprop_kit.grader.course.issuing.papers import PrintedFiles
+    from backprop_kit.grader.render.pdf import PaperSize
+
+SIZE = "paper-size.txt"  # in the key
 REPLACED = "replaced"  # in the key: earlier code handouts, which the instructor may have edited
 
 
@@ -38,6 +44,7 @@ class Issued(Struct, frozen=True):
     typed_in: list[Path] = []  # tables that were left as they are
     example_id: str = ""  # of the sort that opens a sheet on the class page
     code_files: list[str] = []
+    printed: "PrintedFiles | None" = None
 
 
 def issue(
@@ -47,10 +54,15 @@ def issue(
     *,
     secret: str = "",
     workers: int | None = None,
+    on_paper: bool = False,
+    size: "PaperSize | None" = None,
     locale_options: Mapping[str, str] = {},
     progress: Progress = lambda done, total: None,
 ) -> Issued:
-    """Write `out/handouts` and `out/key`. Whoever was issued to before keeps their givens."""
+    """Write `out/handouts` and `out/key`. Whoever was issued to before keeps their givens.
+
+    Papers that were once set are kept up to date, in their last size unless another is given.
+    """
     folder = out / "key"
     with locked(out):
         # First all that can be refused, with nothing written.
@@ -80,9 +92,17 @@ def issue(
         )
         change_key(folder, key, {id: v.toml for id, v in variants.items() if v.toml})
         # The rest follows from the key alone, so a second run makes up for a crash.
-        asked = write_sheets(
-            key, out, code_files, workers, lambda done, total: progress((total + done) // 2, total)
+        size = size or _last_size(folder) or ("a4" if on_paper else None)
+        asked, printed = write_sheets(
+            key,
+            out,
+            code_files,
+            size,
+            workers,
+            lambda done, total: progress((total + done) // 2, total),
         )
+        if size:
+            save(folder / SIZE, size)
         tables = {out / MARKS: list(assignment.points), out / ANSWERS: asked}
         typed_in = [
             path
@@ -92,7 +112,16 @@ def issue(
     kept = len(old.students)
     changes = described(old.assignment, assignment) if kept else []
     example = ids[0] if ids else ""
-    return Issued(len(students) - kept, kept, _shared(key), changes, typed_in, example, code_files)
+    return Issued(
+        len(students) - kept, kept, _shared(key), changes, typed_in, example, code_files, printed
+    )
+
+
+def _last_size(folder: Path) -> "PaperSize | None":
+    if not (folder / "marking.pdf").exists():
+        return None
+    path = folder / SIZE
+    return "letter" if path.exists() and path.read_bytes().strip() == b"letter" else "a4"
 
 
 def _opened_key(folder: Path, assignment: Assignment, secret: str) -> Key:

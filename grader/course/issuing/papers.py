@@ -1,24 +1,32 @@
 """An issued assignment on paper: each student's PDF, one file for the printer, the marker's key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from backprop_kit.grader.course.assignment import derived, parts_of
-from backprop_kit.grader.course.issuing.sheets import preamble
-from backprop_kit.grader.course.key import Key, read_key, variant_path
-from backprop_kit.grader.course.parallel import Progress
+from backprop_kit.grader.course.key import Key
 from backprop_kit.grader.course.roster import Student
-from backprop_kit.grader.exercises.catalogue import load_exercise
-from backprop_kit.grader.files.saving import figure, file_name, locked, replacing, save, save_csv
+from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 from backprop_kit.grader.render.binding import bind, volumes
-from backprop_kit.grader.render.pdf import PaperSize, in_threads
-from backprop_kit.grader.render.pdf_key import Meanings, key_pdf, meanings_pdf
+from backprop_kit.grader.render.pdf import PaperSize
+from backprop_kit.grader.render.pdf_key import Meanings, key_source, meanings_source
+from backprop_kit.grader.render.typst_compiler import in_threads, is_set_from, signed, typeset
 from backprop_kit.grader.scans.printing import Printing, Printings
-from backprop_kit.grader.scans.setting import set_paper
+from backprop_kit.grader.scans.setting import PaperSource, paper_source
+from backprop_kit.grader.text.blocks import Block
 
-BOXES, SIZE = "boxes.csv", "paper-size.txt"  # in the key
+BOXES = "boxes.csv"  # in the key
+
+
+class TypstSources(NamedTuple):
+    """One student's paper and marker's key, written for Typst."""
+
+    paper: PaperSource
+    key: str
+    meanings: Meanings  # of the mistakes that the key names
 
 
 class PrintedFiles(NamedTuple):
@@ -27,52 +35,59 @@ class PrintedFiles(NamedTuple):
     changed: list[Path]  # students' own papers that are new, or not as they were
 
 
+def sources_of(
+    variant: Exercise,
+    handout: Sequence[Block],
+    student: Student,
+    preamble: Sequence[Block],
+    size: PaperSize,
+) -> TypstSources:
+    paper = paper_source(variant, handout, student.id, student.name, preamble, size)
+    return TypstSources(
+        paper, *key_source(variant, parts_of(variant), student.id, student.name, size)
+    )
+
+
 def print_papers(
-    out: Path, progress: Progress = lambda done, total: None, size: PaperSize | None = None
+    key: Key, out: Path, size: PaperSize, sources: Iterable[TypstSources]
 ) -> PrintedFiles:
-    """Set the variants in `out/key`. Without a size, it is the last one, and at first A4."""
-    with locked(out):
-        key = read_key(out / "key")
-        size = size or _last_size(out / "key" / SIZE)
-        save(out / "key" / SIZE, size)
-        (out / "key" / "marking").mkdir(exist_ok=True)
-        meanings: Meanings = {}
-        printings, changed = [], []
-        for printing, is_new, named in in_threads(partial(_print, key, out, size), key.students):
-            printings.append(printing)
-            if is_new:
-                changed.append(_paper(out, printing.student))
-            meanings = named | meanings
-            progress(len(printings), len(key.students))
-        save_csv(out / "key" / BOXES, _boxes_table(printings))
-        cover = meanings_pdf(key.assignment.title, meanings, key.assignment.locale, size)
-        papers = volumes([_paper(out, student.id) for student in key.students], out / "papers.pdf")
-        keys = volumes([_key(out, student.id) for student in key.students], out / "key/marking.pdf")
-        for path, documents in (papers | keys).items():
-            with replacing(path) as draft:
-                bind([cover, *documents] if path in keys else documents, draft)
+    """Set whatever has changed, and bind it all. `sources` has each student's, in any order."""
+    (out / "key" / "marking").mkdir(exist_ok=True)
+    secret = derived(key.secret, f"papers {key.assignment.name}")  # one --secret may serve a course
+    printed = {
+        each.printing.student: each for each in in_threads(partial(_print, out, secret), sources)
+    }
+    ids = [student.id for student in key.students]
+    save_csv(out / "key" / BOXES, _boxes_table(printed[id].printing for id in ids))
+    meanings = {id: hint for student in ids[::-1] for id, hint in printed[student].meanings.items()}
+    cover = typeset(meanings_source(key.assignment.title, meanings, key.assignment.locale, size))
+    papers = volumes([_paper(out, id) for id in ids], out / "papers.pdf")
+    keys = volumes([_key(out, id) for id in ids], out / "key" / "marking.pdf")
+    for path, documents in (papers | keys).items():
+        with replacing(path) as draft:
+            bind([cover, *documents] if path in keys else documents, draft)
+    changed = [_paper(out, id) for id in ids if printed[id].is_new]
     return PrintedFiles(list(papers), list(keys), changed)
 
 
-def _last_size(path: Path) -> PaperSize:
-    return "letter" if path.exists() and path.read_bytes().strip() == b"letter" else "a4"
+class _Printed(NamedTuple):
+    printing: Printing
+    is_new: bool
+    meanings: Meanings
 
 
-def _print(
-    key: Key, out: Path, size: PaperSize, student: Student
-) -> tuple[Printing, bool, Meanings]:
-    """A student's printing, whether it is new, and the mistakes that their key names."""
-    assignment, printings = key.assignment, Printings(out / "key")
-    variant = assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
-    above = preamble(assignment, student.id)
-    secret = derived(key.secret, f"papers {assignment.name}")  # one --secret may serve a course
-    printing, paper = set_paper(variant, student.id, student.name, above, size, secret)
-    is_new = not printings.pdf(printing.id).exists()
-    printings.add(printing, paper)  # first, so that no paper exists without it
-    save(_paper(out, student.id), paper)
-    pages, meanings = key_pdf(variant, parts_of(variant), student.id, student.name, size)
-    save(_key(out, student.id), pages)
-    return printing, is_new, meanings
+def _print(out: Path, secret: str, sources: TypstSources) -> _Printed:
+    student, printings = sources.paper.student, Printings(out / "key")
+    id = sources.paper.printing_id(secret)
+    printing = printings.get(id) if printings.pdf(id).exists() else None
+    is_new = printing is None
+    if printing is None:
+        printing, pdf = sources.paper.set(secret)
+        printings.add(printing, pdf)  # first, so that no paper exists without it
+    save(_paper(out, student), printings.pdf(id).read_bytes())
+    if not is_set_from(sources.key, _key(out, student)):
+        save(_key(out, student), typeset(signed(sources.key)))
+    return _Printed(printing, is_new, sources.meanings)
 
 
 def _boxes_table(printings: Iterable[Printing]) -> Iterator[list[str]]:

@@ -18,7 +18,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.files.saving import replacing, write_new
 from backprop_kit.grader.render.html import solution_page
-from backprop_kit.grader.render.sheets import OwnSheet
+from backprop_kit.grader.render.sheets import sheet_page
 from backprop_kit.grader.text.blocks import Block
 
 if TYPE_CHECKING:
@@ -54,12 +54,10 @@ def generate_variants(
         tell(remark)
     write = partial(_write, supply, out, form)
     if form == "html":
-
-        def sheet_page(exercise: Exercise) -> str:
-            return OwnSheet.of(exercise).page(exercise, preamble=supply.preamble)
-
-        return [path for seed in seeds for path in write(sheet_page, solution_page, seed)]
-    from backprop_kit.grader.render.pdf import in_threads, sheet_pdf, solution_pdf
+        page = partial(sheet_page, preamble=supply.preamble)
+        return [path for seed in seeds for path in write(page, solution_page, seed)]
+    from backprop_kit.grader.render.pdf import sheet_pdf, solution_pdf
+    from backprop_kit.grader.render.typst_compiler import in_threads
 
     sheet = partial(sheet_pdf, preamble=supply.preamble, size=size)
     written = list(in_threads(partial(write, sheet, partial(solution_pdf, size=size)), seeds))

@@ -1,9 +1,9 @@
-"""Writing each student's sheet from the key, and the page that holds them all."""
+"""Writing each student's sheet and paper from the key, and the page that holds all the sheets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, derived
@@ -21,8 +21,17 @@ from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.files.saving import file_name, save
 from backprop_kit.grader.render.sheets import OwnSheet
-from backprop_kit.grader.text.blocks import Block, Bullets, Markdown, Paragraph
+from backprop_kit.grader.text.blocks import Block, Bullets, Markdown, Paragraph, questions_in
 from backprop_kit.grader.text.translation import listed, say
+
+if TYPE_CHECKING:  # only papers need Typst, which is slow to import
+    from backprop_kit.grader.course.issuing.papers import PrintedFiles, TypstSources
+    from backprop_kit.grader.render.pdf import PaperSize
+
+
+class Written(NamedTuple):
+    names: list[str]  # of all the answers that can be typed into a table
+    printed: "PrintedFiles | None"
 
 
 class _WrittenSheet(NamedTuple):
@@ -48,42 +57,73 @@ def preamble(
 
 
 def write_sheets(
-    key: Key, out: Path, code_files: list[str], workers: int | None, progress: Progress
-) -> list[str]:
-    """Write the pages, and give the names of all the answers that can be typed into a table."""
+    key: Key,
+    out: Path,
+    code_files: list[str],
+    size: "PaperSize | None",
+    workers: int | None,
+    progress: Progress,
+) -> Written:
+    """Write the pages and, if they have a size, the papers."""
     students = key.students if key.assignment.hand else []
     salt = derived(key.secret, "class page")[:32]
     password = passwords([student.id for student in students])
     jobs = [(student, password[student.id]) for student in students]
     images = [uri for problem in key.assignment.hand for uri in problem.images.values()]
-    writer = partial(_writer, key.assignment, out, code_files, images, salt)
-    sheets, asked, shown = [], {}, set()
-    for (student, _), written in spread(writer, jobs, workers):
-        if written is None:
-            raise KitError(f"the process that wrote the sheet of {student.id} died; run again.")
-        sheets.append(written.sheet)
-        asked[student.id] = written.names
-        shown |= written.images
-        progress(len(sheets), len(students))
+    writer = partial(_writer, key.assignment, out, code_files, images, salt, size)
+    sheets: dict[str, _WrittenSheet] = {}
+
+    def write_each() -> "Iterator[TypstSources | None]":
+        for (student, _), written in spread(writer, jobs, workers):
+            if written is None:
+                raise KitError(f"the process that wrote the sheet of {student.id} died; run again.")
+            sheets[student.id], sources = written
+            progress(len(sheets), len(students))
+            yield sources
+
+    printed = None
+    if size:
+        from backprop_kit.grader.course.issuing.papers import print_papers
+
+        printed = print_papers(key, out, size, filter(None, write_each()))
+    else:
+        list(write_each())
     # A classmate can guess an id, so this page has the class's due date and nobody's extension.
     general = preamble(key.assignment, code_files=code_files)
-    public = {n: images[n] for n in sorted(shown)}  # the others belong to hints and solutions
-    save(out / "handouts" / CLASS_PAGE, class_page(key.assignment, general, sheets, public, salt))
-    return list(dict.fromkeys(name for student in students for name in asked[student.id]))
+    shown = {n: images[n] for n in sorted({n for each in sheets.values() for n in each.images})}
+    sealed_sheets = [each.sheet for each in sheets.values()]
+    page = class_page(key.assignment, general, sealed_sheets, shown, salt)
+    save(out / "handouts" / CLASS_PAGE, page)
+    names = (name for student in students for name in sheets[student.id].names)
+    return Written(list(dict.fromkeys(names)), printed)
 
 
 def _writer(
-    assignment: Assignment, out: Path, code_files: list[str], images: list[str], salt: str
-) -> Callable[[tuple[Student, str]], _WrittenSheet]:
-    def write(job: tuple[Student, str]) -> _WrittenSheet:
+    assignment: Assignment,
+    out: Path,
+    code_files: list[str],
+    images: list[str],
+    salt: str,
+    size: "PaperSize | None",
+) -> "Callable[[tuple[Student, str]], tuple[_WrittenSheet, TypstSources | None]]":
+    """A variant is read and worked out once, for its sheet and for its paper."""
+
+    def write(job: tuple[Student, str]) -> "tuple[_WrittenSheet, TypstSources | None]":
         student, password = job
         variant = assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
-        sheet = OwnSheet.of(variant, student.id)
+        handout = variant.handout()
+        sheet = OwnSheet.of(variant, handout, student.id)
         page = sheet.page(variant, student.name, preamble(assignment, student.id, code_files))
         name = f"{file_name(student.id)}.html"
         save(out / "handouts" / (f"own {name}" if name.lower() == CLASS_PAGE else name), page)
-        names = [question.name for question in variant.questions if question.form != "open"]
+        names = [question.name for question in questions_in(handout) if question.form != "open"]
         bare, shown = apart_from_images(sheet, images)
-        return _WrittenSheet(sealed(bare, password, salt), names, shown)
+        written = _WrittenSheet(sealed(bare, password, salt), names, shown)
+        if not size:
+            return written, None
+        from backprop_kit.grader.course.issuing.papers import sources_of
+
+        above = preamble(assignment, student.id)
+        return written, sources_of(variant, handout, student, above, size)
 
     return write

@@ -21,9 +21,9 @@ from backprop_kit.grader.hooks.quiz.canvas_limits import (
     comment_that_fits,
     solution_that_fits,
 )
-from backprop_kit.grader.hooks.quiz.html import QuizText, legal
+from backprop_kit.grader.hooks.quiz.html import QuizText
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
-from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.render.environment import fill, legal
 from backprop_kit.grader.text.blocks import Markdown
 
 VARIANTS = 10

@@ -1,6 +1,5 @@
 """Blocks as the plain HTML that an LMS lets through, with LaTeX for its MathJax."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import sha256
@@ -9,7 +8,7 @@ from typing import Self
 from markupsafe import Markup, escape
 
 from backprop_kit.grader.core.formula import Chain, Formula
-from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.render.environment import fill, legal
 from backprop_kit.grader.render.picture import Picture, drawn
 from backprop_kit.grader.render.prose.html import HtmlWriter
 from backprop_kit.grader.text.blocks import Block, Network, Plot, Question
@@ -23,7 +22,6 @@ from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
 HOW_TO_TYPE = say("Type numbers with a decimal point, as in -0.25, and never with a comma.")
 ALL_THAT_APPLY = say("Mark all that apply.")
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A brace could open a Cloze gap, and MathJax looks for \( and $$ within one run of text.
 _NO_GAP = str.maketrans({"{": "&#123;", "}": "&#125;"})
 _INERT = _NO_GAP | str.maketrans({c: f"<span>{c}</span>" for c in "\\$"})
@@ -33,10 +31,6 @@ _TEX = str.maketrans(
     | {"<": r"\lt ", ">": r"\gt ", "≤": r"\le ", "≥": r"\ge ", "·": r"\cdot ", "∂": r"\partial "}
     | {"−": "-", "′": "'", ":": "{:}"}
 )
-
-
-def legal(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
 
 
 def inert(text: str) -> str:

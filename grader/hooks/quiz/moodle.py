@@ -18,12 +18,11 @@ from backprop_kit.grader.hooks.quiz.html import (
     QuizLocale,
     QuizText,
     inert,
-    legal,
 )
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
-from backprop_kit.grader.render.environment import fill
+from backprop_kit.grader.render.environment import fill, legal
 from backprop_kit.grader.text.blocks import Block, Markdown, Paragraph, Question
 from backprop_kit.grader.text.translation import Inline, Prose, say
 
