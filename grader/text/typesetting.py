@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -87,6 +88,10 @@ class Typesetter:
     def write(self, formula: f.Formula) -> str:
         return self._write(formula)[0]
 
+    @lru_cache(maxsize=2**13)  # noqa: B019  # the same symbols stand on every variant's pages
+    def _symbol(self, symbol: f.Symbol) -> tuple[str, int]:
+        return self._write(self.notation.dress(symbol))
+
     def _tight(self, formula: f.Formula, at_least: int) -> str:
         """The formula, in brackets if it binds less tightly than its place needs."""
         text, binding = self._write(formula)
@@ -109,7 +114,7 @@ class Typesetter:
                     return s.minus(s.number(text[1:])), _SIGNED
                 return s.number(text), _ATOM
             case f.Symbol():
-                return self._write(self.notation.dress(formula))
+                return self._symbol(formula)
             case Glyph():
                 return s.glyph(formula), _POWER if formula.above else _ATOM
             case f.Sum(parts):

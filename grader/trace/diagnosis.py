@@ -64,8 +64,8 @@ def _slip(figure: Figure, right: float) -> Phrase | None:
         if abs(value / 10 - right) <= near or abs(value - right / 10) <= near:
             return POINT
     written, meant = (f"{abs(round(x / unit)):024}" for x in (value, right))
-    places = [n for n in range(-24, 0) if written[n] != meant[n]]
     if value * right < 0 or len(written) != len(meant) or not (value or figure.exact):
         return None
+    places = [n for n in range(-24, 0) if written[n] != meant[n]]
     swapped = len(places) == 2 and places[1] - places[0] == 1 and sorted(written) == sorted(meant)
     return DIGIT if swapped or len(places) == 1 else None

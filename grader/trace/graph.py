@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from backprop_kit.grader.core.formula import FUNCTIONS, Formula, Functions, Symbol, Values, equation
 from backprop_kit.grader.core.site import Site
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongRule
-from backprop_kit.grader.trace.spans import Span, reach, with_rounded_terms
+from backprop_kit.grader.trace.spans import Span, reach, reach_by_terms
 
 # A mistake is looked for in this many of the unwritten steps behind an answer, the nearest first.
 MAX_UNWRITTEN = 48
@@ -26,6 +26,8 @@ class Step:
     detour: Formula | None = None  # the rule for a student who wrote this formula's first step
     discrete: bool = False  # a threshold's output, a class or a count
     minor: bool = False  # seldom written down by itself
+    derivative: bool = False  # a later step may work it again, whatever was written for it
+    other_rules: tuple[Formula, ...] = ()  # as right as the rule, but from other parents
 
     @cached_property
     def name(self) -> str:
@@ -34,6 +36,15 @@ class Step:
     @cached_property
     def parents(self) -> tuple[str, ...]:
         return names_in(self.rule)
+
+    @cached_property
+    def detour_parents(self) -> tuple[str, ...]:
+        return names_in(self.detour) if self.detour else ()
+
+    @cached_property
+    def rules(self) -> list[tuple[Formula, tuple[str, ...]]]:
+        """Each right rule, with its parents."""
+        return [(rule, names_in(rule)) for rule in (self.rule, *self.other_rules)]
 
     @property
     def turn(self) -> int:
@@ -53,17 +64,22 @@ class WrongWorking(NamedTuple):
     def result(self, values: Values) -> Any:
         """What it gives from these earlier values, with no rounding; NaN if it can't be worked."""
         worked = dict(values)
-        try:
-            for name, rule, _ in self.steps:
-                worked[name] = rule.value(worked)
-            return worked[name]
-        except (ArithmeticError, ValueError):
-            return math.nan
+        for name, rule, _ in self.steps:
+            worked[name] = value_or_nan(rule, worked)
+        return worked[name]
 
     @property
     def copies(self) -> bool:
         """Whether the answer is simply another value, written again."""
         return len(self.steps) == 1 and isinstance(self.steps[0][1], Symbol)
+
+
+def value_or_nan(rule: Formula, values: Values, functions: Functions = FUNCTIONS) -> Any:
+    """NaN where the values are outside the rule's domain, or it overflows."""
+    try:
+        return rule.value(values, functions)
+    except (ArithmeticError, ValueError):
+        return math.nan
 
 
 def names_in(formula: Formula) -> tuple[str, ...]:
@@ -93,20 +109,16 @@ class Graph:
         """The givens, and the true value of every step: NaN where it overflows."""
         values = dict(givens)
         for name, step in self.steps.items():
-            try:
-                values[name] = step.rule.value(values, functions)
-            except (ArithmeticError, ValueError):
-                values[name] = math.nan
+            values[name] = value_or_nan(step.rule, values, functions)
         return values
 
     def reach(
         self, rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span], digits: int
     ) -> Span:
         """What a rule can honestly give over its parents' spans."""
-        span = reach(rule, parents, spans)
-        if not self.free_form:
-            return span
-        return with_rounded_terms(span, rule, {name: spans[name].low for name in parents}, digits)
+        if self.free_form:
+            return reach_by_terms(rule, parents, spans, digits)
+        return reach(rule, parents, spans)
 
     def wrong_rules(self, name: str) -> list[WrongRule]:
         """A step's wrong rules that differ from the right one and use only earlier steps."""

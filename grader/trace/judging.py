@@ -13,8 +13,9 @@ from backprop_kit.grader.core.formula import Formula, Values
 from backprop_kit.grader.core.numbers import Reading
 from backprop_kit.grader.core.report import Verdict
 from backprop_kit.grader.mistakes.mistake import Mistake
-from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Graph, Step, WrongWorking, names_in
+from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Graph, Step, WrongWorking
 from backprop_kit.grader.trace.rounding import other_results
+from backprop_kit.grader.trace.routes import Routes, Written
 from backprop_kit.grader.trace.spans import (
     FEWEST_DIGITS,
     MOST_DIGITS,
@@ -27,7 +28,7 @@ from backprop_kit.grader.trace.spans import (
 
 # A zero shows no digit of the value, so where no precision is asked for, it is held to this one.
 DIGITS_OF_ZERO = 4
-# No rounding moves a wrong rule's value this many times as far as it moves the right one's.
+# No rounding moves another working's value this many times as far as it moves the usual one's.
 FURTHEST_DRIFT = 30
 
 
@@ -39,6 +40,7 @@ class Judged(NamedTuple):
     fits: tuple[Mistake, ...] = ()  # all the mistakes that give a wrong figure
     rights: tuple[Span, ...] = ()  # what would have been right in its place
     after_wrong: bool = False  # it rests on a wrong answer of its own presentation
+    unsure: bool = False  # so many routes lead to its step that following one proves little
 
 
 class Judge:
@@ -53,13 +55,15 @@ class Judge:
         published: bool = False,
     ) -> None:
         self.graph, self.truth, self.readings = graph, truth, readings
-        self.digits, self.published = digits, published
+        self.digits, self.published, self.answered = digits, published, frozenset(readings)
         # For each step that rests on a wrong answer, the presentation of the latest such answer.
         self.astray: dict[str, int] = {}
         # An unwritten step may have been rounded like the answer that rests on it, so there is a
         # set of spans for each precision in use.
         fixed = {name: point(value) for name, value in truth.items() if name not in graph.steps}
         self.spans = {self._digits(reading): dict(fixed) for reading in readings.values()}
+        self.written: dict[str, Written] = {}
+        self.routes = {d: Routes(graph, truth, self.written, d) for d in self.spans}
 
     def answers(self) -> Iterator[Judged]:
         """Each answer, in working order."""
@@ -67,7 +71,7 @@ class Judge:
         for name, step in self.graph.steps.items():
             if not left:
                 return
-            rule, parents = self._route(step)
+            rule, parents = self._rule_taken(step)
             if turns := [self.astray[parent] for parent in parents if parent in self.astray]:
                 self.astray[name] = max(turns)
             if reading := self.readings.get(name):
@@ -82,11 +86,9 @@ class Judge:
         fewest = FEWEST_DIGITS if reading.value else DIGITS_OF_ZERO
         return self.digits or min(max(reading.decimals, fewest), MOST_DIGITS)
 
-    def _route(self, step: Step) -> tuple[Formula, tuple[str, ...]]:
-        if step.detour:
-            parents = names_in(step.detour)
-            if any(p in self.readings and p not in step.parents for p in parents):
-                return step.detour, parents
+    def _rule_taken(self, step: Step) -> tuple[Formula, tuple[str, ...]]:
+        if step.detour and self.readings.keys() & set(step.detour_parents) - set(step.parents):
+            return step.detour, step.detour_parents
         return step.rule, step.parents
 
     def _answer(
@@ -110,6 +112,7 @@ class Judge:
         stands_for = figure.stands_for(judged.behind, reading.decimals)
         for spans in self.spans.values():
             spans[step.name] = stands_for
+        self.written[step.name] = Written(figure.value, stands_for, judged.verdict == "wrong")
         return judged
 
     def _accepted(self, step: Step, figure: Figure, own: Span) -> Judged | None:
@@ -121,33 +124,42 @@ class Judge:
             return Judged(step, figure, "correct", both if follows else point(truth))
         if follows:
             return Judged(step, figure, self._following(step), own)
-        if not figure.exact and self._by_another_habit(step, figure):
+        if not figure.exact and self._by_another_habit(step, figure, own):
             return Judged(step, figure, self._following(step), figure.anything())
         return None
 
     def _following(self, step: Step) -> Verdict:
         return "carried" if step.name in self.astray else "correct"
 
-    def _by_another_habit(self, step: Step, figure: Figure) -> bool:
+    def _by_another_habit(self, step: Step, figure: Figure, own: Span) -> bool:
+        furthest = _leeway(figure, own) + abs(figure.value) / 10  # as when 19.9 is cut to 19
+        if self.digits and abs(figure.value - own.low) > furthest:
+            return False
         graph, spans = self.graph, self.spans[figure.digits]
-        cone = [graph.steps[n] for n in graph.behind([step.name], self.readings, MAX_UNWRITTEN)]
-        aside = {name for s in cone if s.detour for name in names_in(s.detour)} - set(self.readings)
-        cone += (graph.steps[name] for name in aside if name in graph.steps)
-        cone = sorted(set(cone), key=lambda s: graph.order[s.name])
+        names = graph.behind([step.name], self.readings, MAX_UNWRITTEN)
+        aside = {name for own in names for name in graph.steps[own].detour_parents}
+        aside = {name for name in aside if name in graph.steps and name not in self.readings}
+        cone = [graph.steps[name] for name in sorted({*names, *aside}, key=graph.order.__getitem__)]
         values = {
-            name: float(self.readings[name].value if name in self.readings else spans[name].low)
+            name: float(self.written[name].value if name in self.written else spans[name].low)
             for s in cone
-            for name in (*s.parents, *names_in(s.detour or s.rule))
+            for name in (*s.parents, *s.detour_parents)
         }
         results = other_results(cone, values, figure.digits, published=self.digits is None)
-        return any(abs(result - figure.value) < figure.unit * 0.51 for result in results)
+        return any(map(figure.is_just, results))
 
     def _missed(self, step: Step, figure: Figure, reading: Reading, own: Span) -> Judged:
-        """A figure that is right but short, or wrong."""
-        decimals, spread = reading.decimals, max(figure.unit, own.high - own.low)
-        leeway = FURTHEST_DRIFT * spread + 10.0 ** -max(decimals, 1) + abs(figure.value) / 100
+        """A figure that came by another route, is right but short, or is wrong."""
+        decimals = reading.decimals
+        leeway = _leeway(figure, own) + 10.0 ** -max(decimals, 1)
+        routes = self.routes[figure.digits].search(step.name, figure, leeway)
+        if routes.follows:
+            if self.astray:  # it may pass a wrong answer that the usual route does not
+                self.astray[step.name] = step.turn
+            verdict = self._following(step)
+            return Judged(step, figure, verdict, figure.anything(), unsure=routes.unsure)
+        rights = own, point(self.truth[step.name]), *routes.near
         workings = list(self._wrong_workings(step, figure, leeway))
-        rights = own, point(self.truth[step.name])
         fits = {
             working.mistake: span
             for working, span in workings
@@ -168,7 +180,7 @@ class Judge:
                     if not working.mistake.unchanged and figure.is_rounding_of(span, decimals)
                 }
         behind = next(iter(fits.values()), figure.anything())
-        return Judged(step, figure, "wrong", behind, tuple(fits), rights)
+        return Judged(step, figure, "wrong", behind, tuple(fits), rights, unsure=routes.unsure)
 
     def _short_verdict(self, step: Step, follows: bool) -> Verdict:
         if not self.published:
@@ -198,3 +210,8 @@ class Judge:
                 result = self.graph.reach(rule, parents, spans, digits)
                 spans[name] = maybe_rounded(result, digits)
             yield working, result
+
+
+def _leeway(figure: Figure, own: Span) -> float:
+    """How far rounding may have taken a figure from what it was worked to be, in whatever way."""
+    return float(FURTHEST_DRIFT * max(figure.unit, own.high - own.low) + abs(figure.value) / 100)

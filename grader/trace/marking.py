@@ -1,6 +1,7 @@
 """Marking a trace: each answer is judged, then the whole sheet decides on names and on credit."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from backprop_kit.grader.core.formula import Values
 from backprop_kit.grader.core.numbers import read_number
@@ -23,6 +24,12 @@ NO_WORK = say(
     "After your earlier wrong value, this answer shows no working, and your other steps do not "
     "show enough of this skill either. Mend the first wrong step."
 )
+# Doubts, which only the person who marks gets to see.
+EMPTIED = (
+    "One error, first made at {}, left nothing to work out in {} later answers: they follow from "
+    "it, but show no skill."
+)
+MANY_ROUTES = "After several wrong answers, {} has too many honest values to rule out chance."
 
 
 def mark_trace(
@@ -48,12 +55,9 @@ def mark_trace(
     one_slip = len(wrong) == 1 and slip_of_the_pen(wrong[0]) is not None
     # A slip keeps its later points until a person has looked. A zero may as well be a dodge.
     withheld = set() if one_slip and wrong[0].figure.value else emptied
-    doubt = ""
+    doubts = {name: MANY_ROUTES.format(name) for name, answer in answers.items() if answer.unsure}
     if emptied and (one_slip or _one_habit(named)):
-        doubt = (
-            f"One error, first made at {wrong[0].step.name}, left nothing to work out in "
-            f"{len(emptied)} later answers: they follow from it, but show no skill."
-        )
+        doubts |= dict.fromkeys(emptied, EMPTIED.format(wrong[0].step.name, len(emptied)))
 
     def mark(name: str) -> Mark:
         if name not in answers:
@@ -61,21 +65,22 @@ def mark_trace(
         answer, mistakes = answers[name], named.get(name, ())
         verdict = "wrong" if name in withheld else answer.verdict
         halved = verdict == "rounded" and readings[name].decimals >= FEWEST_DIGITS
+        message = NO_WORK if name in withheld else _message(answer, mistakes, judge, locale)
         return Mark(
             name,
             verdict,
             tuple(mistake.id for mistake in mistakes),
             1 if verdict in ("correct", "carried") else ROUNDED_SCORE if halved else 0,
-            message=locale.text(NO_WORK if name in withheld else _message(answer, mistakes, judge)),
+            message=locale.text(message),
             written=written[name],
             read=locale.text(readings[name].value),
-            doubt=doubt if name in emptied else "",
+            doubt=doubts.get(name, ""),
         )
 
     return [mark(name) for name in sorted(written, key=graph.order.__getitem__)]
 
 
-def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge) -> Inline:
+def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge, locale: Locale) -> Inline:
     if answer.verdict == "rounded":
         return say(
             "Right as far as it goes, but the sheet asks for {digits} decimals.",
@@ -93,8 +98,13 @@ def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge) -> Inl
         )
     if not answer.step.parents:  # its formula is the answer itself
         return seen
-    formula = judge.graph.working(answer.step.name, judge.readings)
-    return seen, " ", say("Check the arithmetic in {formula}.", formula=formula)
+    return seen, " ", _check_the_arithmetic(judge.graph, answer.step.name, judge.answered, locale)
+
+
+@lru_cache(maxsize=2**10)  # a class shares its graph, and mostly answers the same steps
+def _check_the_arithmetic(graph: Graph, name: str, written: frozenset[str], locale: Locale) -> str:
+    formula = graph.working(name, written)
+    return locale.text(say("Check the arithmetic in {formula}.", formula=formula))
 
 
 def _one_habit(named: Mapping[str, tuple[Mistake, ...]]) -> bool:

@@ -5,8 +5,7 @@ Each gives one value, which an answer has to match exactly, so they widen no all
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -14,34 +13,37 @@ from backprop_kit.grader.core.formula import Compound, Formula, Number, Values
 from backprop_kit.grader.trace.graph import Step
 from backprop_kit.grader.trace.spans import FEWEST_DIGITS
 
-Shorten = Callable[[float], float]
+ROUNDED, CUT = 0.5, 0.0  # what is added before the further digits are dropped
 
 
-def _shortened(decimals: int, lift: float, value: float) -> float:
-    """Rounded with a lift of a half, cut with none."""
+def _shortened(value: float, decimals: int, lift: float) -> float:
     scale = 10**decimals
     return math.copysign(math.floor(abs(value) * scale + lift + 1e-6) / scale, value)
 
 
-def _term_by_term(formula: Formula, values: Values, shorten: Shorten) -> float:
+def _shortened_terms(formula: Formula, values: Values, digits: int, lift: float) -> float:
     if not isinstance(formula, Compound):
         return float(formula.value(values))
-    inner = formula.parts
-    if any(isinstance(part, Compound) for part in inner):
-        worked = tuple([Number(_term_by_term(part, values, shorten)) for part in inner])
-        formula = replace(formula, parts=worked)
-    return shorten(formula.value(values))
+    if any(isinstance(part, Compound) for part in formula.parts):
+        terms = [Number(_shortened_terms(part, values, digits, lift)) for part in formula.parts]
+        formula = replace(formula, parts=tuple(terms))
+    return _shortened(formula.value(values), digits, lift)
+
+
+def term_by_term(rule: Formula, values: Values, digits: int, lift: float) -> float:
+    """A rule's value for a student who rounds or cuts every term."""
+    try:
+        return _shortened_terms(rule, values, digits, lift)
+    except (ArithmeticError, ValueError):  # as with the logarithm of an output cut to 0
+        return math.nan
 
 
 def shortened_throughout(steps: Sequence[Step], values: Values, digits: int) -> Iterator[Values]:
     """The steps' values for a student who rounds every term, and for one who cuts every term."""
-    for shorten in (partial(_shortened, digits, lift) for lift in (0.5, 0)):
+    for lift in (ROUNDED, CUT):
         worked = dict(values)
         for step in steps:
-            try:
-                worked[step.name] = _term_by_term(step.rule, worked, shorten)
-            except (ArithmeticError, ValueError):  # as with the logarithm of an output cut to 0
-                worked[step.name] = math.nan
+            worked[step.name] = term_by_term(step.rule, worked, digits, lift)
         yield worked
 
 
@@ -59,7 +61,7 @@ def other_results(
             worked = dict(values)
             for step in unwritten:
                 value = step.rule.value(worked)
-                worked[step.name] = value if step.minor else _shortened(decimals, 0.5, value)
+                worked[step.name] = value if step.minor else _shortened(value, decimals, ROUNDED)
             yield last.rule.value(worked)
     except (ArithmeticError, ValueError):
         return  # the student's values are outside a rule's domain

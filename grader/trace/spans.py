@@ -1,7 +1,7 @@
 """The range of values that honest rounding can give a quantity."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -30,6 +30,12 @@ def point(value: Real) -> Span:
     return Span(value, value)
 
 
+def hull(spans: Iterable[Span]) -> Span:
+    """The least span that holds all those that could be worked."""
+    ends = [end for span in spans if span.low <= span.high for end in span]
+    return Span(min(ends), max(ends)) if ends else NOWHERE
+
+
 def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) -> Span:
     """What a rule gives over its parents' spans.
 
@@ -51,10 +57,13 @@ def reach(rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span]) ->
         return NOWHERE
 
 
-def with_rounded_terms(span: Span, rule: Formula, values: Values, digits: int) -> Span:
-    """The span, widened by as much as rounding the terms inside the rule can move its value."""
+def reach_by_terms(
+    rule: Formula, parents: tuple[str, ...], spans: Mapping[str, Span], digits: int
+) -> Span:
+    """The same, widened by as much as rounding the terms inside the rule can move its value."""
+    span = reach(rule, parents, spans)
     try:
-        _, down, up = _drift(rule, values, digits)
+        _, down, up = _drift(rule, {name: spans[name].low for name in parents}, digits)
     except (ArithmeticError, ValueError):
         return span
     return Span(span.low + down, span.high + up) if math.isfinite(up - down) else span
@@ -73,15 +82,16 @@ def _drift(formula: Formula, values: Values, digits: int) -> tuple[float, float,
     numbers = tuple([Number(term[0]) for term in terms])
     value, down, up = replace(formula, parts=numbers).value(values), 0.0, 0.0
     for n, (term, below, above) in enumerate(terms):
+        if not isinstance(parts[n], Compound):
+            continue
         ends = {term + below, term + above}
-        # Nobody rounds a term to a single digit and goes on with it.
-        if isinstance(parts[n], Compound) and abs(term) >= 10.0 ** (1 - digits):
+        if abs(term) >= 10.0 ** (1 - digits):  # nobody goes on from a term rounded to one digit
             ends |= {round(end + nudge, digits) for end in ends for nudge in (-1e-12, 1e-12)}
-        moves = [
-            replace(formula, parts=(*numbers[:n], Number(end), *numbers[n + 1 :])).value(values)
-            for end in {min(ends), max(ends)} - {term}
-        ]
-        down, up = down + min([value, *moves]) - value, up + max([value, *moves]) - value
+        moves = [value]
+        for end in {min(ends), max(ends)} - {term}:
+            moved = replace(formula, parts=(*numbers[:n], Number(end), *numbers[n + 1 :]))
+            moves.append(moved.value(values))
+        down, up = down + min(moves) - value, up + max(moves) - value
     return value, down, up
 
 
@@ -117,6 +127,10 @@ class Figure(NamedTuple):
         if other_sign and abs(self.value) * _BOUNDARY >= self.unit:
             return False  # no rounding changes a sign
         return span.gap(self.value) <= self.unit * _BOUNDARY
+
+    def is_just(self, value: float) -> bool:
+        """To the last digit, with no allowance."""
+        return bool(abs(value - self.value) < self.unit * 0.51)
 
     def is_rounding_of(self, span: Span, decimals: int) -> bool:
         if decimals < min(FEWEST_DIGITS, self.digits):  # cutting so coarsely lets guesses through

@@ -70,7 +70,7 @@ def _try_variants(assignment: Assignment, index: int, variants: int, secret: str
         found = exercise.screening()
         shown |= found.shown
         if isinstance(exercise, Custom):
-            declared |= {mistake.id for _, mistake, _ in exercise.ready.routes.own_mistakes}
+            declared |= {mistake.id for _, mistake, _ in exercise.ready.own_mistakes}
         doubts.update(f"{id} can pass for rounding (raise digits)" for id in found.hidden)
         for pairs, why in ((found.confused, "too near (raise digits)"), (found.twins, "the same")):
             doubts.update({f"{' and '.join(sorted(pair))} look {why}" for pair in pairs})

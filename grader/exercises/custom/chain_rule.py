@@ -24,6 +24,7 @@ class Workings:
         self.symbols: dict[str, Symbol] = {}
         self.rules: dict[str, Formula] = {}
         self.paths: dict[str, list[Path]] = {}  # of those that are derivatives
+        self.other_rules: dict[str, list[Formula]] = {}  # of each derivative, by other routes
         self.named: dict[Pair, Symbol] = {}  # the derivatives that are steps of the question
         self.found: dict[Pair, Symbol] = {}
         self._users: dict[str, list[str]] = {}
@@ -50,18 +51,27 @@ class Workings:
         pair = of, by
         if pair not in self.found:
             usual = derivative_symbol(f"∂{of}/∂{by}", self.symbols[of], self.symbols[by])
-            symbol, paths = self.named.get(pair, usual), self._chain(of, by)
+            paths, *others = (self._chain(of, by, stops) for stops in self._stops(of, by))
+            symbol = self.named.get(pair, usual)
             self.add(symbol, added_up(paths) if paths else Number(0.0))
             self.paths[symbol.name], self.found[pair] = paths, symbol
+            self.other_rules[symbol.name] = list(map(added_up, others))
         return self.found[pair]
 
-    def _chain(self, of: str, by: str) -> list[Path]:
-        """Through the furthest steps whose own derivatives are asked for, and then around them."""
-        if of == by:
-            return [()]
+    def _stops(self, of: str, by: str) -> Iterator[list[str]]:
+        """The steps between whose own derivatives are asked for: the furthest first, none last."""
         asked = [c for c in self.rules if (c, by) in self.named and c in self._behind[of]]
         asked = [c for c in asked if by in self._behind[c]]
-        stops = [c for c in asked if not any(c in self._behind[other] for other in asked)]
+        while asked:
+            stops = [c for c in asked if not any(c in self._behind[other] for other in asked)]
+            yield stops
+            asked = [c for c in asked if c not in stops]
+        yield []
+
+    def _chain(self, of: str, by: str, stops: Collection[str]) -> list[Path]:
+        """Through the stops, and then around them."""
+        if of == by:
+            return [()]
         paths = [(*self._upstream(of, c), self._local(c, by)) for c in stops]
         for path in self._around(of, by, stops):
             paths.append(path)

@@ -12,7 +12,7 @@ from backprop_kit.grader.core.formula import Call, Formula, Sum, Values, nodes
 from backprop_kit.grader.exercises.custom.arrays import Shape
 from backprop_kit.grader.exercises.custom.condition import is_met, read_condition
 from backprop_kit.grader.exercises.custom.givens import Entries, Given
-from backprop_kit.grader.exercises.custom.graphs import Routes
+from backprop_kit.grader.exercises.custom.graphs import QuestionGraph
 from backprop_kit.grader.exercises.custom.model import model_of
 from backprop_kit.grader.exercises.custom.question import OwnMistake, StepTable, located
 from backprop_kit.grader.exercises.exercise import MAX_DRAWS
@@ -47,7 +47,8 @@ class Prepared:
         self.model = model_of(outline.shapes, outline.steps, outline.mistakes)
         with located("condition"):
             self.condition = read_condition(outline.condition, self.model)
-        self.routes = Routes(self.model, outline.language, outline.tiny)
+        built = QuestionGraph(self.model, outline.language, outline.tiny)
+        self.graph, self.own_mistakes = built.graph, built.own_mistakes
 
     def numbers(self, drawn: Drawn) -> dict[str, float]:
         """The givens, entry by entry."""
@@ -59,7 +60,7 @@ class Prepared:
 
     def faults(self, truth: Values) -> Iterator[str]:
         """Why these givens make no question at all."""
-        for name in self.routes.usual.steps:
+        for name in self.graph.steps:
             if not abs(truth[name]) <= LARGEST and (step := self._step_needing(name)):
                 fault = "is undefined or overflows" if math.isnan(truth[name]) else "is too large"
                 yield f"steps.{step}: it {fault}; mend its formula, or change the givens"
@@ -81,7 +82,7 @@ class Prepared:
     def draw(
         self, rng: Random, givens: Mapping[str, Given], ask: Collection[str], digits: int
     ) -> Drawn:
-        graph, varies = self.routes.usual, any(given.varies for given in givens.values())
+        graph, varies = self.graph, any(given.varies for given in givens.values())
         candidates: list[tuple[int, Drawn]] = []
         reasons = Counter[str]()
         for _ in range(MAX_DRAWS if varies else 1):
@@ -120,7 +121,7 @@ class Prepared:
         """Whether a step is truly 0, but for float noise, and not just too small for a float."""
         if abs(truth[name]) > NOISE:
             return False
-        graph, cancels = self.routes.usual, False
+        graph, cancels = self.graph, False
         for step in graph.behind([name]):
             for node in nodes(graph.steps[step].rule):
                 match node:
@@ -144,7 +145,7 @@ class Prepared:
 
     def _flaws(self, truth: Values, ask: Collection[str], digits: int) -> int:
         """How many mistakes could pass unseen or be confused, and answers be guessed."""
-        found = screen(self.routes.usual, truth, ask, digits)
+        found = screen(self.graph, truth, ask, digits)
         small = sum(NOISE < abs(truth[name]) < FEW_UNITS * 10.0**-digits for name in ask)
         zeros = sum(abs(truth[name]) <= NOISE for name in ask)
         return len(found.hidden) + len(found.confused) + small + max(zeros - len(ask) // 3, 0)

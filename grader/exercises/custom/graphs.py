@@ -18,12 +18,8 @@ from backprop_kit.grader.text.translation import Language, Prose
 from backprop_kit.grader.trace.graph import Graph, Step
 
 
-class Routes:
-    """The two ways in which a derivative is rightly worked.
-
-    One student finds the slope of a = σ(z) as a·(1 − a), and another works σ(z) afresh. The key is
-    the same, but after a wrong `a` they part, and each has followed through.
-    """
+class QuestionGraph:
+    """Builds the steps, whose wrong rules are found only when they are first needed."""
 
     def __init__(self, model: QuestionModel, language: Language, tiny: Collection[str]) -> None:
         self.model, self._tiny = model, tiny
@@ -37,7 +33,7 @@ class Routes:
         self.own_mistakes = list(self._own_mistakes(language))
 
     @cached_property
-    def usual(self) -> Graph:
+    def graph(self) -> Graph:
         """Each derivative uses the values of earlier steps wherever it can."""
         steps, values = [], dict[Formula, Symbol]()
         for name, rule in self.model.workings.rules.items():
@@ -46,13 +42,6 @@ class Routes:
             if not is_derivative and not name.startswith("#") and any(rule.symbols()):
                 values.setdefault(rule, steps[-1].symbol)
         return Graph({step.name: step for step in steps}, free_form=True)
-
-    @cached_property
-    def afresh(self) -> Graph | None:
-        """None if it is no different."""
-        steps = {name: self._step(name, {}) for name in self.model.workings.rules}
-        same = all(step.rule == self.usual.steps[name].rule for name, step in steps.items())
-        return None if same else Graph(steps, free_form=True)
 
     def _own_mistakes(self, language: Language) -> Iterator[tuple[str, Mistake, Array]]:
         made: dict[tuple[str, str], Mistake] = {}
@@ -68,7 +57,9 @@ class Routes:
 
     def _step(self, name: str, values: Mapping[Formula, Symbol]) -> Step:
         workings, home = self.model.workings, self._homes.get(name)
-        rule = _reusing(workings.rules[name], values)
+        # One student takes the slope of a = σ(z) as a·(1 − a), and another works σ(z) afresh.
+        afresh = [workings.rules[name], *workings.other_rules.get(name, ())]
+        rule, *others = dict.fromkeys([*(_reusing(each, values) for each in afresh), *afresh])
         return Step(
             workings.symbols[name],
             rule,
@@ -76,6 +67,8 @@ class Routes:
             role=home[0].symbol.name if home else "",
             skill=home[0].skill if home else "derivatives",
             minor=name.startswith("#"),
+            derivative=name in workings.other_rules,
+            other_rules=tuple(others),
         )
 
     def _wrong_rules(

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.formula import Number, equation
 from backprop_kit.grader.core.numbers import read_number
-from backprop_kit.grader.core.report import Mark, Report
+from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.exercises.custom.drawing import Drawn, Outline, Prepared, prepared
 from backprop_kit.grader.exercises.custom.givens import Given, read_givens
 from backprop_kit.grader.exercises.custom.mistakes import RANKS
@@ -44,7 +44,6 @@ from backprop_kit.grader.text.translation import Inline, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
 from backprop_kit.grader.trace.answers import plain_name
 from backprop_kit.grader.trace.graph import Graph
-from backprop_kit.grader.trace.marking import mark_trace
 
 USUAL_DIGITS = 4
 MAX_NAMES = 60  # of givens, of steps and of mistakes
@@ -126,7 +125,7 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     @cached_property
     def graph(self) -> Graph:
-        return self.ready.routes.usual
+        return self.ready.graph
 
     @cached_property
     def givens(self) -> dict[str, float]:
@@ -188,14 +187,6 @@ class Custom(Traced, frozen=True, kw_only=True):
         groups = {", ".join(dict.fromkeys(steps)): [w] * len(steps) for w, steps in alike.items()}
         return scheme(groups, {steps: steps for steps in groups}, ())
 
-    def judge(self, written: Mapping[str, str]) -> list[Mark]:
-        marks = super().judge(written)
-        # The two routes can part only after an answer that is not right.
-        if sum(not mark.full for mark in marks) > 1 and (afresh := self.ready.routes.afresh):
-            other = mark_trace(afresh, self.truth, written, self.digits, self.locale)
-            return max(marks, other, key=_merit)
-        return marks
-
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         """The formula of a constant derivative would be its answer."""
         workings = self.model.workings
@@ -255,7 +246,7 @@ class Custom(Traced, frozen=True, kw_only=True):
         known = {name: Number(value) for name, value in self.givens.items()} | dict(written)
         pictures = [computation(self.model, self._shown_steps, known)] if self.diagram else []
         steps = [self.model.quantities[name] for name in self.steps]
-        hints = [m.hint for _, m, _ in self.ready.routes.own_mistakes if isinstance(m.hint, Prose)]
+        hints = [m.hint for _, m, _ in self.ready.own_mistakes if isinstance(m.hint, Prose)]
         return [*self._problem(), *pictures, *boxes(steps, self.wanted, self._labels, hints)]
 
     def sheet(self) -> list[b.Block]:
@@ -277,7 +268,3 @@ class Custom(Traced, frozen=True, kw_only=True):
 
     def worked_solution(self) -> list[b.Block]:
         return [*self._problem(), b.Heading(say("Working")), *self.solution()]
-
-
-def _merit(marks: list[Mark]) -> tuple[float, int]:
-    return sum(mark.score for mark in marks), sum(bool(mark.mistakes) for mark in marks)

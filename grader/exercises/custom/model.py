@@ -169,6 +169,7 @@ class QuestionModel:
             self.workings.named.setdefault(pair, entry)
             if (found_as := self.workings.derivative(*pair)).name != entry.name:
                 self.workings.add(entry, found_as)
+                self.workings.other_rules[entry.name] = []
         return self._registered(quantity)
 
     def _add_short_cut(self, name: str, tree: Formula, equals: Formula) -> None:
@@ -181,7 +182,9 @@ class QuestionModel:
         for (pair, entry), rule in zip(entries.items(), rules.entries, strict=True):
             self.workings.add(entry, rule)
             # Its mistakes are those of its formula, and those of the chain rule too.
-            self.workings.paths[entry.name] = self.workings.paths[self.workings.found[pair].name]
+            by_the_chain_rule = self.workings.found[pair]
+            self.workings.paths[entry.name] = self.workings.paths[by_the_chain_rule.name]
+            self.workings.other_rules[entry.name] = [by_the_chain_rule]
             self.workings.named[pair] = self.workings.found[pair] = entry
         self._registered(NamedArray(quantity.symbol, true.shape, quantity.entries, tree, true.pair))
 

@@ -2,20 +2,17 @@
 
 import tomllib
 from collections import Counter
-from math import exp, tanh
+from math import tanh
+from random import Random
 
 import own_question_student as student
 import pytest
+from chain_rule_student import Question, sigmoid
 from own_questions import shared_input, variant, verdicts
 
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise, to_toml
 from backprop_kit.grader.exercises.custom.mistakes import GENERAL
 from backprop_kit.grader.mistakes.titles import TITLES
-
-
-def sigmoid(u):
-    return 1 / (1 + exp(-u))
-
 
 S = sigmoid(1.2)
 SLOPE = S * (1 - S)
@@ -135,3 +132,77 @@ def test_every_step_is_asked_for_and_has_its_weight():
 
 def test_every_general_mistake_has_a_title():
     assert GENERAL.keys() <= TITLES.keys()
+
+
+def with_errors(rng, question, values, derivatives):
+    names = rng.sample(list(question.gates), values)
+    names += rng.sample(list(question.derivatives), derivatives)
+    return {name: rng.choice([-1, 1]) * rng.uniform(0.05, 0.4) for name in names}
+
+
+@pytest.mark.parametrize("reworks", [0, 0.5, 1])
+def test_any_mix_of_own_and_reworked_derivatives_is_carried_and_no_error_is(reworks):
+    for seed in range(25):
+        question = Question(rng := Random(seed), 4)
+        errors = with_errors(rng, question, 1, 1)
+        report = variant(question.givens, question.steps).mark(
+            question.worked(rng, errors, reworks)
+        )
+        assert {mark.name for mark in report.marks if not mark.full} == errors.keys(), seed
+        assert reworks == 0.5 or not report.doubt
+
+
+def test_among_very_many_routes_no_honest_mark_is_lost_without_a_person():
+    honest, wrong = [], []
+    for seed in range(15):
+        question = Question(rng := Random(seed), 6)
+        errors = with_errors(rng, question, 2, 3)
+        report = variant(question.givens, question.steps).mark(question.worked(rng, errors, 0.5))
+        for mark in report.marks:
+            (wrong if mark.name in errors else honest).append(mark)
+    assert all(mark.full or mark.doubt for mark in honest)
+    assert 0 < sum(bool(mark.doubt) for mark in honest) < len(honest) / 5
+    assert sum(mark.full and not mark.doubt for mark in wrong) <= 1  # a random error may hit
+
+
+def test_a_wide_layer_of_wrong_derivatives_may_be_reworked_from_scratch():
+    w = [n / 7 for n in range(1, 11)]
+    steps = {"h": "w * x", "L": "sum(h^2)", "dh": "diff(L, h)", "dx": "diff(L, x)"}
+    exercise = variant({"w": {"vector": w}, "x": 0.7}, steps)
+    h = [0.9, *(each * 0.7 for each in w[1:])]
+    sheet = {f"h_{n}": own for n, own in enumerate(h, 1)}
+    sheet |= {f"dh_{n}": 2 * own + 0.1 * 1.3**n for n, own in enumerate(h, 1)}
+    sheet["dx"] = sum(2 * own * each for own, each in zip(h, w, strict=True))
+    mark = exercise.mark({name: f"{value:.4f}" for name, value in sheet.items()})["dx"]
+    assert (mark.verdict, mark.doubt) == ("carried", "")
+
+
+def test_a_derivative_may_be_put_together_from_any_that_are_asked_for():
+    more = {"dz": "diff(L, z)", "p": "diff(a, w)", "dw": "diff(L, w)"}
+    exercise, da = variant(GIVENS, NEURON | more), 2 * (S - 0.2)
+    for dw, verdict in ((0.3719 * 1.5, "carried"), (da * 0.5813, "carried"), (0.2162, "wrong")):
+        assert verdicts(exercise, da=da, dz=0.3719, p=0.5813, dw=dw)["dw"] == verdict
+
+
+def test_a_short_cut_may_be_worked_the_long_way():
+    short = {"dz": {"formula": "2 * (a - d) * a * (1 - a)", "equals": "diff(L, z)"}}
+    exercise = variant(GIVENS, NEURON | short)
+    assert verdicts(exercise, a=S, da=0.8137, dz=0.8137 * SLOPE)["dz"] == "carried"
+
+
+def test_a_reworked_derivative_may_be_short():
+    steps = {"q": "x + y", "f": "40 * q * sigmoid(x)", "dq": "diff(f, q)", "dx": "diff(f, x)"}
+    exercise = variant({"x": 0.3, "y": 0.7}, steps)
+    sheet = {"q": "1.9", "dq": "3.1"}
+    slope = 40 * sigmoid(0.3) + 1.9 * 40 * sigmoid(0.3) * (1 - sigmoid(0.3))
+    assert exercise.mark(sheet | {"dx": f"{slope:.2f}"})["dx"].verdict == "rounded"
+    assert exercise.mark(sheet | {"dx": f"{slope:.4f}"})["dx"].verdict == "carried"
+    assert exercise.mark(sheet | {"dx": f"{slope + 0.02:.4f}"})["dx"].verdict == "wrong"
+
+
+def test_the_longest_chain_is_marked():
+    steps = {f"s{n}": f"s{n - 1} + sin(s{n - 1}) / 50" for n in range(1, 57)}
+    steps = {"s0": "2 * x"} | steps | {"ds": "diff(s56, s55)", "dx": "diff(s56, x)"}
+    exercise = variant({"x": 0.4}, steps)
+    near = exercise.truth["dx"] * 1.009
+    assert verdicts(exercise, ds=2.5, dx=near) == {"ds": "wrong", "dx": "wrong"}
