@@ -3,6 +3,9 @@
 An answer that follows from a wrong one earns if it shows work: if it lies well apart from what
 doing nothing gives. One that shows nothing shares the fate of its skill. It earns if the student
 has shown that skill elsewhere, in at least as many places as wrong answers have emptied.
+
+Among a table's few small numbers, guesses often follow by luck. But a sheet with a single error
+is no guesswork, so there an exact answer shows nothing only if it is 0 or a weight left as it was.
 """
 
 import math
@@ -34,11 +37,12 @@ def unearned(
     judge: Judge, answers: Sequence[Judged], named: Mapping[str, tuple[Mistake, ...]]
 ) -> set[str]:
     """The answers after a wrong one that show no work, and that their skill does not vouch for."""
-    lucky = [answer.step for answer in answers if _may_be_luck(answer)]
+    one_error = len(named) <= 1  # it has an entry for each wrong answer
+    lucky = [] if one_error else [answer.step for answer in answers if _may_be_luck(answer)]
     at_stake = {step.skill for step in lucky} | {
         a.step.skill for a in answers if a.verdict == "carried"
     }
-    idle = _idle(judge, answers, at_stake).union(lucky)
+    idle = _idle(judge, answers, at_stake, one_error).union(lucky)
     # Working by a wrong rule is still working.
     worked = (a.step for a in answers if a.verdict != "wrong" or named[a.step.name])
     shown = _places(step for step in worked if step not in idle)
@@ -74,7 +78,9 @@ def _places(steps: Iterable[Step]) -> defaultdict[str, set[Hashable]]:
     return places
 
 
-def _idle(judge: Judge, answers: Sequence[Judged], skills: Collection[str]) -> set[Step]:
+def _idle(
+    judge: Judge, answers: Sequence[Judged], skills: Collection[str], one_error: bool
+) -> set[Step]:
     """The steps of these skills whose answers could have been written without working."""
     idle = set()
     earlier = defaultdict[str, list[Copyable]](list)  # the answers so far of each role, by size
@@ -86,14 +92,25 @@ def _idle(judge: Judge, answers: Sequence[Judged], skills: Collection[str]) -> s
             copies = list(_inputs(judge, step, figures))
             if not figure.exact:
                 copies += alike[max(at - 1, 0) : at + 1]
-            free = [*_CONSTANTS, *copies, *([] if figure.exact else [_SIGMOID_OF_NOTHING])]
             if judge.graph.free_form:
                 free = _free_in_any_formula(step, own.in_the_key, copies)
+            elif not figure.exact:
+                free = [*_CONSTANTS, _SIGMOID_OF_NOTHING, *copies]
+            else:
+                free = [_unchanged(judge, step, figures)] if one_error else [*_CONSTANTS, *copies]
             if step.discrete or any(_is_near(figure, own.in_the_key, value) for value in free):
                 idle.add(step)
         if not figure.exact:
             alike.insert(at, own)
     return idle
+
+
+def _unchanged(judge: Judge, step: Step, figures: Mapping[str, Real]) -> Copyable:
+    """What a step comes to if nothing happens: a weight stays as it was, and all else is 0."""
+    if not (step.site and step.role == "new_w"):
+        return Copyable(0, 0)
+    true = judge.truth[step.site.w.name]
+    return Copyable(figures.get(step.site.w.name, true), true)
 
 
 def _free_in_any_formula(step: Step, truth: Real, copies: Iterable[Copyable]) -> list[Copyable]:

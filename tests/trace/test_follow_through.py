@@ -123,3 +123,32 @@ def test_a_mistake_made_throughout_costs_only_the_steps_where_it_is_made(mistake
         exercise = draw("backprop", seed)
         report = exercise.mark(traced_answers(exercise, mistake))
         assert all(mark.full or mark.mistakes for mark in report.marks), seed
+
+
+def perceptron_with(seed, name, text):
+    exercise = draw("perceptron", seed, {"level": "easy"})
+    sheet = paper.worked(to_table(exercise), instead=lambda n, _: text if n == name else None)
+    return exercise.mark(sheet)
+
+
+@pytest.mark.parametrize(
+    ("seed", "name", "text"),
+    [(0, "t1_w1_1_2", "-1.5"), (13, "t1_w1_1_2", "1.5"), (17, "t1_w1_1_0", "0.5")],
+)
+def test_after_one_error_small_numbers_that_follow_show_work(seed, name, text):
+    report = perceptron_with(seed, name, text)
+    assert [mark.name for mark in report.marks if not mark.full] == [name]
+    assert not report.doubt
+
+
+def test_a_slip_after_which_no_weight_is_ever_updated_is_left_to_a_person():
+    assert "t2_u1_1" in perceptron_with(24, "t2_u1_1", "0.8").doubt
+
+
+def test_a_slip_in_a_perceptron_seldom_needs_a_person():
+    rng, doubts = Random(0), 0
+    for seed in range(25):
+        exercise = draw("perceptron", seed, {"level": "easy"})
+        sheets = (paper.with_a_slip(to_table(exercise), rng)[1] for _ in range(4))
+        doubts += sum(bool(exercise.mark(sheet).doubt) for sheet in sheets)
+    assert doubts <= 3

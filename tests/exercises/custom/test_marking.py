@@ -191,13 +191,13 @@ def test_a_short_cut_may_be_worked_the_long_way():
 
 
 def test_a_reworked_derivative_may_be_short():
-    steps = {"q": "x + y", "f": "40 * q * sigmoid(x)", "dq": "diff(f, q)", "dx": "diff(f, x)"}
+    steps = {"q": "x + y", "f": "q * sigmoid(x)", "dq": "diff(f, q)", "dx": "diff(f, x)"}
     exercise = variant({"x": 0.3, "y": 0.7}, steps)
     sheet = {"q": "1.9", "dq": "3.1"}
-    slope = 40 * sigmoid(0.3) + 1.9 * 40 * sigmoid(0.3) * (1 - sigmoid(0.3))
+    slope = sigmoid(0.3) + 1.9 * sigmoid(0.3) * (1 - sigmoid(0.3))
     assert exercise.mark(sheet | {"dx": f"{slope:.2f}"})["dx"].verdict == "rounded"
     assert exercise.mark(sheet | {"dx": f"{slope:.4f}"})["dx"].verdict == "carried"
-    assert exercise.mark(sheet | {"dx": f"{slope + 0.02:.4f}"})["dx"].verdict == "wrong"
+    assert exercise.mark(sheet | {"dx": f"{slope + 0.0005:.4f}"})["dx"].verdict == "wrong"
 
 
 def test_the_longest_chain_is_marked():
