@@ -3,7 +3,8 @@
 import pytest
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
+from backprop_kit.grader.exercises.catalogue import draw, parse_exercise, to_table
+from backprop_kit.grader.text.blocks import Formulas
 from backprop_kit.reference import criteria
 
 GIVENS = {
@@ -160,3 +161,13 @@ def test_a_faulty_file_names_the_key(keys, message):
 def test_impossible_options_say_what_to_change(options, message):
     with pytest.raises(KitError, match=message):
         draw("error-criteria", 0, options)
+
+
+def test_without_formulas_the_givens_stay_and_only_the_kits_own_definitions_are_printed():
+    def formulas(blocks):
+        return sum(isinstance(block, Formulas) for block in blocks)
+
+    usual, closed = (draw("error-criteria", 3, {"formulas": shown}) for shown in (True, False))
+    assert to_table(closed) == to_table(usual) | {"formulas": False}
+    assert (formulas(usual.sheet()), formulas(closed.sheet())) == (2, 1)
+    assert closed.solution() == usual.solution()

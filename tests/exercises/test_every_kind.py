@@ -6,8 +6,10 @@ import pytest
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.exercises.catalogue import KINDS, draw, parse_exercise, to_toml
 from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.text.blocks import Formulas
 from backprop_kit.grader.trace.answers import read_answers, write_answers
 
 LEVELS = ["easy", "normal", "hard"]
@@ -108,3 +110,10 @@ def test_one_setting_changes_the_notation_everywhere():
 def test_impossible_options_say_what_to_change(kind, options, told):
     with pytest.raises(KitError, match=re.escape(told)):
         draw(kind, 1, options)
+
+
+def test_the_built_in_exam_prints_no_formula_but_its_curve():
+    exam = load_assignment("exam")
+    parts = [exam.draw(n, "secret", "student") for n in range(len(exam.hand))]
+    printing = [part for part in parts if any(isinstance(b, Formulas) for b in part.sheet())]
+    assert [(part.kind, part.formulas) for part in printing] == [("gradient-descent", False)]

@@ -42,6 +42,7 @@ class CriteriaOptions(Options, frozen=True, kw_only=True):
     reading: Literal["sign", "winner", "ordinal", "none"] | None = None
     criterion: Criterion | None = None
     epsilon: Positive | None = None
+    formulas: bool = True
 
 
 class ErrorCriteria(Traced, frozen=True, kw_only=True):
@@ -64,6 +65,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
     target: Positive | None = None  # training stops below it
     reading: Readout | None = None
     epsilon: Positive | None = None
+    formulas: bool = True  # whether the sheet prints those of the two criteria
 
     @cached_property
     def patterns(self) -> dict[int, tuple[Numbers, Numbers]]:
@@ -134,6 +136,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
                 criterion=criterion,
                 reading=reading,
                 epsilon=epsilon if reading else None,
+                formulas=options.formulas,
             )
             error = float(exercise.truth[criterion])
             target = round(error + rng.choice([-1, 1]) * max(error * rng.uniform(0.1, 0.3), 0.1), 1)
@@ -179,10 +182,10 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         known = name in self.graph.steps or name in self.classes
         return self._question(name).topic if known else ""
 
-    def _definitions(self, is_error: bool) -> list[Block]:
+    def _definitions(self, is_error: bool, formulas: bool) -> list[Block]:
         if self.reading and self.epsilon and not is_error:
             return texts.reading(self.reading, self.epsilon)
-        return texts.errors(self.criterion, self.target)
+        return texts.errors(self.criterion, self.target, formulas)
 
     def _boxes(self, names: Collection[str]) -> Iterator[Block]:
         """A table with a row for each pattern, and then the totals."""
@@ -199,7 +202,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
     def _blocks(self, names: Collection[str]) -> Iterator[Block]:
         yield from texts.problem(self.patterns, self.digits)
         for is_error, part in groupby(names, texts.is_error):
-            yield from self._definitions(is_error)
+            yield from self._definitions(is_error, self.formulas)
             yield from self._boxes(list(part))
 
     def sheet(self) -> list[Block]:
@@ -216,7 +219,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         shown = {*self.workings(), *self.listed}
         blocks: list[Block] = []
         for is_error, names in groupby(filter(shown.__contains__, self.names()), texts.is_error):
-            blocks += self._definitions(is_error)
+            blocks += self._definitions(is_error, formulas=True)
             blocks += map(self._working, names)
         return blocks
 

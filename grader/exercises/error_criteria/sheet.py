@@ -56,17 +56,25 @@ def problem(patterns: Mapping[int, tuple[Numbers, Numbers]], digits: int | None)
     ]
 
 
-def errors(criterion: Criterion, target: float | None) -> list[Block]:
+def errors(criterion: Criterion, target: float | None, formulas: bool) -> list[Block]:
     e = of_output("d", "p", "i") - of_output("y", "p", "i")
     square, absolute = of_pattern("square", "p"), of_pattern("absolute", "p")
-    formulas = [
+    lines = [
         equation(square, Series((e**2,), "i")),
         equation(absolute, Series((call("abs", e),), "i")),
         equation(steps.MSE, 1 / Symbol("P") * Series((square,), "p")),
         equation(steps.SAE, Series((absolute,), "p")),
     ]
     blocks: list[Block] = [Heading(say("Mean square error and summed absolute error"))]
-    blocks.append(Formulas(formulas))
+    # Books differ in what they divide by. This tells which form is meant, without giving it.
+    form = say(
+        "{square} and {absolute} are one pattern's shares of the two criteria, over all its "
+        "outputs and with no factor in front. {mse} is a mean over the patterns alone.",
+        square=square,
+        absolute=absolute,
+        mse=steps.MSE,
+    )
+    blocks.append(Formulas(lines) if formulas else Paragraph(form))
     if target:
         watched = steps.MSE if criterion == "mse" else steps.SAE
         bound = equation(steps.TARGET, target)
