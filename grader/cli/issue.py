@@ -118,9 +118,8 @@ def _account(issued: "Issued") -> list[str]:
 
 
 def _posting(issued: "Issued", out: Path) -> str:
-    from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
-
-    post = f"Post {_listed([out / 'handouts' / CLASS_PAGE, *issued.code_files])}"
+    first, *others = issued.to_post
+    post = f"Post {_listed([out / 'handouts' / first, *others])}"
     post += " again." if issued.kept else " for the class."
     if issued.example_id:
         post += f" A student opens their sheet with their id, such as {issued.example_id}."

@@ -1,7 +1,8 @@
 """One page for the whole class. Each sheet in it is sealed, with its student's id as the password.
 
-That keeps the ids out of the file, and is as strong as they are hard to guess. The cipher is
-SHA-256 in counter mode, since on plain http a page has to bring its own: see sheet/sealing.js.
+That keeps the ids out of the file, and is as strong as they are hard to guess, whatever the
+cipher. It is SHA-256 in counter mode, since browsers withhold their own ciphers from a page on
+plain http: see sheet/sealing.js.
 """
 
 import re
@@ -21,6 +22,7 @@ from backprop_kit.grader.render.sheets import OwnSheet
 from backprop_kit.grader.text.blocks import Block
 
 CLASS_PAGE = "class.html"
+_IMAGE = re.compile(r'<img src="([^"]+)"')
 Sealed = tuple[str, str]  # a label that the password leads to, and the sheet
 
 
@@ -37,14 +39,20 @@ def _loosely(id: str) -> str:
     return "~" + re.sub(r"(?<![0-9])0+(?=[0-9])", "", visible)
 
 
-def apart_from_images(sheet: OwnSheet, images: Sequence[str]) -> tuple[OwnSheet, set[int]]:
-    """The sheet with a number in the place of each of these that it shows, and those numbers."""
-    problems, shown = sheet.problems, set()
-    for n, uri in enumerate(images):
-        if uri in problems:
-            problems = problems.replace(f'src="{uri}"', f'data-image="{n}"')
-            shown.add(n)
-    return replace(sheet, problems=problems), shown
+def apart_from_images(sheet: OwnSheet) -> tuple[OwnSheet, dict[str, str]]:
+    """The sheet with a name in the place of each image, and the images by those names.
+
+    A name is a digest. A number would tell the order of the instructor's file, in which the right
+    option often comes first.
+    """
+    images = {}
+
+    def named(found: re.Match[str]) -> str:
+        name = _hash(found[1])[:8].hex()
+        images[name] = found[1]
+        return f'<img data-image="{name}"'
+
+    return replace(sheet, problems=_IMAGE.sub(named, sheet.problems)), images
 
 
 def sealed(sheet: OwnSheet, password: str, salt: str) -> Sealed:
@@ -52,7 +60,8 @@ def sealed(sheet: OwnSheet, password: str, salt: str) -> Sealed:
     nonce = _hash(f"{packed.hex()} {salt}")[:8].hex()  # a changed sheet gets another stream
     blocks = range(0, len(packed), sha256().digest_size)
     stream = b"".join(_hash(f"{start} {nonce} {salt} {password}") for start in blocks)
-    hidden = bytes(a ^ b for a, b in zip(packed, stream, strict=False))
+    mixed = int.from_bytes(packed) ^ int.from_bytes(stream[: len(packed)])
+    hidden = mixed.to_bytes(len(packed))
     return _hash(f"label {salt} {password}")[:8].hex(), f"{nonce} {b64encode(hidden).decode()}"
 
 
@@ -64,10 +73,10 @@ def class_page(
     assignment: Assignment,
     preamble: Sequence[Block],
     sheets: Iterable[Sealed],
-    images: Mapping[int, str],
+    images: Mapping[str, str],
     salt: str,
 ) -> str:
-    """The sheets' images are held once, and are not sealed: a phone would take long to open one."""
+    """The sheets' images are held once. They are the class's, and so are not sealed."""
     if not assignment.hand:
         return text_page(assignment.title, preamble, assignment.locale)
     return page(

@@ -13,8 +13,9 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.directory import joined
 from backprop_kit.grader.course.issuing.changes import described, successor
+from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
 from backprop_kit.grader.course.issuing.empty_tables import ANSWERS, MARKS, write_empty_table
-from backprop_kit.grader.course.issuing.sheets import write_sheets
+from backprop_kit.grader.course.issuing.sheets import preamble, write_sheets
 from backprop_kit.grader.course.issuing.variants import variants_for
 from backprop_kit.grader.course.key import (
     EXPORT,
@@ -43,7 +44,7 @@ class Issued(Struct, frozen=True):
     changes: list[str] = []  # to the assignment, since it was last issued
     typed_in: list[Path] = []  # tables that were left as they are
     example_id: str = ""  # of the sort that opens a sheet on the class page
-    code_files: list[str] = []
+    to_post: list[str] = []  # the names of the handouts that serve the whole class
     printed: "PrintedFiles | None" = None
 
 
@@ -112,8 +113,10 @@ def issue(
     kept = len(old.students)
     changes = described(old.assignment, assignment) if kept else []
     example = ids[0] if ids else ""
+    # With no sheets, the class page has nothing to tell but the instructions and the due date.
+    to_post = [CLASS_PAGE, *code_files] if assignment.hand or preamble(assignment) else code_files
     return Issued(
-        len(students) - kept, kept, _shared(key), changes, typed_in, example, code_files, printed
+        len(students) - kept, kept, _shared(key), changes, typed_in, example, to_post, printed
     )
 
 

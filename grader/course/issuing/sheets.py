@@ -37,7 +37,8 @@ class Written(NamedTuple):
 class _WrittenSheet(NamedTuple):
     sheet: Sealed
     names: list[str]  # of its answers
-    images: set[int]  # that it shows
+    images: dict[str, str]  # that it shows, by name
+    sources: "TypstSources | None" = None
 
 
 def preamble(
@@ -69,17 +70,20 @@ def write_sheets(
     salt = derived(key.secret, "class page")[:32]
     password = passwords([student.id for student in students])
     jobs = [(student, password[student.id]) for student in students]
-    images = [uri for problem in key.assignment.hand for uri in problem.images.values()]
-    writer = partial(_writer, key.assignment, out, code_files, images, salt, size)
-    sheets: dict[str, _WrittenSheet] = {}
+    writer = partial(_writer, key.assignment, out, code_files, salt, size)
+    sheets: list[Sealed] = []
+    names: dict[str, list[str]] = {}
+    images: dict[str, str] = {}
 
     def write_each() -> "Iterator[TypstSources | None]":
         for (student, _), written in spread(writer, jobs, workers):
             if written is None:
                 raise KitError(f"the process that wrote the sheet of {student.id} died; run again.")
-            sheets[student.id], sources = written
+            sheets.append(written.sheet)
+            names[student.id] = written.names
+            images.update(written.images)
             progress(len(sheets), len(students))
-            yield sources
+            yield written.sources
 
     printed = None
     if size:
@@ -90,25 +94,21 @@ def write_sheets(
         list(write_each())
     # A classmate can guess an id, so this page has the class's due date and nobody's extension.
     general = preamble(key.assignment, code_files=code_files)
-    shown = {n: images[n] for n in sorted({n for each in sheets.values() for n in each.images})}
-    sealed_sheets = [each.sheet for each in sheets.values()]
-    page = class_page(key.assignment, general, sealed_sheets, shown, salt)
-    save(out / "handouts" / CLASS_PAGE, page)
-    names = (name for student in students for name in sheets[student.id].names)
-    return Written(list(dict.fromkeys(names)), printed)
+    save(out / "handouts" / CLASS_PAGE, class_page(key.assignment, general, sheets, images, salt))
+    asked = dict.fromkeys(name for student in students for name in names[student.id])
+    return Written(list(asked), printed)
 
 
 def _writer(
     assignment: Assignment,
     out: Path,
     code_files: list[str],
-    images: list[str],
     salt: str,
     size: "PaperSize | None",
-) -> "Callable[[tuple[Student, str]], tuple[_WrittenSheet, TypstSources | None]]":
+) -> Callable[[tuple[Student, str]], _WrittenSheet]:
     """A variant is read and worked out once, for its sheet and for its paper."""
 
-    def write(job: tuple[Student, str]) -> "tuple[_WrittenSheet, TypstSources | None]":
+    def write(job: tuple[Student, str]) -> _WrittenSheet:
         student, password = job
         variant = assignment.illustrated(load_exercise(variant_path(out / "key", student.id)))
         handout = variant.handout()
@@ -117,13 +117,13 @@ def _writer(
         name = f"{file_name(student.id)}.html"
         save(out / "handouts" / (f"own {name}" if name.lower() == CLASS_PAGE else name), page)
         names = [question.name for question in questions_in(handout) if question.form != "open"]
-        bare, shown = apart_from_images(sheet, images)
+        bare, shown = apart_from_images(sheet)
         written = _WrittenSheet(sealed(bare, password, salt), names, shown)
         if not size:
-            return written, None
+            return written
         from backprop_kit.grader.course.issuing.papers import sources_of
 
         above = preamble(assignment, student.id)
-        return written, sources_of(variant, handout, student, above, size)
+        return written._replace(sources=sources_of(variant, handout, student, above, size))
 
     return write

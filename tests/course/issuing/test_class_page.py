@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from classroom import MIXED, issue, put, text
+from PIL import Image
 
 POLICY = 'instructions = "Work **alone**. <script>"\ndue = 2027-03-05\n'
 
@@ -47,3 +48,35 @@ def test_a_page_for_code_alone_asks_for_no_id(kit):
     page = text("issued/handouts/class.html")
     assert "code_backprop.ipynb" in page and "2027-03-05" in page and "<form" not in page
     assert not Path("issued/paper-answers.csv").exists()
+
+
+def test_for_code_alone_the_page_is_to_be_posted_only_if_it_has_news(kit):
+    put(
+        {
+            "roster.csv": "student\ns001\n",
+            "own.toml": f'{POLICY}[[problems]]\ncode = "code-backprop"',
+        }
+    )
+    for out, (assignment, has_news) in enumerate(
+        {"code-backprop": False, "own.toml": True}.items()
+    ):
+        told = kit("issue", assignment, "--roster=roster.csv", f"--out={out}").output
+        assert "code_backprop.py" in told and ("class.html" in told) == has_news
+
+
+def test_the_images_on_the_page_do_not_tell_which_option_was_written_first(kit):
+    def images_on_page(colours):
+        options = "".join(
+            f'{{text = "![A colour]({colour}.png)", right = {str(not n).lower()}}}, '
+            for n, colour in enumerate(colours)
+        )
+        question = f'[[problems.options.questions]]\ntext = "Which?"\noptions = [{options}]'
+        put({"own.toml": f'[[problems]]\nkind = "concept"\n{question}'})
+        kit("issue", "own.toml", "--roster=roster.csv", f"--out={colours[0]}")
+        return re.search(r"IMAGES = (.*);", text(f"{colours[0]}/handouts/class.html"))[1]
+
+    put({"roster.csv": "student\ns001\n"})
+    for colour in "red", "green", "blue":
+        Image.new("RGB", (9, 9), colour).save(f"{colour}.png")
+    listed = images_on_page(["red", "green", "blue"])
+    assert len(json.loads(listed)) == 3 and listed == images_on_page(["blue", "red", "green"])
