@@ -79,17 +79,17 @@ def derive(sizes: Sequence[int], fs: Sequence[str], kind: str = "half-sse") -> d
     targets = [symbol(f"d{i}") for i in range(1, sizes[L] + 1)]
     steps["J"] = loss(kind, fs[-1], layer("a", L), targets)
 
-    # `felt` changes as J does when layer l moves: first J itself, then −Σ δ(l+1) u(l+1).
-    felt = steps["J"]
+    # `local_loss` changes as J does when layer l moves: first J itself, then −Σ δ(l+1) u(l+1).
+    local_loss = steps["J"]
     for l in range(L, 0, -1):
         for i, (u, a) in enumerate(zip(layer("u", l), layer("a", l), strict=True), 1):
             steps[f"slope{l}_{i}"] = steps[a.name].diff(u)
-            steps[f"back{l}_{i}"] = -felt.diff(a)
-        felt = felt.xreplace({a: steps[a.name] for a in layer("a", l)})
+            steps[f"back{l}_{i}"] = -local_loss.diff(a)
+        local_loss = local_loss.xreplace({a: steps[a.name] for a in layer("a", l)})
         pairs = list(zip(layer("delta", l), layer("u", l), strict=True))
-        steps |= {delta.name: -felt.diff(u) for delta, u in pairs}
+        steps |= {delta.name: -local_loss.diff(u) for delta, u in pairs}
         terms = [-delta * steps[u.name] for delta, u in pairs]
-        felt = sympy.Add(*terms)
+        local_loss = sympy.Add(*terms)
         for i, term in enumerate(terms, 1):  # a weight stands only in its own neuron's term
             for j in range(sizes[l - 1] + 1):
                 steps[f"grad{l}_{i}_{j}"] = term.diff(symbol(f"w{l}_{i}_{j}"))

@@ -244,11 +244,6 @@ def product(factors: Iterable[Formula]) -> Formula:
     return -result if negative else result
 
 
-def joined(kind: type[Compound], left: Formula, right: Formula) -> Formula:
-    """A sum or a product with one more part, and nothing tidied."""
-    return kind((*left.parts, right) if isinstance(left, kind) else (left, right))
-
-
 def nodes(formula: Formula) -> Iterator[Formula]:
     """The formula and every part of it, however deep."""
     waiting = [formula]

@@ -129,15 +129,15 @@ def over_patterns(s: Site, quantity: Callable[[Site], Symbol]) -> Formula:
 
 
 def change(s: Site) -> Formula:
-    return descent(s) if s.plan.batched else RATE * signal(s) * s.source + inertia(s)
+    return descent(s) if s.plan.batched else RATE * signal(s) * s.source + momentum_term(s)
 
 
 def descent(s: Site) -> Formula:
     """The change again, from the gradient."""
-    return -RATE * s.grad + inertia(s)
+    return -RATE * s.grad + momentum_term(s)
 
 
-def inertia(s: Site) -> Formula:
+def momentum_term(s: Site) -> Formula:
     return MOMENTUM * s.last_dw if s.plan.momentum else ZERO
 
 

@@ -52,8 +52,8 @@ class Adaline(TrainingTable, frozen=True, kw_only=True):
                 layers=(layer,),
                 formulas=options.formulas,
             ).checked()
-            tame = all(abs(exercise.truth[name]) < 5 for name in exercise.wanted)
-            lively = tame and len(set(labels)) > 1 and exercise.is_lively(exercise.wanted, 4)
-            if lively and not exercise.screening().unclear():
+            stays_small = all(abs(exercise.truth[name]) < 5 for name in exercise.wanted)
+            takes_work = len(set(labels)) > 1 and exercise.is_hard_to_guess(exercise.wanted, 4)
+            if stays_small and takes_work and not exercise.screening().unclear():
                 return exercise
         raise ValueError("no variant is fair and stays small; raise digits, or lower rate or rows")

@@ -117,11 +117,7 @@ class Backprop(Networked, frozen=True, kw_only=True):
                 if exercise._improves():
                     break
                 exercise = replace(exercise, rate=rate)
-            if (
-                exercise.is_lively(ask, 2)
-                if options.targets is not None
-                else exercise._is_promising(ask)
-            ):
+            if exercise._is_promising(ask, all_mistakes=options.targets is None):
                 exercise = replace(exercise, ask=ask)
                 if not (unclear := exercise.screening().unclear(named) & targets):
                     return exercise
@@ -156,11 +152,13 @@ class Backprop(Networked, frozen=True, kw_only=True):
         sites = [Site(self.plan, 1, turn=0 if self.plan.batched else turn) for turn in self.turns]
         return all(self.truth[s.at(again=True).J.name] < self.truth[s.J.name] for s in sites)
 
-    def _is_promising(self, ask: tuple[str, ...]) -> bool:
+    def _is_promising(self, ask: tuple[str, ...], all_mistakes: bool) -> bool:
         """Quick tests that spare the screening: one slope passes for another in a small delta."""
+        if not all_mistakes:
+            return self.is_hard_to_guess(ask, 2)
         deltas = [abs(self.truth[name]) for name in ask if self.graph.steps[name].role == "delta"]
         large = sorted(deltas)[len(deltas) // 4] * 10**self.decimals >= _LEAST_DELTA
-        return large and self.is_lively(ask, 2 * MARGIN)
+        return large and self.is_hard_to_guess(ask, 2 * MARGIN)
 
     def phases(self, names: Iterable[str]) -> Iterator[tuple[Inline, list[Step]]]:
         def phase(step: Step) -> tuple[int, str, int]:

@@ -151,7 +151,7 @@ class Traced(Exercise, frozen=True, kw_only=True):
     def rounds(self) -> bool:
         return any(map(self.allowance, self.wanted))
 
-    def is_lively(self, ask: Collection[str], units: int) -> bool:
+    def is_hard_to_guess(self, ask: Collection[str], units: int) -> bool:
         """Next to no answer can be had by writing 0, a half or the weight as it was."""
         margin, idle = units * 10.0**-self.decimals, 0
         for name in ask:

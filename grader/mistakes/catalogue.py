@@ -11,7 +11,8 @@ from backprop_kit.grader.core.formula import ONE, ZERO, call
 from backprop_kit.grader.core.site import RATE
 from backprop_kit.grader.mistakes import rewrites as wrong
 from backprop_kit.grader.mistakes.mistake import mistake
-from backprop_kit.grader.mistakes.rewrites import SMOOTH, earlier, neighbours, paths, sources, swap
+from backprop_kit.grader.mistakes.rewrites import SMOOTH, earlier, neighbours, paths, swap
+from backprop_kit.grader.mistakes.single_layer import SINGLE_LAYER
 from backprop_kit.grader.text.translation import say
 
 _CATALOGUE = [
@@ -268,49 +269,5 @@ _CATALOGUE = [
         J=lambda s, r: [rules.loss(s.under(batch="mean"))],
         grad=lambda s, r: [rules.gradient(s.under(batch="mean"))],
     ),
-    mistake(
-        "tie-rule",
-        say(
-            "The net input is exactly 0, and you took the other output. Look up what this "
-            "threshold function gives at 0."
-        ),
-        a=lambda s, r: [rules.activation(s.under(step_at_zero=1 - s.convention.step_at_zero))],
-        dw=wrong.tie_taken_as_right,
-    ),
-    mistake(
-        "label-coding",
-        say(
-            "You mixed up the labels 0/1 and −1/+1. Check which two values this neuron's outputs "
-            "and targets take, and which rule goes with them."
-        ),
-        a=lambda s, r: wrong.other_function(s, ("step", "sign")),
-        e=wrong.other_labels,
-        dw=wrong.other_labels,
-    ),
-    mistake(
-        "batch-update",
-        say(
-            "You used the starting weights for this pattern. Here the weights change after each "
-            "pattern, and the next one is presented to the new weights."
-        ),
-        u=lambda s, r: [r.put({p.w.name: p.first_w for p in sources(s) if not s.again})],
-    ),
-    mistake(
-        "bias-per-feature",
-        say(
-            "You stepped the bias once for each input. It is a single weight, and changes once for "
-            "each pattern."
-        ),
-        dw=lambda s, r: [s.plan.sizes[0] * r] if s.j == 0 and s.plan.learning != "backprop" else [],
-    ),
-    mistake(
-        "thresholded-error",
-        say(
-            "You took the error after a threshold, as the perceptron does. ADALINE learns from the "
-            "difference between the target and the linear output."
-        ),
-        a=lambda s, r: wrong.thresholded(s, s.u),
-        e=lambda s, r: [swap(r, s.a, y) for y in wrong.thresholded(s, s.a)],
-    ),
 ]
-MISTAKES = {each.id: each for each in _CATALOGUE}
+MISTAKES = {each.id: each for each in _CATALOGUE + SINGLE_LAYER}

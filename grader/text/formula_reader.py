@@ -158,16 +158,25 @@ def _longest_word(text: str, at: int, names: Mapping[str, Formula]) -> str:
     )
 
 
-class _Trees:
+class Arithmetic:
     """Lark calls these by the grammar's names. Nothing is tidied, so the student sees their own."""
 
     def __init__(self) -> None:
-        self.leaf = lambda p: p[0].value
-        self.add = lambda p: f.joined(f.Sum, p[0], p[1])
-        self.subtract = lambda p: f.joined(f.Sum, p[0], f.Negative((p[1],)))
-        self.multiply = lambda p: f.joined(f.Product, p[0], p[1])
+        self.add = lambda p: _joined(f.Sum, p[0], p[1])
+        self.subtract = lambda p: _joined(f.Sum, p[0], f.Negative((p[1],)))
+        self.multiply = lambda p: _joined(f.Product, p[0], p[1])
         self.divide = lambda p: f.Quotient(tuple(p))
         self.negate = lambda p: f.Negative(tuple(p))
+
+
+def _joined(kind: type[f.Compound], left: Formula, right: Formula) -> Formula:
+    return kind((*left.parts, right) if isinstance(left, kind) else (left, right))
+
+
+class _Trees(Arithmetic):
+    def __init__(self) -> None:
+        super().__init__()
+        self.leaf = lambda p: p[0].value
         self.raised = lambda p: f.call("exp", p[1]) if p[0] == _E else f.Power(tuple(p))
         self.apply = lambda p: f.call(p[0].value, p[1])
         self.apply_raised = lambda p: f.call(p[0].value, p[2]) ** p[1]

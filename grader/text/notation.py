@@ -54,7 +54,7 @@ class Notation(Struct, frozen=True):
     def index(self, index: Index) -> str:
         return self.letter(index) if isinstance(index, str) else str(index)
 
-    def dress(self, symbol: Symbol) -> Formula:
+    def printed(self, symbol: Symbol) -> Formula:
         if symbol.shown:
             return symbol.shown
         key, _, of = (symbol.letter or symbol.name).partition(":")

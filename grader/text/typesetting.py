@@ -90,7 +90,7 @@ class Typesetter:
 
     @lru_cache(maxsize=2**13)  # noqa: B019  # the same symbols stand on every variant's pages
     def _symbol(self, symbol: f.Symbol) -> tuple[str, int]:
-        return self._write(self.notation.dress(symbol))
+        return self._write(self.notation.printed(symbol))
 
     def _tight(self, formula: f.Formula, at_least: int) -> str:
         """The formula, in brackets if it binds less tightly than its place needs."""
@@ -132,7 +132,7 @@ class Typesetter:
                 over, under = (_SUM, _SUM) if s.stacked else (_SIGNED, _POWER)
                 return s.fraction(self._tight(top, over), self._tight(bottom, under)), _PRODUCT
             case f.Power((base, exponent)):
-                bare = self.notation.dress(base) if isinstance(base, f.Symbol) else None
+                bare = self.notation.printed(base) if isinstance(base, f.Symbol) else None
                 if isinstance(bare, Glyph) and not bare.above + bare.after and exponent in _SMALL:
                     return s.glyph(replace(bare, above=spell(exponent.value({})))), _POWER
                 raised = self._tight(exponent, _SUM if s.stacked else _ATOM)

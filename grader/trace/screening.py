@@ -8,7 +8,7 @@ mistake, unless the two give the very same values.
 import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from backprop_kit.grader.core.formula import Real, Values
 from backprop_kit.grader.mistakes.wrong_rules import unscreened
@@ -38,7 +38,7 @@ def wrong_values(
     graph: Graph, truth: Values, name: str, asked: Collection[str]
 ) -> Iterator[tuple[WrongWorking, Real]]:
     """What each wrong working gives for an answer, when all before it is right."""
-    values: dict[str, Any] = dict(truth)
+    values = dict(truth)
     for working in graph.wrong_workings(name, asked):
         try:
             for step, rule, _ in working.steps:

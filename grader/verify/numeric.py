@@ -1,4 +1,4 @@
-"""Four witnesses on random networks: the marker's graph, NumPy, SymPy and finite differences."""
+"""The marker's graph, SymPy and finite differences, each against NumPy on random networks."""
 
 from collections.abc import Iterator, Mapping
 from itertools import cycle, islice
@@ -31,7 +31,7 @@ TITLES = {
 }
 
 
-def hear_witnesses(networks: int, seed: int) -> Iterator[Finding]:
+def compare_with_numpy(networks: int, seed: int) -> Iterator[Finding]:
     rng = np.random.default_rng(seed)
     checks: list[Proof] = []
     for output, loss in islice(cycle(OUTPUTS), networks):

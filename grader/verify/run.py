@@ -19,11 +19,11 @@ def findings(
     if assignment is None:
         from backprop_kit.grader.verify import numeric, symbolic
 
-        hearing = partial(numeric.hear_witnesses, variants, seed)  # the longest part goes first
-        parts = [hearing, *symbolic.parts(), partial(_prove_topics, seed)]
-        witnesses, *proofs, topics = spread(_finished, parts)
+        comparing = partial(numeric.compare_with_numpy, variants, seed)  # the longest goes first
+        parts = [comparing, *symbolic.parts(), partial(_prove_topics, seed)]
+        compared, *proofs, topics = spread(_finished, parts)
         yield from tallied(chain(*proofs), symbolic.TITLES)
-        yield from witnesses + topics
+        yield from compared + topics
     else:
         from backprop_kit.grader.verify.trial import verify_assignment
 

@@ -76,9 +76,9 @@ def parts() -> list[Callable[[], Iterator[Proof]]]:
     for plan in plans():
         by_output[plan.activations[-1]].append(plan)
     return [
+        _prove_batches,
         *(partial(_prove_plans, alike) for alike in by_output.values()),
         _prove_slopes,
-        _prove_batches,
     ]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
-from backprop_kit.grader.exercises.threshold_design.step_networks import clash, single_unit
+from backprop_kit.grader.exercises.threshold_design.step_networks import crossing_pairs, single_unit
 
 XOR = parse_exercise({"kind": "threshold-design", "form": "boolean", "tables": [[0, 1, 1, 0]]}, "x")
 TRIANGLE = parse_exercise(
@@ -101,7 +101,7 @@ def test_the_number_of_separable_functions_is_the_known_one(inputs, known):
     assert sum(single_unit(table) is not None for table in tables) == known
     for table in tables:
         if single_unit(table) is None:
-            p, q, r, s = map(np.array, clash(table))
+            p, q, r, s = map(np.array, crossing_pairs(table))
             assert (p + q == r + s).all()
 
 

@@ -14,7 +14,7 @@ from backprop_kit.grader.exercises.derive.kind import Derive
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.trace.network import network_graph
-from backprop_kit.grader.verify import numeric, symbolic
+from backprop_kit.grader.verify import numeric, symbolic, trial
 from backprop_kit.reference import activations, derivation
 
 
@@ -60,7 +60,7 @@ def test_the_kit_passes_without_simplify(monkeypatch):
         ("delta", lambda r, s: s.a * (1 - s.a) * s.back if s.f == "softmax" else r, "delta"),
         ("signed", lambda r, s, descent: descent, "back"),
         ("gradient", lambda r, s: r if s.j else -r, "grad"),
-        ("inertia", lambda r, s: -r, "dw"),
+        ("momentum_term", lambda r, s: -r, "dw"),
         ("descent", lambda r, s: -r, "dw"),
         ("new_weight", lambda r, s: s.w + s.dw, "new_w"),
         ("over_patterns", lambda r, s, quantity: r / 2, "J"),
@@ -82,25 +82,25 @@ def test_the_command_fails_on_a_spoiled_rule_and_shows_it(spoil, monkeypatch):
     assert "FAILED  the marker's backpropagation" in result.output
 
 
-def failing_witnesses():
-    findings = numeric.hear_witnesses(8, seed=0)
+def disagreeing():
+    findings = numeric.compare_with_numpy(8, seed=0)
     return {topic for topic, f in zip(numeric.TITLES, findings, strict=True) if f.faults}
 
 
 def test_the_others_outvote_a_spoiled_reference(monkeypatch):
     monkeypatch.setitem(activations.SLOPES, "sigmoid", lambda a: a)
-    assert failing_witnesses() == {"graph", "sympy", "differences"}
+    assert disagreeing() == {"graph", "sympy", "differences"}
 
 
 def test_a_spoiled_derivation_stands_alone(monkeypatch):
     right = derivation.loss
     monkeypatch.setattr(derivation, "loss", lambda *arguments: 2 * right(*arguments))
-    assert failing_witnesses() == {"sympy"}
+    assert disagreeing() == {"sympy"}
 
 
 def test_a_spoiled_perceptron_rule_is_noticed(spoil):
     spoil("signal", lambda r, s: -r if s.plan.learning == "perceptron" else r)
-    assert failing_witnesses() == {"table"}
+    assert disagreeing() == {"table"}
 
 
 def assignment(tmp_path, problem):
@@ -148,6 +148,7 @@ def test_the_slide_example_at_two_decimals_hides_its_mistake(tmp_path):
 def test_a_starter_that_earns_marks_is_reported(tmp_path, monkeypatch):
     code = load_code_assignment("code-backprop")
     monkeypatch.setattr(type(code), "starter", lambda self: self.solution)
+    monkeypatch.setattr(trial, "PROBE_DRAWS", 1)
     result = verify("code-backprop")
     assert result.exit_code == 1
     assert "starter.py: activation is correct" in result.output

@@ -67,9 +67,7 @@ class Item(Struct, frozen=True):
 
 class ConceptOptions(Options, frozen=True, kw_only=True):
     count: Annotated[int, Meta(ge=1, le=100)] | None = None
-    topics: tuple[str, ...] | None = (
-        None  # of the built-in questions: all, unless one has one's own
-    )
+    topics: tuple[str, ...] | None = None  # built-in ones; all, unless there are `questions`
     questions: tuple[Item, ...] = ()
     keep_last: bool = True  # an option such as "None of the above"
 

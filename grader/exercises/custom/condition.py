@@ -1,5 +1,6 @@
 """The condition that a question's draws have to meet."""
 
+import math
 import operator
 import re
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from backprop_kit.grader.core.formula import Formula, Sum, Values
 from backprop_kit.grader.exercises.custom.arrays import expand
 from backprop_kit.grader.exercises.custom.grammar import MAX_LENGTH, read_tree
 from backprop_kit.grader.exercises.custom.model import QuestionModel
+from backprop_kit.grader.trace.graph import value_or_nan
 
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
 _RELATIONS |= {"≤": operator.le, "≥": operator.ge, "=": operator.eq, "≠": operator.ne}
@@ -22,10 +24,8 @@ class Requirement(NamedTuple):
 
     def holds(self, values: Values) -> bool:
         """Float noise decides nothing, and what is undefined does not hold."""
-        try:
-            return self.relation(round(self.difference.value(values), 9), 0)
-        except (ArithmeticError, ValueError):
-            return False
+        difference = value_or_nan(self.difference, values)
+        return not math.isnan(difference) and self.relation(round(difference, 9), 0)
 
 
 Condition = list[list[Requirement]]  # all of any one list have to hold

@@ -106,10 +106,9 @@ class Prepared:
         return min(candidates, key=lambda candidate: candidate[0])[1]
 
     def _objections(self, truth: Values, ask: Collection[str], digits: int) -> Iterator[str]:
-        if not is_met(self.condition, truth):
-            yield from self.faults(truth)
-            yield f"condition: none of {MAX_DRAWS} draws meets it; loosen it, or change the givens"
         yield from self.faults(truth)
+        if not is_met(self.condition, truth):
+            yield f"condition: none of {MAX_DRAWS} draws meets it; loosen it, or change the givens"
         for name in ask:
             if abs(truth[name]) < LEAST_UNITS * 10.0**-digits and not self._is_zero(name, truth):
                 yield f"steps.{self._step_needing(name)}: it rounds to nothing; raise digits"

@@ -10,6 +10,7 @@ from typing import Any
 
 from backprop_kit.grader.core import formula as f
 from backprop_kit.grader.core.formula import Formula
+from backprop_kit.grader.text.formula_reader import Arithmetic
 
 MAX_LENGTH, MAX_DEPTH = 500, 30
 MAX_NUMBER = 1e12
@@ -81,17 +82,11 @@ def _applied(name: str, *arguments: Formula) -> Formula:
     return f.Call(arguments, _OTHER_NAMES.get(name.lower(), name.lower()))
 
 
-class _Branches:
-    """Lark calls these by the grammar's names."""
-
+class _Branches(Arithmetic):
     def __init__(self) -> None:
+        super().__init__()
         self.number = lambda p: _number(p[0])
         self.name = lambda p: f.Symbol(str(p[0]))
-        self.add = lambda p: f.joined(f.Sum, p[0], p[1])
-        self.subtract = lambda p: f.joined(f.Sum, p[0], f.Negative((p[1],)))
-        self.multiply = lambda p: f.joined(f.Product, p[0], p[1])
-        self.divide = lambda p: f.Quotient(tuple(p))
-        self.negate = lambda p: f.Negative(tuple(p))
         self.raised = lambda p: f.RealPower(tuple(p))
         self.apply = lambda p: _applied(*p)
         self.matmul = lambda p: f.call("matmul", *p)

@@ -19,7 +19,7 @@ from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongRule
 from backprop_kit.grader.text.translation import say
-from backprop_kit.grader.trace.graph import names_in
+from backprop_kit.grader.trace.graph import names_in, value_or_nan
 
 Edit = tuple[str, Formula]  # a mistake's id, and what it makes of a formula
 MAX_EDITS = 40  # of one step; among more, a wrong value would fit one by chance
@@ -224,13 +224,8 @@ def _results(formula: Formula, tiny: Collection[str]) -> list[float]:
         name: [1e-9] * _TRIALS if name in tiny else _trial_values(name)
         for name in names_in(formula)
     }
-    results = []
-    for n in range(_TRIALS):
-        try:
-            results.append(formula.value({name: values[n] for name, values in points.items()}))
-        except (ArithmeticError, ValueError):
-            results.append(math.nan)
-    return results
+    trials = ({name: values[n] for name, values in points.items()} for n in range(_TRIALS))
+    return [value_or_nan(formula, trial) for trial in trials]
 
 
 @lru_cache(maxsize=2**12)

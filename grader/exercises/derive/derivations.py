@@ -67,12 +67,12 @@ class Derivation:
             for found, wanted in zip(self.values(formula), values, strict=True)
         )
 
-    def begging(self, formula: Formula) -> Iterator[Formula]:
+    def barred_parts(self, formula: Formula) -> Iterator[Formula]:
         """The parts of a formula that are barred."""
         if getattr(formula, "function", getattr(formula, "name", "")) in self.barred:
             yield formula
         for part in getattr(formula, "parts", ()):
-            yield from self.begging(part)
+            yield from self.barred_parts(part)
 
     def mistakes(self, values: Sequence[float]) -> tuple[Mistake, ...]:
         return tuple(

@@ -43,7 +43,7 @@ def mark_formula(
     values = list(derivation.values(formula))
     if all(map(math.isnan, values)):
         return mark("unreadable", _NO_VALUE), None
-    if part := next(derivation.begging(formula), None):
+    if part := next(derivation.barred_parts(formula), None):
         message = say(
             "This leans on {part}, which the question asks you to do without. Write that part out.",
             part=part,

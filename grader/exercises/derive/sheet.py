@@ -26,9 +26,9 @@ def applied(head: str, letters: Notation) -> Glyph:
 
 def partial(top: Symbol, bottom: Symbol, letters: Notation) -> Formula:
     def glyph(symbol: Symbol) -> Glyph:
-        dressed = letters.dress(symbol)
-        assert isinstance(dressed, Glyph)
-        return replace(dressed, base=f"∂{dressed.base}")
+        printed = letters.printed(symbol)
+        assert isinstance(printed, Glyph)
+        return replace(printed, base=f"∂{printed.base}")
 
     return glyph(top) / glyph(bottom)
 

@@ -13,24 +13,17 @@ from backprop_kit.grader.core.formula import Symbol, equation, vector
 from backprop_kit.grader.core.numbers import exactly
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.choices import YES_OR_NO, mark_choice, read_choice
-from backprop_kit.grader.exercises.error_criteria import drawing, steps
+from backprop_kit.grader.exercises.error_criteria import classes, drawing, steps
 from backprop_kit.grader.exercises.error_criteria import sheet as texts
 from backprop_kit.grader.exercises.error_criteria.steps import Criterion, Readout, of_output
 from backprop_kit.grader.exercises.exercise import Options
 from backprop_kit.grader.exercises.network.exercise import Numbers
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
-from backprop_kit.grader.text.blocks import (
-    Block,
-    Boxes,
-    Formulas,
-    Paragraph,
-    Question,
-    Table,
-)
+from backprop_kit.grader.text.blocks import Block, Formulas, Paragraph
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.graph import Graph
-from backprop_kit.grader.trace.screening import Screening, screen
+from backprop_kit.grader.trace.screening import Screening
 
 Positive = Annotated[float, Meta(gt=0)]
 _DRAWS = 50
@@ -99,7 +92,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         return {name: exactly(value) for name, value in givens.items()}
 
     @cached_property
-    def classes(self) -> dict[str, tuple[Numbers, Numbers]]:
+    def _classes(self) -> dict[str, tuple[Numbers, Numbers]]:
         """The questions that ask for a class. Nothing follows from one, so they are not steps."""
         return {f"t{p}_class": pattern for p, pattern in self.patterns.items() if self.reading}
 
@@ -166,44 +159,20 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         """The steps and the classes that the sheet asks for."""
         return list(self.ask or self.usual_steps())
 
-    def _question(self, name: str) -> Question:
-        pattern, _, stem = name.rpartition("_")
-        if name in self.classes:
-            return Question(name, say("Class of pattern {n}", n=pattern[1:]), topic="reading")
-        if name == "stop":
-            return Question(name, say("Does training stop?"), "choice", YES_OR_NO, topic="stop")
-        if stem == "reliable":
-            label = say("Is pattern {n} read reliably?", n=pattern[1:])
-            return Question(name, label, "choice", YES_OR_NO, topic="reliability")
-        topic = "errors" if texts.is_error(name) else "modified-error"
-        return Question(name, self.graph.steps[name].symbol, topic=topic)
-
     def skill_of(self, name: str) -> str:
-        known = name in self.graph.steps or name in self.classes
-        return self._question(name).topic if known else ""
+        known = name in self.graph.steps or name in self._classes
+        return texts.question(name, self.graph).topic if known else ""
 
     def _definitions(self, is_error: bool, formulas: bool) -> list[Block]:
         if self.reading and self.epsilon and not is_error:
             return texts.reading(self.reading, self.epsilon)
         return texts.errors(self.criterion, self.target, formulas)
 
-    def _boxes(self, names: Collection[str]) -> Iterator[Block]:
-        """A table with a row for each pattern, and then the totals."""
-        cells = {name: self._question(name) for name in names}
-        stems = dict.fromkeys(name.partition("_")[2] for name in names if "_" in name)
-        rows: list[list[Inline | Question]] = [
-            [p, *(cells.get(f"t{p}_{stem}", "") for stem in stems)] for p in self.patterns
-        ]
-        if stems:
-            yield Table([Symbol("p"), *map(texts.column, stems)], rows)
-        if totals := [question for name, question in cells.items() if "_" not in name]:
-            yield Boxes(totals)
-
     def _blocks(self, names: Collection[str]) -> Iterator[Block]:
         yield from texts.problem(self.patterns, self.digits)
         for is_error, part in groupby(names, texts.is_error):
             yield from self._definitions(is_error, self.formulas)
-            yield from self._boxes(list(part))
+            yield from texts.boxes(list(part), self.patterns, self.graph)
 
     def sheet(self) -> list[Block]:
         return list(self._blocks(self.listed))
@@ -224,8 +193,8 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         return blocks
 
     def _working(self, name: str) -> Block:
-        question = self._question(name)
-        if name in self.classes:
+        question = texts.question(name, self.graph)
+        if name in self._classes:
             y, code = self._y(name), self._right(name)
             return Paragraph(say("{outputs} reads as the class {code}.", outputs=y, code=code))
         if question.form == "choice":
@@ -236,7 +205,7 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
 
     def _y(self, name: str) -> Inline:
         """The outputs whose class is asked for."""
-        return equation(Symbol("y", "y", turn=name[1:-6]), vector(self.classes[name][0]))
+        return equation(Symbol("y", "y", turn=name[1:-6]), vector(self._classes[name][0]))
 
     def _comparison(self, name: str) -> Inline:
         """What a yes or a no rests on."""
@@ -252,49 +221,49 @@ class ErrorCriteria(Traced, frozen=True, kw_only=True):
         return super().typed(name, value)
 
     def _right(self, name: str) -> str:
-        if self.reading and name in self.classes:
-            return steps.class_of(self.reading, self.classes[name][0])
+        if self.reading and name in self._classes:
+            return classes.class_of(self.reading, self._classes[name][0])
         return self.typed(name, self.truth[name])
 
     def solve(self) -> dict[str, str]:
         return {name: self._right(name) for name in self.listed}
 
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
-        if self.reading and name in self.classes:
+        if self.reading and name in self._classes:
             return [
                 WrongAnswer(*wrong)
-                for wrong in steps.wrong_classes(self.reading, *self.classes[name])
+                for wrong in classes.wrong_classes(self.reading, *self._classes[name])
             ]
         return super().wrong_answers(name)
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
-        if self.reading and name in self.classes:
+        if self.reading and name in self._classes:
             look = say("Read the outputs {outputs}, and not the targets.", outputs=self._y(name))
-            return [(look, " ", texts.CLASSES[self.reading])]
+            return [(look, " ", classes.CLASSES[self.reading])]
         if self.graph.steps[name].discrete:
             value, bound = steps.compared(self.graph.steps[name].rule)
             return [say("Compare {value} with {bound}.", value=value, bound=bound)]
         return super().hints(name, written)
 
     def screening(self) -> Screening:
-        found = screen(self.graph, self.truth, self.wanted, self.decimals)
-        asked = [name for name in self.listed if name in self.classes]
+        found = super().screening()
+        asked = [name for name in self.listed if name in self._classes]
         found.shown.update(wrong.mistake.id for name in asked for wrong in self.wrong_answers(name))
         return found
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         marks, numbers, choices = {}, {}, {}
         for name, text in written.items():
-            if self.reading and name in self.classes:
-                marks[name] = texts.mark_class(
-                    name, text, self.reading, *self.classes[name], self.locale
-                )
-            elif not self.graph.steps[name].discrete:
+            question = texts.question(name, self.graph)
+            if self.reading and name in self._classes:
+                y, d = self._classes[name]
+                marks[name] = classes.mark_class(name, text, self.reading, y, d, self.locale)
+            elif not question.choices:
                 numbers[name] = text
-            elif key := read_choice(self._question(name), text, self.locale):
+            elif key := read_choice(question, text, self.locale):
                 choices[name], numbers[name] = key, str(int(key == "yes"))
             else:
-                marks[name] = mark_choice(self._question(name), text, self.locale, "", {})
+                marks[name] = mark_choice(question, text, self.locale, "", {})
         for mark in super().judge(numbers):
             name, message = mark.name, mark.message
             if name in choices and mark.verdict == "wrong" and not mark.mistakes:

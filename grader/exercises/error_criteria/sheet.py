@@ -1,12 +1,11 @@
-"""What an `error-criteria` sheet defines, and how a class is typed."""
+"""What an `error-criteria` sheet defines, and its boxes."""
 
-import re
-import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from backprop_kit.grader.core.formula import Series, Symbol, call, equation
-from backprop_kit.grader.core.report import Mark
+from backprop_kit.grader.exercises.choices import YES_OR_NO
 from backprop_kit.grader.exercises.error_criteria import steps
+from backprop_kit.grader.exercises.error_criteria.classes import CLASSES
 from backprop_kit.grader.exercises.error_criteria.steps import (
     Criterion,
     Readout,
@@ -14,27 +13,22 @@ from backprop_kit.grader.exercises.error_criteria.steps import (
     of_pattern,
 )
 from backprop_kit.grader.exercises.network.exercise import Numbers
-from backprop_kit.grader.mistakes.mistake import explain
-from backprop_kit.grader.text.blocks import Block, Formulas, Heading, Paragraph, Table
-from backprop_kit.grader.text.translation import Inline, Locale, Phrase, listed, say
-
-_SIGN = re.compile(r"[-+]1?|\d")
+from backprop_kit.grader.text.blocks import (
+    Block,
+    Boxes,
+    Formulas,
+    Heading,
+    Paragraph,
+    Question,
+    Table,
+)
+from backprop_kit.grader.text.translation import Inline, Phrase, listed, say
+from backprop_kit.grader.trace.graph import Graph
 
 TITLES: dict[Readout, Phrase] = {
     "sign": say("Reading by sign"),
     "winner": say("Winner takes all"),
     "ordinal": say("Ordinal reading"),
-}
-CLASSES: dict[Readout, Phrase] = {
-    "sign": say(
-        "The class is the outputs' signs as a binary code, from the first output on: write 1 for "
-        "a positive output and 0 for a negative one, so that (+, +, −) is 110."
-    ),
-    "winner": say("The class is the number of the largest output."),
-    "ordinal": say(
-        "The class is the outputs' order. List their numbers from the largest output to the "
-        "smallest: if the third is the largest and the second the smallest of three, write 312."
-    ),
 }
 
 
@@ -127,43 +121,34 @@ def is_error(name: str) -> bool:
     return name.rpartition("_")[2] in ("square", "absolute", "mse", "sae", "stop")
 
 
-def column(stem: str) -> Inline:
-    """The head of a column of answers."""
+def question(name: str, graph: Graph) -> Question:
+    pattern, _, stem = name.rpartition("_")
+    if stem == "class":
+        return Question(name, say("Class of pattern {n}", n=pattern[1:]), topic="reading")
+    if stem == "stop":
+        return Question(name, say("Does training stop?"), "choice", YES_OR_NO, topic="stop")
+    if stem == "reliable":
+        label = say("Is pattern {n} read reliably?", n=pattern[1:])
+        return Question(name, label, "choice", YES_OR_NO, topic="reliability")
+    topic = "errors" if is_error(name) else "modified-error"
+    return Question(name, graph.steps[name].symbol, topic=topic)
+
+
+def boxes(names: Collection[str], patterns: Iterable[int], graph: Graph) -> Iterator[Block]:
+    """A table with a row for each pattern, and then the totals."""
+    cells = {name: question(name, graph) for name in names}
+    stems = dict.fromkeys(name.partition("_")[2] for name in names if "_" in name)
+    rows: list[list[Inline | Question]] = [
+        [p, *(cells.get(f"t{p}_{stem}", "") for stem in stems)] for p in patterns
+    ]
+    if stems:
+        yield Table([Symbol("p"), *map(_column_head, stems)], rows)
+    if totals := [cell for name, cell in cells.items() if "_" not in name]:
+        yield Boxes(totals)
+
+
+def _column_head(stem: str) -> Inline:
     if stem.startswith("margin"):
         return of_output("margin", "p", stem.removeprefix("margin"))
     words = {"class": say("Class"), "reliable": say("Reliable?")}
     return words.get(stem) or of_pattern(stem, "p")
-
-
-def mark_class(
-    name: str, text: str, reading: Readout, y: Numbers, d: Numbers, locale: Locale
-) -> Mark:
-    code = read_class(text, reading, len(y))
-    if code is None:
-        message = locale.text((say("This is not a class."), " ", CLASSES[reading]))
-        return Mark(name, "unreadable", message=message, written=text)
-    if code == steps.class_of(reading, y):
-        return Mark(name, "correct", score=1, written=text, read=code)
-    mistakes = tuple(
-        mistake for mistake, wrong in steps.wrong_classes(reading, y, d) if wrong == code
-    )
-    message = locale.text(explain(mistakes) if mistakes else CLASSES[reading])
-    ids = tuple(mistake.id for mistake in mistakes)
-    return Mark(name, "wrong", ids, message=message, written=text, read=code)
-
-
-def read_class(text: str, reading: Readout, outputs: int) -> str | None:
-    """The class that `text` names, as in 110, (+, +, −), 3 > 1 > 2 or y3; None if it names none."""
-    text = unicodedata.normalize("NFKC", text.rpartition("=")[2]).lower().strip()
-    # A spreadsheet adds .0 to a whole number, and drops its leading zeros.
-    text = re.sub(r"\.0+$", "", re.sub("[−‐‑‒–—]", "-", text))
-    if re.search(r"[^-+0-9\s,;.>→()\[\]\"'_ay]", text):
-        return None
-    if reading == "sign":
-        bits = ["0" if s[0] == "-" else s[-1:].replace("+", "1") for s in _SIGN.findall(text)]
-        code = "".join(bits).zfill(outputs if text.isdigit() else 0)
-        return code if len(code) == outputs and set(code) <= set("01") else None
-    code = re.sub(r"\D", "", text)
-    numbers = [str(i) for i in range(1, outputs + 1)]
-    whole = code in numbers if reading == "winner" else sorted(code) == numbers
-    return code if whole and not text.startswith("-") else None

@@ -200,24 +200,3 @@ def reading_steps(reading: Readout, targets: Sequence[Sequence[float]]) -> Itera
         )
     summed = total(of_pattern("shortfall", p) for p in range(1, len(targets) + 1))
     yield _step("modified-error", MODIFIED, summed, ("mean-not-sum", summed / len(targets)))
-
-
-def class_of(reading: Readout, row: Sequence[float]) -> str:
-    """The class as it is typed: 101 for the signs +, −, +; the winner 2; the order 231."""
-    if reading == "sign":
-        return "".join(str(int(y > 0)) for y in row)
-    return "".join(map(str, ranking(row)[: 1 if reading == "winner" else None]))
-
-
-def wrong_classes(
-    reading: Readout, y: Sequence[float], d: Sequence[float]
-) -> list[tuple[Mistake, str]]:
-    right = class_of(reading, y)
-    wrong = {"target-read": class_of(reading, d), "order-reversed": right[::-1]}
-    if reading == "winner":
-        wrong["order-reversed"] = class_of(reading, [-value for value in y])
-    if reading != "sign":
-        wrong["size-for-value"] = class_of(reading, [abs(value) for value in y])
-    if reading == "ordinal":
-        wrong["ranks-for-order"] = class_of(reading, [-i for i in ranking(y)])
-    return [(OWN[id], code) for id, code in wrong.items() if code != right]

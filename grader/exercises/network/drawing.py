@@ -16,7 +16,7 @@ from backprop_kit.grader.trace.network import layer_givens, network_graph, patte
 
 TENTHS = [n / 10 for n in range(2, 10)]
 # The net inputs at which a unit is neither saturated nor, for ReLU, dead.
-_LIVELY: dict[str, tuple[float, float]] = {"tanh": (-1.3, 1.3), "relu": (0.15, 2)}
+_RESPONSIVE: dict[str, tuple[float, float]] = {"tanh": (-1.3, 1.3), "relu": (0.15, 2)}
 _ROW_DRAWS = 50
 
 
@@ -73,11 +73,11 @@ def draw_inputs(rng: Random, inputs: int, patterns: int, positive: bool = False)
 def draw_layers(
     rng: Random, plan: Plan, xs: Sequence[Numbers], positive: bool = False
 ) -> tuple[tuple[Layer, ...], Sequence[Numbers]]:
-    """Layers whose units are lively on these inputs, and the outputs that they give."""
+    """Layers whose units respond to these inputs, and the outputs that they give."""
     layers = []
     sign = plan.convention.bias_input
     for l, (f, biased) in enumerate(zip(plan.activations, plan.biased, strict=True), 1):
-        low, high = _LIVELY.get(f, (-2, 2))
+        low, high = _RESPONSIVE.get(f, (-2, 2))
         rows: list[Numbers] = []
         for _ in plan.neurons(l):
             used = {abs(w) for row in rows for w in row}

@@ -8,7 +8,12 @@ from itertools import product
 from operator import ne
 
 from backprop_kit.grader.exercises.threshold_design.goal import Goal
-from backprop_kit.grader.exercises.threshold_design.step_networks import Net, Unit, outputs, whole
+from backprop_kit.grader.exercises.threshold_design.step_networks import (
+    Net,
+    Unit,
+    in_integers,
+    outputs,
+)
 
 Column = tuple[int, ...]
 UnitPlace = tuple[int, int]  # layer and neuron, from 1
@@ -18,7 +23,7 @@ _EPOCHS = 300  # more than the perceptron rule needs for a function of four bina
 def faulty_units(goal: Goal, net: Net) -> set[UnitPlace]:
     """The units that do no job of a working design. There is one at least."""
     cases = list(goal.probes(net))
-    net = [[whole(unit) for unit in layer] for layer in net]
+    net = in_integers(net)
     inputs = list(zip(*cases, strict=True))
     jobs = _worked(goal.model, inputs, 1)
     found = [_by_the_model(net, inputs, jobs, goal.at_zero, turn) for turn in (True, False)]

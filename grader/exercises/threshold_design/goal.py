@@ -6,7 +6,13 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from backprop_kit.grader.exercises import plane
-from backprop_kit.grader.exercises.threshold_design.step_networks import Net, Unit, output, whole
+from backprop_kit.grader.exercises.threshold_design.step_networks import (
+    Net,
+    Unit,
+    in_integers,
+    output,
+    whole,
+)
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.mistakes.mistake import Mistake
 from backprop_kit.grader.text.blocks import Point
@@ -49,7 +55,7 @@ class Goal:
 
     @cached_property
     def _whole_model(self) -> Net:
-        return _in_integers(self.model)
+        return in_integers(self.model)
 
     def cells(self, net: Net, low: float, high: float) -> list[plane.Polygon]:
         """Pieces of a square on each of which the design and the model are both constant."""
@@ -65,7 +71,7 @@ class Goal:
             yield from _centres(self._lines(net), low, high)
 
     def fails_at(self, net: Net, at_zero: int | None = None) -> Inputs | None:
-        net, model = _in_integers(net), self._whole_model
+        net, model = in_integers(net), self._whole_model
         tie = self.at_zero if at_zero is None else at_zero
         return next((p for p in self.probes(net) if output(net, p, tie) != output(model, p)), None)
 
@@ -113,7 +119,3 @@ def _opposite(unit: Unit) -> Unit:
 def _either_way(unit: Unit) -> Line:
     line = whole(unit)
     return max(line, tuple(-w for w in line))
-
-
-def _in_integers(net: Net) -> Net:
-    return [[whole(unit) for unit in layer] for layer in net]

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from random import Random
-from string import ascii_letters
 from typing import Annotated, Literal, Self
 
 from msgspec import Meta, field
@@ -19,7 +18,7 @@ from backprop_kit.grader.exercises.choices import mark_choice, wrong_choices
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network import sheet as parts
 from backprop_kit.grader.exercises.network.drawing import NetworkOptions
-from backprop_kit.grader.exercises.threshold_design import separability
+from backprop_kit.grader.exercises.threshold_design import pictures, separability
 from backprop_kit.grader.exercises.threshold_design.blame import faulty_units
 from backprop_kit.grader.exercises.threshold_design.drawing import (
     FORMS,
@@ -193,33 +192,6 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             told.append(explain(mistakes))
         return tuple(mistake.id for mistake in mistakes), self.locale.text(listed(told, " "))
 
-    def _picture(self, net: Net | None, caption: Inline = "") -> list[b.Block]:
-        """The goal and, given a design, the region where that gives 1."""
-        goal, tie = self._goal, self.convention.step_at_zero
-        if self._plan.sizes[0] != 2:
-            return []
-        lines = [b.Line([*piece, piece[0]]) for piece in self.region]
-        dots = [
-            b.Dot((float(x), float(y)), style="filled" if output(goal.model, (x, y)) else "hollow")
-            for x, y in goal.rows
-        ]
-        if net is None:
-            letters = iter(ascii_letters.swapcase())
-            named = [[(next(letters), corner) for corner in piece] for piece in self.region]
-            dots += [b.Dot(corner, letter) for piece in named for letter, corner in piece]
-            areas = [b.Area(piece) for piece in self.region]
-            pieces = [listed([(letter, vector(at)) for letter, at in piece]) for piece in named]
-            caption = say("The corners are {corners}.", corners=listed(pieces, " | "))
-        else:
-            on = [c for c in goal.cells(net, *goal.view) if output(net, plane.centre(c), tie)]
-            areas = [b.Area(cell, "other") for cell in on]
-            ends = (plane.line_across(list(map(float, unit)), *goal.view) for unit in net[0])
-            lines += [b.Line(points, style="faint") for points in ends]
-            if point := goal.counterexample(net):
-                dots.append(b.Dot((float(point[0]), float(point[1])), style="wrong"))
-        x1, x2 = (Site(self._plan, 0, j).a for j in (1, 2))
-        return [b.Plot(goal.view, goal.view, x1, x2, lines, dots, areas, caption, square=True)]
-
     def _tables(self, values: Mapping[str, str] | None = None) -> Iterator[b.Block]:
         def cell(s: Site) -> Inline | b.Question:
             name, place = s.new_w.name, (s.l, int(s.i), int(s.j))
@@ -248,7 +220,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             terms.append(
                 say("Points on a border may go either way. Give exact values: 1/3, not 0.33.")
             )
-            shown = self._picture(None)
+            shown = [pictures.of_region(self._goal, self.region)]
         conventions = b.Bullets(terms, say("Conventions"))
         return [b.Paragraph(task), *shown, b.Network(self._plan), conventions, *self._tables()]
 
@@ -261,7 +233,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
         faulty = {places[mark.name] for mark in report.marks if mark.verdict == "wrong"}
         flagged = b.Network(self._plan, flagged=sorted(faulty))
         sheet = [flagged if isinstance(block, b.Network) else block for block in self.sheet()]
-        return [*sheet, *self._picture(net, caption)]
+        return [*sheet, *pictures.of_design(self._goal, self.region, net, caption)]
 
     def _method(self) -> Inline:
         if self.form != "boolean":
@@ -280,7 +252,8 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
     def solution(self) -> list[b.Block]:
         if self.form == "separable":
             return separability.solution(self.tables)
-        picture = self._picture(self._goal.model, say("This network gives 1 where it is shaded."))
+        caption = say("This network gives 1 where it is shaded.")
+        picture = pictures.of_design(self._goal, self.region, self._goal.model, caption)
         heading = b.Heading(say("One of many solutions"))
         return [heading, b.Paragraph(self._method()), *self._tables(self.solve()), *picture]
 

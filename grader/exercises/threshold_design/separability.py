@@ -6,7 +6,7 @@ from backprop_kit.grader.core.formula import Symbol, call, equation, lift, total
 from backprop_kit.grader.exercises.choices import YES_OR_NO
 from backprop_kit.grader.exercises.threshold_design.step_networks import (
     TruthTable,
-    clash,
+    crossing_pairs,
     rows_of,
     single_unit,
 )
@@ -69,7 +69,7 @@ def solution(tables: Sequence[TruthTable]) -> list[b.Block]:
             ]
             reasons.append(say("Yes: {unit}.", unit=equation(d, call("step1", total(terms)))))
         else:
-            p, q, r, s = map(vector, clash(table))
+            p, q, r, s = map(vector, crossing_pairs(table))
             reason = say(
                 "No: {d} is 1 at {p} and {q}, and 0 at {r} and {s}. The two pairs share their "
                 "midpoint, which cannot lie on both sides of one cut.",

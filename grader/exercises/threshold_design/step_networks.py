@@ -23,6 +23,10 @@ def whole(unit: Unit) -> tuple[int, ...]:
     return tuple(w // common for w in scaled)
 
 
+def in_integers(net: Net) -> Net:
+    return [[whole(unit) for unit in layer] for layer in net]
+
+
 def output(net: Net, x: Sequence[float | Fraction], at_zero: int = 1) -> int:
     for layer in net:
         us = [sum(map(mul, unit, x)) + unit[-1] for unit in layer]
@@ -56,7 +60,7 @@ def single_unit(table: TruthTable) -> Unit | None:
     return None
 
 
-def clash(table: TruthTable) -> tuple[tuple[int, ...], ...]:
+def crossing_pairs(table: TruthTable) -> tuple[tuple[int, ...], ...]:
     """Two rows with output 1 and two with 0 that share a midpoint: no plane parts them."""
     rows = rows_of(table)
     on, off = ([r for r, out in zip(rows, table, strict=True) if out == bit] for bit in (1, 0))
