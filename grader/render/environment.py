@@ -1,7 +1,8 @@
 """The Jinja2 environment. Everything put into HTML, SVG or XML is escaped."""
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 from jinja2 import (
     Environment,
@@ -10,6 +11,9 @@ from jinja2 import (
     StrictUndefined,
     select_autoescape,
 )
+
+from backprop_kit.grader.core.formula import Symbol
+from backprop_kit.grader.text.translation import Inline, Phrase
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -31,6 +35,19 @@ def environment() -> Environment:
 
 def fill(template: str, /, **values: object) -> str:
     return environment().get_template(template).render(values)
+
+
+def remembering(write: Callable[[Inline], str]) -> Callable[[Inline], str]:
+    """A class's pages repeat the same few labels, numbers and sentences."""
+    simple = lru_cache(maxsize=2**12)(write)
+    sentence = lru_cache(maxsize=2**12)(lambda template: write(Phrase(template, {})))
+
+    def written(inline: Inline) -> str:
+        if isinstance(inline, Phrase) and not inline.fillings:
+            return sentence(inline.template)
+        return simple(inline) if isinstance(inline, (Symbol, int, float)) else write(inline)
+
+    return written
 
 
 def legal(text: str) -> str:

@@ -1,22 +1,20 @@
 """Self-contained HTML: sheets, worked solutions and feedback."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from backprop_kit.grader.core.formula import Formula, Symbol
+from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.titles import title_of
 from backprop_kit.grader.render import mathml
-from backprop_kit.grader.render.diagram import network_svg
-from backprop_kit.grader.render.environment import environment, fill
+from backprop_kit.grader.render.environment import environment, fill, remembering
 from backprop_kit.grader.render.picture import drawn
-from backprop_kit.grader.render.plot import plot_svg
 from backprop_kit.grader.text.blocks import Block, Heading, Line, Plot, questions_in
-from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
+from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 
 
@@ -36,7 +34,7 @@ class MathMLWithProse(mathml.MathML):
 def html(inline: Inline, locale: Locale) -> Markup:
     """A line of a page, with any of an instructor's own words in it."""
     if isinstance(inline, Formula):
-        return mathml.html(inline, locale)
+        return mathml.formula_html(inline, locale)
     return Markup(locale.text(inline, MathMLWithProse()))
 
 
@@ -47,31 +45,16 @@ def _markdown(source: str, images: Mapping[str, str], in_a_line: bool = False) -
     return Markup(HtmlWriter().write(source, images, in_a_line))
 
 
-def _remembering(write: Callable[[Inline], str]) -> Callable[[Inline], str]:
-    """A class's pages repeat the same few labels, points and verdicts."""
-    simple = lru_cache(maxsize=2**12)(write)
-    sentence = lru_cache(maxsize=2**12)(lambda template: write(Phrase(template, {})))
-
-    def written(inline: Inline) -> str:
-        if isinstance(inline, Phrase) and not inline.fillings:
-            return sentence(inline.template)
-        return simple(inline) if isinstance(inline, (Symbol, int, float)) else write(inline)
-
-    return written
-
-
 @cache
 def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
     return {
         "language": locale.language,
         "say": say,
-        "show": _remembering(partial(html, locale=locale)),
-        "plain": _remembering(locale.text),
+        "show": remembering(partial(html, locale=locale)),
+        "plain": remembering(locale.text),
         "markdown": lambda block: _markdown(block.source, block.images),
         "sides": partial(mathml.sides, locale=locale),
-        "network_svg": partial(network_svg, locale=locale),
-        "plot_svg": partial(plot_svg, locale=locale),
         "svg": lambda block: Markup(drawn(block, locale).svg),
         "title_of": title_of,
         "questions_in": questions_in,

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from backprop_kit.grader.core.formula import Chain, Formula, Sum
 from backprop_kit.grader.text.notation import Glyph
-from backprop_kit.grader.text.translation import Inline, Locale
+from backprop_kit.grader.text.translation import Locale
 from backprop_kit.grader.text.typesetting import Script
 
 _GAPS = {"·": ("0.12em", "0.12em"), ",": ("0", "0.2em"), ";": ("0", "0.2em")}
@@ -88,14 +88,8 @@ class MathML(Script):
 MATHML = MathML()
 
 
-def html(inline: Inline, locale: Locale) -> Markup:
-    if isinstance(inline, Formula):
-        return _formula(inline, locale)
-    return Markup(locale.text(inline, MATHML))
-
-
 @lru_cache(maxsize=2**12)
-def _formula(formula: Formula, locale: Locale) -> Markup:
+def formula_html(formula: Formula, locale: Locale) -> Markup:
     return Markup(locale.text(formula, MATHML))
 
 

@@ -1,12 +1,12 @@
 """PDF: Jinja2 writes Typst from the blocks that the HTML pages show, and Typst sets it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Literal
 
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper
-from backprop_kit.grader.render.environment import environment, fill
+from backprop_kit.grader.render.environment import environment, fill, remembering
 from backprop_kit.grader.render.pdf_layout import box_width, is_long, laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
 from backprop_kit.grader.render.picture.typst import picture_typst
@@ -24,14 +24,21 @@ _SIZES = {"a4": "a4", "letter": "us-letter"}
 @cache
 def _tools(locale: Locale) -> dict[str, object]:
     """What every template may call."""
-    localised: dict[str, Callable[..., object]] = {"show": content, "sides": sides, "drawn": drawn}
-    localised |= {"laid_out": laid_out, "option_columns": option_columns, "is_long": is_long}
     tools: dict[str, object] = {
-        name: partial(tool, locale=locale) for name, tool in localised.items()
+        "NEXT": NEXT,
+        "language": locale.language,
+        "say": say,
+        "show": remembering(partial(content, locale=locale)),
+        "plain": locale.text,
+        "quoted": quoted,
+        "markdown": markdown_typst,
+        "sides": partial(sides, locale=locale),
+        "picture": lambda block: picture_typst(drawn(block, locale)),
+        "laid_out": partial(laid_out, locale=locale),
+        "option_columns": partial(option_columns, locale=locale),
+        "is_long": partial(is_long, locale=locale),
+        "box_width": box_width,
     }
-    tools |= {"language": locale.language, "say": say, "plain": locale.text, "quoted": quoted}
-    tools |= {"markdown": markdown_typst, "box_width": box_width}
-    tools |= {"picture": picture_typst, "NEXT": NEXT}
     return tools | {"parts": environment().get_template("pdf/blocks.typ").make_module(tools)}
 
 

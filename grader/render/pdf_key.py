@@ -1,7 +1,7 @@
 """The marker's key: each answer, how far rounding may move it, and the commonest wrong values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -18,16 +18,16 @@ MOST_WRONG = 3  # values beside one answer
 _FEW_OPTIONS = 4  # more that share a mistake are given as a range
 
 Meanings = dict[tuple[str, str], Inline]  # what to tell a student, by id and, if it words it, kind
+Wrong = Sequence[tuple[Inline, Inline]]  # values, each with what it means
 
 
 class KeyRow(NamedTuple):
-    name: str
+    form: str
+    name: str  # with its points
     label: Inline
     answer: Inline
     allowance: str
-    wrong: list[tuple[Inline, Inline]]  # each value, with what it means
-    form: str
-    worth: str = ""
+    wrong: Wrong
 
 
 class KeySection(NamedTuple):
@@ -45,7 +45,7 @@ def key_source(
 ) -> tuple[str, Meanings]:
     """One student's key, and the mistakes that it names. `parts` are by their names' prefix."""
     meanings: Meanings = {}
-    problems = [_part(n, *part, meanings) for n, part in enumerate(parts.items(), 1)]
+    problems = [_section(n, *part, meanings) for n, part in enumerate(parts.items(), 1)]
     kicker = say("Marker's key")
     source = booklet("key.typ", variant, size, kicker, (name, student), problems=problems)
     return source, meanings
@@ -67,56 +67,55 @@ def meanings_source(title: str, meanings: Meanings, locale: Locale, size: PaperS
     )
 
 
-def _part(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:
-    answers, questions = exercise.solve(), exercise.questions
+def _section(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> KeySection:
+    answers, worths, locale = exercise.solve(), exercise.worths(), exercise.locale
+    rows = []
+    for question in exercise.questions:
+        worth = locale.text(round(worths.get(question.name, 0), 2))
+        name = f"{prefix}{question.name}\N{NO-BREAK SPACE}[{worth}]"
+        label = question.label if isinstance(question.label, Formula) else ""
+        cells = _cells(exercise, question, answers[question.name], meanings)
+        rows.append(KeyRow(question.form, name, label, *cells))
     title = say("Problem {n}. {title}", n=n, title=exercise.heading) if prefix else ""
-    rows = [_row(exercise, q, prefix, answers[q.name], meanings) for q in questions]
-    worths = exercise.worths()
-    rows = [
-        row._replace(worth=exercise.locale.text(round(worths.get(question.name, 0), 2)))
-        for row, question in zip(rows, questions, strict=True)
-    ]
     remark = say("Each answer's points stand in brackets.")
-    if any(question.topic == "design" for question in questions):
+    if any(question.topic == "design" for question in exercise.questions):
         advice = say("These weights are one example. Type a design in to have it tested.")
         return KeySection(title, (remark, " ", advice), rows)
     return KeySection(title, remark, rows)
 
 
-def _row(
-    exercise: Exercise, question: Question, prefix: str, right: str, legend: Meanings
-) -> KeyRow:
-    name, locale = prefix + question.name, exercise.locale
-    label = question.label if isinstance(question.label, Formula) else ""
-    wrong_answers = exercise.wrong_answers(question.name) if question.topic != "design" else []
+def _cells(
+    exercise: Exercise, question: Question, right: str, meanings: Meanings
+) -> tuple[Inline, str, Wrong]:
+    """A row's answer, allowance and wrong values. Their mistakes are added to `meanings`."""
+    locale = exercise.locale
     if question.form == "open":
-        return KeyRow(name, label, Prose(right, exercise.images), "", [], question.form)
+        return Prose(right, exercise.images), "", []
+    wrong_answers = exercise.wrong_answers(question.name) if question.topic != "design" else []
     if question.choices:
-        keys: dict[str, list[Inline]] = {}
-        hints = {locale.text(wrong.mistake.hint): wrong.mistake.hint for wrong in wrong_answers}
-        for wrong in wrong_answers:
-            keys.setdefault(locale.text(wrong.mistake.hint), []).append(
-                _option(question, wrong.text)
-            )
-        listing = [(_options(same), hints[hint]) for hint, same in keys.items()]
+        by_hint: dict[str, tuple[list[Inline], Inline]] = {}
+        for mistake, key in wrong_answers:
+            same, _ = by_hint.setdefault(locale.text(mistake.hint), ([], mistake.hint))
+            same.append(_option(question, key))
         chosen = right.split(",") if question.form == "several" else [right]
         answer = listed([_option(question, key) for key in chosen])
-        return KeyRow(name, label, answer, "", listing, question.form)
-    values: dict[str, dict[str, None]] = {}
-    for wrong in wrong_answers:
-        if wrong.text in values or len(values) < MOST_WRONG:
-            values.setdefault(wrong.text, {})[wrong.mistake.id] = None
-            id, hint = wrong.mistake.id, wrong.mistake.hint
-            usual = MISTAKES.get(id, wrong.mistake) is wrong.mistake
-            legend[id, "" if usual else exercise.kind] = (
-                hint if usual else (exercise.name, ": ", hint)
-            )
+        return answer, "", [(_options(same), hint) for same, hint in by_hint.values()]
+    by_value: dict[str, dict[str, None]] = {}
+    for mistake, text in wrong_answers:
+        if text in by_value or len(by_value) < MOST_WRONG:
+            by_value.setdefault(text, {})[mistake.id] = None
+            if MISTAKES.get(mistake.id, mistake) is mistake:
+                meanings[mistake.id, ""] = mistake.hint
+            else:
+                meanings[mistake.id, exercise.kind] = (exercise.name, ": ", mistake.hint)
     # An exact step's wrong value may be a fraction with no end.
-    most = max(len(right.partition(".")[2]), 5)
-    cut = partial(re.sub, rf"(\.\d{{{most}}})\d+", r"\1…")
-    listing = [(_printed(cut(text), locale), "/".join(ids)) for text, ids in values.items()]
-    allowance = _allowance(exercise.allowance(question.name), right, locale)
-    return KeyRow(name, label, _printed(right, locale), allowance, listing, question.form)
+    decimals = len(right.partition(".")[2])
+    cut = partial(re.sub, rf"(\.\d{{{max(decimals, 5)}}})\d+", r"\1…")
+    wrong = [(_printed(cut(text), locale), "/".join(ids)) for text, ids in by_value.items()]
+    # To the nearest unit: the answer is rounded too, and so is what the student writes.
+    allowance = exercise.allowance(question.name)
+    margin = "±" + _printed(spell(allowance, decimals), locale) if allowance else ""
+    return _printed(right, locale), margin, wrong
 
 
 def _option(question: Question, key: str) -> Inline:
@@ -130,9 +129,3 @@ def _options(same: list[Inline]) -> Inline:
 
 def _printed(typed: str, locale: Locale) -> str:
     return typed.replace("-", "−").replace(".", locale.typesetter(PLAIN).point)
-
-
-def _allowance(allowance: float, right: str, locale: Locale) -> str:
-    """To the nearest unit: the answer is rounded too, and so is what the student writes."""
-    decimals = len(right.partition(".")[2])
-    return "±" + _printed(spell(allowance, decimals), locale) if allowance else ""

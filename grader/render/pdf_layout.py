@@ -23,11 +23,8 @@ from backprop_kit.grader.text.translation import Inline, Locale
 
 # Widths are estimates in millimetres, which only decide where a table is cut.
 _PAGE, _LETTER, _PADDING, _TICK = 176, 1.75, 4.3, 11
-_USUAL_BOX, _LEAST_BOX, _WRITTEN_DIGIT = (
-    36,
-    23.5,
-    3,
-)  # for up to four decimals, and for each further
+_USUAL_BOX, _LEAST_BOX = 36, 23.5  # for up to four decimals
+_WRITTEN_DIGIT = 3  # for each further one
 _SMALL_TABLE, _MOST_LINES, _LONG_QUESTION = 20, 8, 25
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from backprop_kit.grader.core.formula import Chain, Formula
 from backprop_kit.grader.text.notation import HAT, Glyph
-from backprop_kit.grader.text.translation import Inline, Locale
+from backprop_kit.grader.text.translation import Locale
 from backprop_kit.grader.text.typesetting import Script
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -88,15 +88,8 @@ class Typst(Script):
 TYPST = Typst()
 
 
-def content(inline: Inline, locale: Locale) -> str:
-    """A Typst value that shows the text."""
-    if isinstance(inline, Formula):
-        return _formula(inline, locale)
-    return quoted(inline) if isinstance(inline, str) else f"[{locale.text(inline, TYPST)}]"
-
-
 @lru_cache(maxsize=2**12)
-def _formula(formula: Formula, locale: Locale) -> str:
+def formula_typst(formula: Formula, locale: Locale) -> str:
     return locale.text(formula, TYPST)
 
 

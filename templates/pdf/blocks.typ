@@ -40,7 +40,7 @@ side-by-side({% for table in block.tables %}{{ givens(table) }}, {% endfor %})
 {% elif kind == "Room" %}
 room({{ show(say("Working")) }}, {{ block.lines }})
 {% else %}
-picture({{ picture(drawn(block)) }}, {{ show(block.caption) }})
+picture({{ picture(block) }}, {{ show(block.caption) }})
 {% endif %}
 {% endmacro %}
 

@@ -194,9 +194,7 @@
   box(width: 19mm, align(right, answer)) + box(width: 18mm, inset: (left: 0.6em), allowance)
   wrong
 })
-#let number-row(name, label, answer, allowance, wrong) = key-row(
-  name, label, right-answer(answer), allowance, wrong,
-)
+#let number-row(name, label, answer, ..rest) = key-row(name, label, right-answer(answer), ..rest)
 #let long-row(name, label, answer, ..wrong) = par(hanging-indent: 51mm, {
   box(width: 33mm, name) + box(width: 18mm, label) + $checkmark space$ + right-answer(answer)
   for (value, meaning) in wrong.pos() { linebreak() + value + text(soft, " — " + meaning) }

@@ -4,9 +4,9 @@ import re
 from html import unescape
 from typing import NamedTuple
 
-from backprop_kit.grader.render.diagram import network_svg
 from backprop_kit.grader.render.picture.computation import computation_svg
-from backprop_kit.grader.render.plot import plot_svg
+from backprop_kit.grader.render.picture.network import network_svg
+from backprop_kit.grader.render.picture.plot import plot_svg
 from backprop_kit.grader.text.blocks import Computation, Network, Plot
 from backprop_kit.grader.text.translation import Locale
 
@@ -21,9 +21,9 @@ class Picture(NamedTuple):
 def drawn(block: Network | Plot | Computation, locale: Locale) -> Picture:
     match block:
         case Network():
-            svg = str(network_svg(block, locale))
+            svg = network_svg(block, locale)
         case Plot():
-            svg = str(plot_svg(block, locale))
+            svg = plot_svg(block, locale)
         case Computation():
             svg = computation_svg(block, locale)
     root = dict(re.findall(r'([\w-]+)="([^"]*)"', svg[: svg.index(">")]))

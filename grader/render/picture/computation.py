@@ -8,7 +8,7 @@ from statistics import mean
 from markupsafe import Markup
 
 from backprop_kit.grader.render.environment import fill
-from backprop_kit.grader.render.svg import svg_text
+from backprop_kit.grader.render.picture.text import svg_text
 from backprop_kit.grader.text.blocks import Computation, Gate
 from backprop_kit.grader.text.translation import Locale, say
 

@@ -30,9 +30,7 @@ class HtmlWriter(NamedTuple):
             case "maths" | "display":
                 try:
                     return self.maths(node.text, node.tag == "display")
-                except (
-                    ValueError
-                ):  # it is refused when a file is read, but an older key may have it
+                except ValueError:  # refused when a file is read, but an older key may have it
                     return f"<code>{self.text(node.text)}</code>"
             case "code" | "pre":
                 return f"<{node.tag}>{self.text(node.text)}</{node.tag}>"

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from backprop_kit.grader.core.formula import Formula
 from backprop_kit.grader.files.images import Illustration, illustration
-from backprop_kit.grader.render import typst_script
 from backprop_kit.grader.render.prose.typst_maths import maths_typst
-from backprop_kit.grader.render.typst_script import Typst, quoted
+from backprop_kit.grader.render.typst_script import Typst, formula_typst, quoted
 from backprop_kit.grader.text.markdown_reader import TextNode, read_markdown
 from backprop_kit.grader.text.translation import Inline, Locale
 
@@ -27,9 +26,11 @@ class TypstWithProse(Typst):
 
 def content(inline: Inline, locale: Locale) -> str:
     """A Typst value that shows the text, with any of an instructor's own words in it."""
-    if isinstance(inline, Formula | str):
-        return typst_script.content(inline, locale)
-    return f"[{locale.text(inline, TypstWithProse())}]"
+    if isinstance(inline, Formula):
+        return formula_typst(inline, locale)
+    return (
+        quoted(inline) if isinstance(inline, str) else f"[{locale.text(inline, TypstWithProse())}]"
+    )
 
 
 def markdown_typst(source: str, images: Mapping[str, str] = {}) -> str:

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from markupsafe import Markup
-
 from backprop_kit.grader.render.environment import fill
-from backprop_kit.grader.render.svg import svg_text
+from backprop_kit.grader.render.picture.text import svg_text
 from backprop_kit.grader.text.blocks import Plot, Point
 from backprop_kit.grader.text.translation import Locale, say
 
@@ -21,7 +19,7 @@ def ticks(low: float, high: float) -> list[float]:
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
 
 
-def plot_svg(plot: Plot, locale: Locale) -> Markup:
+def plot_svg(plot: Plot, locale: Locale) -> str:
     width = _HEIGHT if plot.square else 440
     (x0, x1), (y0, y1) = (
         (low, high if high > low else low + 1) for low, high in (plot.x_range, plot.y_range)
@@ -36,7 +34,7 @@ def plot_svg(plot: Plot, locale: Locale) -> Markup:
         return " ".join("{},{}".format(*place(*point)) for point in finite)
 
     legend = [(line.style, svg_text(line.label, locale)) for line in plot.lines if line.label]
-    drawn = fill(
+    return fill(
         "plot.svg",
         title=locale.text(plot.caption or say("Graph")),
         left=_LEFT,
@@ -52,4 +50,3 @@ def plot_svg(plot: Plot, locale: Locale) -> Markup:
         dots=[(dot.style, place(*dot.at), svg_text(dot.label, locale)) for dot in plot.dots],
         legend=legend,
     )
-    return Markup(drawn)

@@ -11,7 +11,7 @@ from backprop_kit.grader.core.formula import equation
 from backprop_kit.grader.core.site import Plan, Site
 from backprop_kit.grader.exercises.network.sheet import layer_title
 from backprop_kit.grader.render.environment import fill
-from backprop_kit.grader.render.svg import svg_text
+from backprop_kit.grader.render.picture.text import svg_text
 from backprop_kit.grader.text.blocks import Network, Place, Point
 from backprop_kit.grader.text.translation import Inline, Locale, say
 
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
     captions: list[tuple[float, Markup]]
 
 
-def network_svg(network: Network, locale: Locale) -> Markup:
+def network_svg(network: Network, locale: Locale) -> str:
     """Each unit and connection is a group with a `data-place`, such as 1_2 or 1_2_1."""
     plan = network.plan
     targets = {
@@ -58,7 +58,7 @@ def network_svg(network: Network, locale: Locale) -> Markup:
         return max([0, *(_LETTER * len(locale.text(label)) - room for label in labels)])
 
     title = say("Diagram of a {shape} network", shape="-".join(map(str, plan.sizes)))
-    drawn = fill(
+    return fill(
         "network.svg",
         layout=_layout(plan, locale),
         depth=plan.depth,
@@ -70,7 +70,6 @@ def network_svg(network: Network, locale: Locale) -> Markup:
         flagged=set(network.flagged),
         shades={place: _shade(share) for place, share in network.shades.items()},
     )
-    return Markup(drawn)
 
 
 def _shade(share: float) -> str:
