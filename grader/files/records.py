@@ -84,7 +84,8 @@ def _tidy(value: Any, kind: types.Type, key: str) -> Any:
                     return _tidy(value, member, key)
         case types.StructType(), Mapping():
             fields = {field.encode_name: field.type for field in kind.fields}
-            names = [choose(name, fields, f"a key in {key}" if key else "key") for name in value]
+            where = f"a key in {key}" if key else "key"
+            names = [name if name in fields else choose(name, fields, where) for name in value]
             return {
                 name: _tidy(item, fields[name], f"{key}.{name}".lstrip("."))
                 for name, item in zip(names, value.values(), strict=True)
