@@ -8,7 +8,8 @@ from backprop_kit.grader.core.errors import KitError
 
 MAX_TEXT_BYTES = 5_000_000
 _UTF_16 = BOM_UTF16_LE, BOM_UTF16_BE
-_CODE_PAGES = {"en": "cp1252", "el": "cp1253", "ru": "cp1251"}
+_CODE_PAGES = {"en": "Windows-1252", "el": "Windows-1253", "ru": "Windows-1251"}
+_CLEARLY = 1.5  # times as likely; a word or two often fit several code pages about as well
 
 
 def decode(data: bytes, where: str, language: str = "en") -> str:
@@ -28,19 +29,21 @@ def decode(data: bytes, where: str, language: str = "en") -> str:
 
 def check_code_page(data: bytes, where: str, language: str = "en") -> None:
     """Refuse an instructor's file whose words `decode` would garble. It is theirs to save again."""
-    if data.isascii() or data.startswith(_UTF_16) or data.decode(errors="replace").encode() == data:
+    if data.startswith(_UTF_16) or data.decode(errors="replace").encode() == data:
         return
-    from chardet import detect
+    from chardet import detect_all
 
     # It tells code pages apart best by the words that differ in them, and in small letters.
-    words = b" ".join(word for word in re.split(rb"[^A-Za-z\x80-\xff]", data) if not word.isascii())
+    words = b" ".join(w for w in re.findall(rb"[A-Za-z\x80-\xff]+", data) if not w.isascii())
     small = words.decode("latin-1").lower().encode("latin-1")
-    likeliest = detect(small, include_encodings=_CODE_PAGES.values())["encoding"] or "cp1252"
-    read, meant = (words.decode(page, "replace") for page in (_code_page(language), likeliest))
-    if read != meant:
+    guesses = detect_all(small, ignore_threshold=True, include_encodings=_CODE_PAGES.values())
+    own, odds = _code_page(language), {g["encoding"]: g["confidence"] for g in guesses}
+    page = guesses[0]["encoding"] or own
+    read, meant = words.decode(own, "replace"), words.decode(page, "replace")
+    if read != meant and odds.get(page, 0) > _CLEARLY * odds.get(own, 0):
         raise KitError(
-            f"{where}: it seems to be saved in the code page {likeliest}, so “{meant[:30]}” would "
-            f"be read as “{read[:30]}”. Save it as UTF-8, which Excel calls 'CSV UTF-8'."
+            f"{where}: it seems to be saved in the code page {page}, so “{meant[:30]}” would be "
+            f"read as “{read[:30]}”. Save it as UTF-8, which Excel calls 'CSV UTF-8'."
         )
 
 

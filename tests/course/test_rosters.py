@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.roster import read_roster
 from backprop_kit.grader.files.saving import file_name, save_csv, unguarded
 
@@ -66,6 +67,11 @@ def test_a_code_page_is_read_in_its_language_and_named_in_another(
     else:
         with pytest.raises(KitError, match=f"code page Windows-{page[2:]}, so “{name}”.*UTF-8"):
             read(tmp_path, data, language)
+
+
+@pytest.mark.parametrize("name", ["Núñez", "Zoë", "O’Brien", "café"])
+def test_a_lone_accent_is_no_sign_of_another_code_page(tmp_path, name):
+    assert read(tmp_path, f"student,name\n1,{name}\n".encode("cp1252")) == [("1", name)]
 
 
 @pytest.mark.parametrize(
@@ -160,3 +166,10 @@ def test_cells_cannot_run_as_formulas(tmp_path):
     [written] = csv.reader((tmp_path / "t.csv").read_text().splitlines())
     assert written == [*(f"'{cell}" for cell in cells[:5]), *cells[5:]]
     assert list(map(unguarded, written)) == cells
+
+
+def test_an_assignment_file_in_a_code_page_is_refused_and_not_garbled(tmp_path):
+    text = 'title = "Домашнее задание"\nlanguage = "ru"\n[[problems]]\nkind = "recall"\n'
+    (tmp_path / "week.toml").write_bytes(text.encode("cp1251"))
+    with pytest.raises(KitError, match="code page Windows-1251"):
+        load_assignment(tmp_path / "week.toml")
