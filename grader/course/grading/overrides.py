@@ -19,6 +19,7 @@ HEADINGS = {
     OVERRIDES: ("student", "problem", "set to", "comment", "add"),
     OWNERS: ("file", "student"),
 }
+OPTIONAL = ("problem", "comment", "add")
 ALSO_HEADED = {"set to": ("score",)}
 EVERYONE = "*"
 TOTAL, DAYS_LATE = "", "late"  # in place of a problem
@@ -151,20 +152,19 @@ def _rows(path: Path, language: str) -> Iterator[tuple[str, list[str]]]:
         return
     headings = HEADINGS[path.name]
 
-    def columns_of(table: DataTable) -> list[int | None]:
-        return [table.column(heading, *ALSO_HEADED.get(heading, ())) for heading in headings]
+    def column(table: DataTable, heading: str) -> int | None:
+        return table.column(heading, *ALSO_HEADED.get(heading, ()))
 
     def is_complete(table: DataTable) -> bool:
-        found = {h for h, c in zip(headings, columns_of(table), strict=True) if c is not None}
-        return "student" in found and bool(found & {"file", "set to", "add"})
+        return all(column(table, h) is not None for h in headings if h not in OPTIONAL)
 
     if not (table := open_table(path, is_complete, language)):
         raise KitError(f"{path}: its first row must be {','.join(headings)}.")
-    columns = columns_of(table)
+    columns = [column(table, heading) for heading in headings]
     for row in table.rows:
         where = f"{path}, line {row.line}"
         if table.spills(row):
             raise KitError(
                 f"{where}: more cells than headings. Put quotes around text with a comma."
             )
-        yield where, ["" if column is None else row.cells[column] for column in columns]
+        yield where, ["" if n is None else row.cells[n] for n in columns]

@@ -58,6 +58,11 @@ def test_a_row_either_sets_or_adds(kit, marks):
     assert "use two rows" in refusal(kit)
 
 
+def test_a_misspelt_heading_drops_no_mark(kit, marks):
+    put({"results/overrides.csv": "student,problem,points,comment,add\ns001,,8,,"})
+    assert "its first row must be" in refusal(kit, "in")
+
+
 def test_a_comment_in_another_code_page_does_not_reach_the_student_garbled(kit, marks):
     rows = "student,score,comment\ns001,8,Хорошая работа"
     put({"results/overrides.csv": rows.encode("cp1251")})

@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import subprocess
@@ -143,6 +142,7 @@ def test_ctrl_c_keeps_all_that_was_marked(kit):
 
 @pytest.mark.parametrize("room", [2_000, 40_000])
 def test_a_full_disk_leaves_the_earlier_results_whole(kit, room):
+    resource = pytest.importorskip("resource")
     hand_in(kit, 30)
     grade(kit)
     before = files_in("results")
