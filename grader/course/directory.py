@@ -1,7 +1,7 @@
 """Finding the students that a piece of text could mean. It never guesses between two."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -27,10 +27,7 @@ class Directory:
             keys += [("id", file_name(student.id).casefold())]  # as their handout is called
             keys += [("group", squashed(student.group))]
             for alias in (student.id, *student.aliases):
-                keys += [
-                    ("alias", _plain(words(alias))),
-                    ("alias", _plain(words(alias.split("@")[0]))),
-                ]
+                keys += [("alias", _plain(words(text))) for text in (alias, alias.split("@")[0])]
             name = words(student.name)
             keys += [("name", "".join(name[n:] + name[:n])) for n in range(len(name))]
             for key in keys:
@@ -77,24 +74,20 @@ class Directory:
 
 def joined(issued: Iterable[Student], roster: Iterable[Student]) -> list[Student]:
     """The roster's students in its order, each under the id that they were issued with, if any."""
-    directory, roster = Directory(issued), list(roster)
-    matches = [_same_person(student, directory) for student in roster]
-    claims = defaultdict(list)
-    for student, match in zip(roster, matches, strict=True):
-        claims[match].append(student)
+    directory = Directory(issued)
+    matches = [(student, _same_person(student, directory)) for student in roster]
+    claims = Counter(match for _, match in matches)
     return [
-        replace(
-            student,
-            id=match,
-            name=student.name or directory.students[match].name,
-            aliases=tuple(
-                sorted({student.id, *student.aliases, *directory.students[match].aliases} - {match})
-            ),
-        )
-        if match and (len(claims[match]) == 1 or student.id == match)
+        _as_issued(student, directory.students[match])
+        if match and (claims[match] == 1 or student.id == match)
         else _set_apart(student, directory)
-        for student, match in zip(roster, matches, strict=True)
+        for student, match in matches
     ]
+
+
+def _as_issued(new: Student, old: Student) -> Student:
+    aliases = sorted({new.id, *new.aliases, *old.aliases} - {old.id})
+    return replace(new, id=old.id, name=new.name or old.name, aliases=tuple(aliases))
 
 
 def same_name(one: str, other: str) -> bool:

@@ -75,8 +75,9 @@ def is_zip(path: str) -> bool:
 
 
 def read_file(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return _capped(file, str(path))
+    if path.stat().st_size > LARGEST_FILE:
+        raise KitError(f"{path}: larger than the limit of {LARGEST_FILE // MB} MB.")
+    return path.read_bytes()
 
 
 @contextmanager
@@ -189,9 +190,7 @@ def _walk(root: Path, skip: set[Path]) -> Iterator[ListedFile]:
         except OSError as error:
             if not prefix:
                 raise
-            yield ListedFile(
-                prefix[:-1], 0, partial(_refuse, f"can't be opened ({error.strerror})")
-            )
+            yield _refused(prefix[:-1], f"can't be opened ({error.strerror})")
             continue
         for item in items:
             path = prefix + _legible(item.name)
@@ -200,9 +199,7 @@ def _walk(root: Path, skip: set[Path]) -> Iterator[ListedFile]:
             elif item.is_file(follow_symlinks=False):
                 yield _on_disk(path, Path(item.path))
             else:  # a link could lead to the key, or to a classmate's work
-                yield ListedFile(
-                    path, 0, partial(_refuse, "a link or a device, which is not followed")
-                )
+                yield _refused(path, "a link or a device, which is not followed")
 
 
 def _on_disk(path: str, place: Path) -> ListedFile:
@@ -241,13 +238,12 @@ def _opened(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
     return archive.open(info)
 
 
-def _capped(file: IO[bytes], name: str) -> bytes:
-    if os.fstat(file.fileno()).st_size > LARGEST_FILE:
-        raise KitError(f"{name}: larger than the limit of {LARGEST_FILE // MB} MB.")
-    return file.read()
+def _refused(path: str, reason: str) -> ListedFile:
+    return ListedFile(path, 0, partial(refuse, reason))
 
 
-def _refuse(reason: str) -> bytes:
+def refuse(reason: str) -> bytes:
+    """In place of a file's `read`."""
     raise KitError(reason)
 
 

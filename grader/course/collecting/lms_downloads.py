@@ -124,17 +124,11 @@ def _label(path: str) -> Label | None:
     if found := MOODLE.search(path):
         name, number = found[1], found[2]
         folder = f"{name.replace('_', ' ')}_{number}_assignsubmission_file_"
-        return Label(
-            Sender("moodle", number, name), "", path[found.end() :], f"{folder}/feedback.html"
-        )
+        sender = Sender("moodle", number, name)
+        return Label(sender, "", path[found.end() :], f"{folder}/feedback.html")
     if found := CANVAS.search(path):
         sender = Sender("canvas", found["user"] or found["anonymous"], found["name"] or "")
         returned_as = f"{found[0].lstrip('/')}feedback.html" if found["attachment"] else ""
-        return Label(
-            sender,
-            path[: found.start()],
-            path[found.end() :],
-            returned_as,
-            int(found["attachment"] or 0),
-        )
+        folder, rest = path[: found.start()], path[found.end() :]
+        return Label(sender, folder, rest, returned_as, int(found["attachment"] or 0))
     return None

@@ -33,9 +33,8 @@ def programs(works: list[Work], functions: Sequence[str]) -> list[list[SourceTre
     trees = []
     for work in files:
         modules = _reached(work, imports)
-        trees.append(
-            SourceTree(work, modules, defines[work].union(*map(defines.__getitem__, modules)))
-        )
+        defined = defines[work].union(*(defines[module] for module in modules))
+        trees.append(SourceTree(work, modules, defined))
     reach = {tree.main: tree.functions for tree in trees}
     # A script that only tries out another file is no attempt, and nor is an imported module.
     trees = [

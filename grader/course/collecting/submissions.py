@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -28,7 +29,7 @@ from backprop_kit.grader.course.collecting.spreadsheets import sheet_rows
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.overrides import OVERRIDES, OWNERS, SET_ASIDE
 from backprop_kit.grader.course.roster import Student
-from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter
+from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter, refuse
 from backprop_kit.grader.files.tables import TABLES
 
 IGNORED = "set aside in owners.csv or at the desk"
@@ -203,20 +204,13 @@ def _submission(
     accounts = {c.label.sender.number for c in own if c.label and c.entry.path not in chosen}
     if len(accounts) > 1:
         fault = f"the LMS accounts {' and '.join(sorted(accounts))} both match this student"
-        return Submission(student, [_withheld(claim.entry, fault) for claim in claims])
+        return Submission(student, [replace(c.entry, read=partial(refuse, fault)) for c in claims])
     entries = as_sent([(claim.entry, claim.label) for claim in claims])
     returned_as = max(tags, key=lambda tag: tag.attachment).returned_as if tags else ""
     zips = tuple(f"{entry.path}/" for entry in entries if entry.path.lower().endswith(".zip"))
     ignored = [path for path in chosen if path.startswith(zips) and chosen[path] == SET_ASIDE]
     sender = tags[0].sender if tags else None
     return Submission(student, entries, doubt, returned_as, ignored, sender)
-
-
-def _withheld(entry: ListedFile, fault: str) -> ListedFile:
-    def refuse() -> bytes:
-        raise KitError(fault)
-
-    return replace(entry, read=refuse)
 
 
 def _evident(entries: list[ListedFile], labelled: dict[str, Label], zipped: bool) -> list[Student]:

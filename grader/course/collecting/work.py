@@ -105,7 +105,11 @@ def read_work(
 
 def mark_file(file: Path, exercise: Exercise) -> Report:
     """The marks for a file that a student wants checked, with a note on what was not understood."""
-    reading = _read_own(file, exercise)
+    names = set(map(plain_name, exercise.names()))
+    work = read_work(Upload(file.name, read_file(file)), names, exercise.language, exercise)
+    if work.fault or (work.upload.data.strip() and not work.text and not work.named):
+        raise KitError(f"{file}: {work.fault or NOT_TYPED}")
+    reading = work.reading
     try:
         report = exercise.mark(reading.answers)
     except KitError as error:
@@ -118,15 +122,6 @@ def mark_file(file: Path, exercise: Exercise) -> Report:
         for line in list(dict.fromkeys(filter(None, lines)))[:MOST_UNCLEAR_LINES]
     )
     return replace(report, notes=(*report.notes, *map(exercise.locale.text, notes)))
-
-
-def _read_own(file: Path, exercise: Exercise) -> AnswerFile:
-    names = set(map(plain_name, exercise.names()))
-    work = read_work(Upload(file.name, read_file(file)), names, exercise.language, exercise)
-    if work.fault or (work.upload.data.strip() and not work.text and not work.named):
-        fault = work.fault or NOT_TYPED
-        raise KitError(f"{file}: {fault}")
-    return work.reading
 
 
 def _names_of(variant: Exercise) -> AnswerNames:

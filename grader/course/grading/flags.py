@@ -77,9 +77,8 @@ def compare(
 def with_findings(flags: Sequence[Flag], decisions: Mapping[str, Decision]) -> Iterator[Flag]:
     for flag in flags:
         if decision := decisions.get(flag_name(flag.problem, flag.claim, flag.students)):
-            flag = replace(
-                flag, finding=": ".join(filter(None, [decision.value, decision.comment]))
-            )
+            finding = ": ".join(filter(None, [decision.value, decision.comment]))
+            flag = replace(flag, finding=finding)
         yield flag
 
 

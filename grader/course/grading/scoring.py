@@ -85,9 +85,8 @@ def score(
     total -= penalty
     for override in on_total:
         total = _changed(total, override, sum(points.values()))
-    reason = _explained(
-        parts, applied, is_final, f"{outcome.late}: {percent:g}% off" if percent else ""
-    )
+    lateness = f"{outcome.late}: {percent:g}% off" if percent else ""
+    reason = _explained(parts, applied, is_final, lateness)
     outcome = replace(outcome, score=round(total, 6), penalty=penalty, reason=reason)
     return Scored(outcome, applied, percent)
 
@@ -216,9 +215,8 @@ def _explained(
     lacking = [label for label, part in parts.items() if part.score is None]
     if lacking and not is_final:
         reasons.append(f"nothing was handed in for {', '.join(lacking)}")
-    changes = [o for o in applied if o.how != "comment" and o.problem != DAYS_LATE]
-    changes = [o for o in changes if not open_problem(o, parts)]
-    if any(map(_is_personal, changes)):
+    changes = (o for o in applied if o.how != "comment" and o.problem != DAYS_LATE)
+    if any(_is_personal(o) and not open_problem(o, parts) for o in changes):
         reasons.append("overridden")
     return "; ".join(filter(None, [*reasons, lateness]))
 

@@ -32,9 +32,8 @@ class Store:
         self._committed = time.monotonic()
 
     def __getitem__(self, student: str) -> Outcome:
-        return _read(
-            self._db.execute("SELECT outcome FROM work WHERE student = ?", [student]).fetchone()[0]
-        )
+        row = self._db.execute("SELECT outcome FROM work WHERE student = ?", [student]).fetchone()
+        return _read(row[0])
 
     def digests(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT student, digest FROM work"))

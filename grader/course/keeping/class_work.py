@@ -50,16 +50,10 @@ def class_work(
     others += [Student(mark.student) for mark in index.marks]
     submissions = [_returnable(s, index) for s in with_students(found.submissions, others)]
     given_again = {file.path for file in index.files if file.batch == 0}
-    backgrounds = {
-        submission.student.id: _with_inherited(
-            _background(submission, routed, index, assignment.deadline.due),
-            submission,
-            index,
-            given_again,
-            chosen,
-        )
-        for submission in submissions
-    }
+    backgrounds = {}
+    for each in submissions:
+        background = _background(each, routed, index, assignment.deadline.due)
+        backgrounds[each.student.id] = _with_inherited(background, each, index, given_again, chosen)
     for id in backgrounds.keys() & journal.students():
         backgrounds[id] = replace(backgrounds[id], decided=decided_about(journal, id))
     ids = {id.casefold(): id for id in backgrounds}

@@ -59,7 +59,8 @@ def check_fit(course: Course, submissions: Iterable[Submission]) -> None:
 
 
 def _tried(marker: SubmissionMarker, variant: Exercise, uploads: list[Upload]) -> Trial:
-    texts = [u.data[:20_000].decode("utf-8-sig", "replace") for u in uploads if _is_text(u)]
+    heads = (upload.data[:20_000] for upload in uploads if upload.path.lower().endswith(".txt"))
+    texts = [head.decode("utf-8-sig", "replace") for head in heads]
     codes = {found[1].upper() for found in map(VARIANT.search, texts) if found}
     parts = marker.mark(variant, uploads).parts
     drawn = [p for p, hand in zip(parts, marker.assignment.hand, strict=True) if not hand.fixed]
@@ -78,10 +79,6 @@ def _tried(marker: SubmissionMarker, variant: Exercise, uploads: list[Upload]) -
     if codes or worked or other_names:
         return Trial(False, codes, prints)
     return Trial(True if marks else None, codes, prints)
-
-
-def _is_text(upload: Upload) -> bool:
-    return upload.path.lower().endswith(".txt")
 
 
 def _fitting_nobody(misfits: list[Trial], course: Course) -> int:

@@ -83,9 +83,8 @@ def _to_teach(summary: "Summary") -> list[str]:
 
 
 def _next_steps(summary: "Summary", out: Path) -> Iterator[str]:
-    flags = {0: "", 1: ", and the evidence for 1 flag"}.get(
-        summary.flags, f", and the evidence for {summary.flags} flags"
-    )
+    noun = "flag" if summary.flags == 1 else "flags"
+    flags = f", and the evidence for {summary.flags} {noun}" if summary.flags else ""
     yield f"Open {out / 'report.html'} for what to teach again{flags}."
     if summary.rescued:
         yield (

@@ -139,9 +139,8 @@ def _unowned(strays: Sequence[Stray], students: set[str]) -> Iterator[tuple[str,
     senders = defaultdict(list)
     for stray in strays:
         if stray.signed:
-            senders[f"({stray.signed})" if stray.signed in students else stray.signed].append(
-                stray.reason
-            )
+            name = f"({stray.signed})" if stray.signed in students else stray.signed
+            senders[name].append(stray.reason)
     for signed, reasons in senders.items():
         yield signed, "; ".join(reasons if len(reasons) <= 3 else [*reasons[:3], "…"])
 

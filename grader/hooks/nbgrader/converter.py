@@ -118,11 +118,8 @@ class FastAutograde:
             notebooks = sorted(str(p) for name in names for p in folder.glob(f"{name}.ipynb"))
             try:
                 with chdir(self._folders.root):
-                    hook(
-                        assignment=course.assignment_id,
-                        student=course.student_id,
-                        notebooks=notebooks,
-                    )
+                    ids = {"assignment": course.assignment_id, "student": course.student_id}
+                    hook(**ids, notebooks=notebooks)
             except Exception as error:  # nbgrader goes on too
                 yield f"The course's {option} failed for {student}: {error!r}"[:300]
 
