@@ -8,6 +8,7 @@ import time
 import tomllib
 from collections import Counter
 from pathlib import Path
+from random import Random
 from statistics import mean
 
 from backprop_kit.grader.course.problems import topics
@@ -15,6 +16,7 @@ from backprop_kit.grader.exercises.catalogue import draw, parse_exercise, to_tom
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import own_question_student as student
+from chain_rule_student import Question
 
 TIMED = 200  # variants of each question
 
@@ -52,6 +54,22 @@ def accuracy(name, variants):
     print(f"{name}, {variants} variants: " + "; ".join(f"{k} {n}" for k, n in counts.items()))
 
 
+def routes(gates, errors, graphs=60):
+    """Students who rework none, some or all of their derivatives, after some wrong answers."""
+    counts = Counter()
+    for seed in range(graphs):
+        question = Question(rng := Random(seed), gates)
+        table = {"kind": "custom", "digits": 4, "givens": question.givens, "steps": question.steps}
+        variant = parse_exercise(table, "variant")
+        for reworks in (0, 0.5, 1):
+            wrong = question.errors(rng, errors, errors)
+            for mark in variant.mark(question.worked(rng, wrong, reworks)).marks:
+                fate = "to review" if mark.doubt else "earned" if mark.full else "lost"
+                counts["wrong" if mark.name in wrong else "honest", fate] += 1
+    told = "; ".join(f"{work} {fate} {n}" for (work, fate), n in sorted(counts.items()))
+    print(f"{gates} gates, {errors} wrong values and as many derivatives: {told}")
+
+
 if __name__ == "__main__":
     print(f"CPU ms{'answers':>26}   first  slowest  mean draw  mark right  one wrong  all wrong")
     for topic, path in topics().items():
@@ -60,3 +78,5 @@ if __name__ == "__main__":
         speed(name, student.question(name))
     for name in student.WAYS:
         accuracy(name, int(sys.argv[1]) if sys.argv[1:] else 1000)
+    for gates, errors in ((4, 1), (6, 1), (6, 2), (8, 3)):
+        routes(gates, errors)

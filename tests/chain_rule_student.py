@@ -30,6 +30,11 @@ class Question:
         self.steps = {name: gate[0].format(*inputs) for name, (gate, inputs) in self.gates.items()}
         self.steps |= {d: f"diff({self.result}, {by})" for d, by in self.derivatives.items()}
 
+    def errors(self, rng, values, derivatives):
+        names = rng.sample(list(self.gates), values)
+        names += rng.sample(list(self.derivatives), derivatives)
+        return {name: rng.choice([-1, 1]) * rng.uniform(0.05, 0.4) for name in names}
+
     def worked(self, rng, errors, reworks):
         """The answers, each out by its error. `reworks` is the chance of working one again."""
         own = dict(self.givens)

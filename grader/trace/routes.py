@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from backprop_kit.grader.core.formula import Formula, Values
 from backprop_kit.grader.trace.graph import Graph, Step, value_or_nan
@@ -88,7 +88,7 @@ class Routes:
     truth: Values
     written: Mapping[str, Written]
     digits: int
-    reworking: bool = True  # whether a derivative that was written may be worked again
+    derivatives: Literal["own", "reworked", "either"] = "either"  # which a later step takes
 
     def __post_init__(self) -> None:
         self._waiting = iter(self.graph.steps.values())
@@ -122,10 +122,13 @@ class Routes:
         """Among many routes, those of a student who uses all their derivatives, or none."""
         if len(routes := self._to(name)) <= FEW_ROUTES and name not in self._untried:
             return routes
-        values = {n: each for n, each in self.written.items() if not self.graph.steps[n].derivative}
-        habits = replace(self, reworking=False)._to(name), replace(self, written=values)._to(name)
         # The first route takes every slope from a written value, and the last works each afresh.
-        return [route for routes in habits for route in routes[:1] + routes[-1:]]
+        by_habit = (habit._to(name) for habit in self._habits)
+        return [route for routes in by_habit for route in routes[:1] + routes[-1:]]
+
+    @cached_property
+    def _habits(self) -> list["Routes"]:
+        return [replace(self, derivatives="own"), replace(self, derivatives="reworked")]
 
     def _to(self, name: str) -> list[Route]:
         while name not in self._worked:
@@ -151,7 +154,9 @@ class Routes:
         return list(found.values())
 
     def _may_be_reworked(self, name: str) -> bool:
-        return name not in self.written or (self.reworking and self.graph.steps[name].derivative)
+        if name not in self.written:
+            return True
+        return self.derivatives != "own" and self.graph.steps[name].derivative
 
     def _has_untried(self, name: str) -> bool:
         return name in self._untried and self._may_be_reworked(name)
@@ -171,7 +176,7 @@ class Routes:
         if name not in self.graph.steps:
             return [Route(true, self.digits, [], Written(true, point(true)))]
         routes, written = self._worked[name], self.written.get(name)
-        if not written:
+        if not written or (self.derivatives == "reworked" and self._may_be_reworked(name)):
             return routes
         # An answer that is not wrong is one of the routes, rounded.
         meant = Route(written.value, self.digits, [])

@@ -134,17 +134,11 @@ def test_every_general_mistake_has_a_title():
     assert GENERAL.keys() <= TITLES.keys()
 
 
-def with_errors(rng, question, values, derivatives):
-    names = rng.sample(list(question.gates), values)
-    names += rng.sample(list(question.derivatives), derivatives)
-    return {name: rng.choice([-1, 1]) * rng.uniform(0.05, 0.4) for name in names}
-
-
 @pytest.mark.parametrize("reworks", [0, 0.5, 1])
 def test_any_mix_of_own_and_reworked_derivatives_is_carried_and_no_error_is(reworks):
     for seed in range(25):
         question = Question(rng := Random(seed), 4)
-        errors = with_errors(rng, question, 1, 1)
+        errors = question.errors(rng, 1, 1)
         report = variant(question.givens, question.steps).mark(
             question.worked(rng, errors, reworks)
         )
@@ -156,7 +150,7 @@ def test_among_very_many_routes_no_honest_mark_is_lost_without_a_person():
     honest, wrong = [], []
     for seed in range(15):
         question = Question(rng := Random(seed), 6)
-        errors = with_errors(rng, question, 2, 3)
+        errors = question.errors(rng, 2, 3)
         report = variant(question.givens, question.steps).mark(question.worked(rng, errors, 0.5))
         for mark in report.marks:
             (wrong if mark.name in errors else honest).append(mark)
