@@ -56,7 +56,8 @@ def read_roster(path: Path, language: str = "en") -> Roster:
     if table is None:
         raise KitError(
             f"{path}: no column is headed 'student'. Put that heading over the ids, "
-            "or give Canvas's gradebook export or Moodle's grading worksheet."
+            "or give Canvas's gradebook export or Moodle's grading worksheet. If the headings are "
+            "in Greek or Russian, save the file as 'CSV UTF-8', or give --language el or ru."
         )
     lms = _lms_of(table)
     seen: dict[str, Student] = {}

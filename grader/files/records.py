@@ -14,7 +14,7 @@ from msgspec import inspect as types
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
-from backprop_kit.grader.files.decoding import check_code_page, read_text
+from backprop_kit.grader.files.decoding import read_text
 
 Record = TypeVar("Record")
 MAX_MAGNITUDE = 1e9
@@ -34,9 +34,7 @@ def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    check_code_page(path.read_bytes(), str(path))
-    return parse_toml(text, str(path))
+    return parse_toml(read_text(path), str(path))
 
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:

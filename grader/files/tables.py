@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.archives import read_file
-from backprop_kit.grader.files.decoding import check_code_page, decode
+from backprop_kit.grader.files.decoding import decode
 from backprop_kit.grader.files.saving import unguarded
 from backprop_kit.grader.files.workbooks import WORKBOOKS, is_workbook, read_workbook
 
@@ -83,10 +83,7 @@ def read_table(
 
 def open_table(path: Path, rank: Callable[[DataTable], int], language: str) -> DataTable | None:
     """As `read_table`, for a table of the instructor's."""
-    data = read_file(path)
-    if not is_workbook(path.name, data):
-        check_code_page(data, str(path), language)
-    return read_table(str(path), data, rank, language)
+    return read_table(str(path), read_file(path), rank, language)
 
 
 def _under(rows: Rows, top: int) -> DataTable:

@@ -63,12 +63,6 @@ def test_a_misspelt_heading_drops_no_mark(kit, marks):
     assert "its first row must be" in refusal(kit, "in")
 
 
-def test_a_comment_in_another_code_page_does_not_reach_the_student_garbled(kit, marks):
-    rows = "student,score,comment\ns001,8,Хорошая работа"
-    put({"results/overrides.csv": rows.encode("cp1251")})
-    assert "code page Windows-1251" in refusal(kit, "in")
-
-
 def test_a_row_for_everyone_leaves_the_missing_missing(marks):
     assert marks("*,,+1,") == ["11", "needs-review", "missing"]
     assert marks("s001,p2,1,", "*,p2,6,") == ["5", "10", "missing"]

@@ -117,7 +117,7 @@ def test_a_faulty_assignment_gets_one_line_and_leaves_no_key(kit, problem, cause
 def test_a_built_in_assignment_in_another_language_and_notation(kit):
     put({"roster.csv": "Студент;ФИО\n007;Ли Ян\n".encode("cp1251")})
     words = ["issue", "hand-perceptron", "--roster", "roster.csv", "--out", "issued"]
-    assert "code page Windows-1251" in kit(*words).output
+    assert "--language" in kit(*words).output
     assert kit(*words, "--language", "RU", "--notation", "note").exit_code == 0
     sheet = text("issued/handouts/007.html")
     assert 'lang="ru"' in sheet
