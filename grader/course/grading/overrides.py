@@ -16,11 +16,10 @@ from backprop_kit.grader.files.tables import DataTable, open_table
 OVERRIDES, OWNERS = "overrides.csv", "owners.csv"
 # A spreadsheet saves +2 as 2, so a change has a column of its own, where it needs no sign.
 HEADINGS = {
-    OVERRIDES: ("student", "problem", "set to", "comment", "add"),
+    OVERRIDES: ("student", "problem", "score", "comment", "add"),
     OWNERS: ("file", "student"),
 }
 OPTIONAL = ("problem", "comment", "add")
-ALSO_HEADED = {"set to": ("score",)}
 EVERYONE = "*"
 TOTAL, DAYS_LATE = "", "late"  # in place of a problem
 SET_ASIDE = "ignore"  # as a file's owner
@@ -152,15 +151,12 @@ def _rows(path: Path, language: str) -> Iterator[tuple[str, list[str]]]:
         return
     headings = HEADINGS[path.name]
 
-    def column(table: DataTable, heading: str) -> int | None:
-        return table.column(heading, *ALSO_HEADED.get(heading, ()))
-
     def is_complete(table: DataTable) -> bool:
-        return all(column(table, h) is not None for h in headings if h not in OPTIONAL)
+        return all(table.column(h) is not None for h in headings if h not in OPTIONAL)
 
     if not (table := open_table(path, is_complete, language)):
         raise KitError(f"{path}: its first row must be {','.join(headings)}.")
-    columns = [column(table, heading) for heading in headings]
+    columns = [table.column(heading) for heading in headings]
     for row in table.rows:
         where = f"{path}, line {row.line}"
         if table.spills(row):
