@@ -34,7 +34,10 @@ def lower_keys(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path), str(path))
+    """A file that is not Unicode is in the code page of the language that it names."""
+    table = parse_toml(text := read_text(path), str(path))
+    meant = read_text(path, str(table.get("language")).lower())
+    return table if meant == text else parse_toml(meant, str(path))
 
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:

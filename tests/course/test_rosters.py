@@ -150,8 +150,13 @@ def test_cells_cannot_run_as_formulas(tmp_path):
     assert list(map(unguarded, written)) == cells
 
 
-def test_an_assignment_file_in_a_code_page_is_refused_and_not_garbled(tmp_path):
-    text = 'title = "Домашнее задание"\nlanguage = "ru"\n[[problems]]\nkind = "recall"\n'
-    (tmp_path / "week.toml").write_bytes(text.encode("cp1251"))
-    with pytest.raises(KitError, match="code page Windows-1251"):
-        load_assignment(tmp_path / "week.toml")
+@pytest.mark.parametrize(
+    ("language", "code_page", "title"),
+    [("ru", "cp1251", "Домашнее задание"), ("EL", "cp1253", "Άσκηση"), ("en", "cp1252", "Café")],
+)
+def test_an_assignment_file_is_read_in_the_code_page_of_its_language(
+    tmp_path, language, code_page, title
+):
+    text = f'title = "{title}"\nlanguage = "{language}"\n[[problems]]\nkind = "recall"\n'
+    (tmp_path / "week.toml").write_bytes(text.encode(code_page))
+    assert load_assignment(tmp_path / "week.toml").title == title
