@@ -15,7 +15,7 @@ from backprop_kit.grader.core.report import Verdict
 from backprop_kit.grader.mistakes.mistake import Mistake
 from backprop_kit.grader.trace.graph import MAX_UNWRITTEN, Graph, Step, WrongWorking
 from backprop_kit.grader.trace.rounding import other_results
-from backprop_kit.grader.trace.routes import Routes, Written
+from backprop_kit.grader.trace.routes import Known, Routes
 from backprop_kit.grader.trace.spans import (
     FEWEST_DIGITS,
     MOST_DIGITS,
@@ -62,7 +62,7 @@ class Judge:
         # set of spans for each precision in use.
         fixed = {name: point(value) for name, value in truth.items() if name not in graph.steps}
         self.spans = {self._digits(reading): dict(fixed) for reading in readings.values()}
-        self.written: dict[str, Written] = {}
+        self.written: dict[str, Known] = {}
         self.routes = {d: Routes(graph, truth, self.written, d) for d in self.spans}
 
     def answers(self) -> Iterator[Judged]:
@@ -112,7 +112,7 @@ class Judge:
         stands_for = figure.stands_for(judged.behind, reading.decimals)
         for spans in self.spans.values():
             spans[step.name] = stands_for
-        self.written[step.name] = Written(figure.value, stands_for, judged.verdict == "wrong")
+        self.written[step.name] = Known(figure.value, stands_for, judged.verdict == "wrong")
         return judged
 
     def _accepted(self, step: Step, figure: Figure, own: Span) -> Judged | None:

@@ -29,7 +29,7 @@ FEW_ROUTES = 16  # to one step; among more, a wrong value may fit one by chance
 MOST_ROUTES = 64  # that are tried by one rule
 
 
-class Written(NamedTuple):
+class Known(NamedTuple):
     """An answer that has been judged, or a given."""
 
     value: float
@@ -50,7 +50,7 @@ class Route:
     value: float
     digits: int
     ways: list[Way]
-    written: Written | None = None
+    written: Known | None = None
 
     @cached_property
     def span(self) -> Span:
@@ -74,7 +74,7 @@ class Route:
         return figure.fits(self.span) or figure.is_just(self.cut)
 
 
-class Search(NamedTuple):
+class RouteMatch(NamedTuple):
     follows: bool = False
     unsure: bool = False  # it may follow by chance, or by a route that was not tried
     near: tuple[Span, ...] = ()  # where likely routes end that the figure narrowly misses
@@ -86,7 +86,7 @@ class Routes:
 
     graph: Graph
     truth: Values
-    written: Mapping[str, Written]
+    written: Mapping[str, Known]
     digits: int
     derivatives: Literal["own", "reworked", "either"] = "either"  # which a later step takes
 
@@ -96,20 +96,20 @@ class Routes:
         self._usable: dict[str, list[Route]] = {}
         self._untried: dict[str, Span] = {}  # the bounds of routes that are too many to try
 
-    def search(self, name: str, figure: Figure, leeway: float) -> Search:
+    def search(self, name: str, figure: Figure, leeway: float) -> RouteMatch:
         """Whether a figure follows by a route. Only those that end within `leeway` are tried."""
 
         def near(routes: list[Route]) -> list[Route]:
             return [route for route in routes if abs(route.value - figure.value) < leeway]
 
         if not self._rests_on_a_derivative(name):
-            return Search()
+            return RouteMatch()
         likely = near(self._likely_to(name))
         if any(route.gives(figure) for route in likely):
-            return Search(follows=True)
+            return RouteMatch(follows=True)
         follows = any(route.gives(figure) for route in near(self._to(name)))
         unsure = follows or figure.fits(self._untried.get(name, NOWHERE))
-        return Search(follows, unsure, tuple(route.span for route in likely))
+        return RouteMatch(follows, unsure, tuple(route.span for route in likely))
 
     def _rests_on_a_derivative(self, name: str) -> bool:
         if not self.graph.free_form:
@@ -174,7 +174,7 @@ class Routes:
     def _choices(self, name: str) -> list[Route]:
         true = self.truth[name]
         if name not in self.graph.steps:
-            return [Route(true, self.digits, [], Written(true, point(true)))]
+            return [Route(true, self.digits, [], Known(true, point(true)))]
         routes, written = self._worked[name], self.written.get(name)
         if not written or (self.derivatives == "reworked" and self._may_be_reworked(name)):
             return routes
