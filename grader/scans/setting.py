@@ -46,7 +46,7 @@ class PaperSource(NamedTuple):
     def printing_id(self, secret: str) -> str:
         """It follows from all that is on the paper, and tells nothing of the secret."""
         issue = _letters(secret, "issue")[:ISSUE_LETTERS]
-        return (issue + _letters(secret, fingerprint(self.source)))[:ID_LETTERS]
+        return (issue + _letters(secret, self.student + fingerprint(self.source)))[:ID_LETTERS]
 
     def set(self, secret: str) -> tuple[Printing, bytes]:
         pages, corners = evaluated(self.source, _LAYOUT)

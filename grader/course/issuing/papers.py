@@ -35,6 +35,12 @@ class PrintedFiles(NamedTuple):
     changed: list[Path]  # students' own papers that are new, or not as they were
 
 
+class _Printed(NamedTuple):
+    printing: Printing
+    has_changed: bool
+    meanings: Meanings
+
+
 def sources_of(
     variant: Exercise,
     handout: Sequence[Block],
@@ -43,9 +49,8 @@ def sources_of(
     size: PaperSize,
 ) -> TypstSources:
     paper = paper_source(variant, handout, student.id, student.name, preamble, size)
-    return TypstSources(
-        paper, *key_source(variant, parts_of(variant), student.id, student.name, size)
-    )
+    key, meanings = key_source(variant, parts_of(variant), student.id, student.name, size)
+    return TypstSources(paper, key, meanings)
 
 
 def print_papers(
@@ -54,9 +59,8 @@ def print_papers(
     """Set whatever has changed, and bind it all. `sources` has each student's, in any order."""
     (out / "key" / "marking").mkdir(exist_ok=True)
     secret = derived(key.secret, f"papers {key.assignment.name}")  # one --secret may serve a course
-    printed = {
-        each.printing.student: each for each in in_threads(partial(_print, out, secret), sources)
-    }
+    done = in_threads(partial(_print, out, secret), sources)
+    printed = {each.printing.student: each for each in done}
     ids = [student.id for student in key.students]
     save_csv(out / "key" / BOXES, _boxes_table(printed[id].printing for id in ids))
     meanings = {id: hint for student in ids[::-1] for id, hint in printed[student].meanings.items()}
@@ -66,28 +70,24 @@ def print_papers(
     for path, documents in (papers | keys).items():
         with replacing(path) as draft:
             bind([cover, *documents] if path in keys else documents, draft)
-    changed = [_paper(out, id) for id in ids if printed[id].is_new]
+    changed = [_paper(out, id) for id in ids if printed[id].has_changed]
     return PrintedFiles(list(papers), list(keys), changed)
-
-
-class _Printed(NamedTuple):
-    printing: Printing
-    is_new: bool
-    meanings: Meanings
 
 
 def _print(out: Path, secret: str, sources: TypstSources) -> _Printed:
     student, printings = sources.paper.student, Printings(out / "key")
-    id = sources.paper.printing_id(secret)
-    printing = printings.get(id) if printings.pdf(id).exists() else None
-    is_new = printing is None
+    kept = printings.pdf(id := sources.paper.printing_id(secret))
+    printing = printings.get(id) if kept.exists() else None
     if printing is None:
         printing, pdf = sources.paper.set(secret)
         printings.add(printing, pdf)  # first, so that no paper exists without it
-    save(_paper(out, student), printings.pdf(id).read_bytes())
+    paper, pdf = _paper(out, student), kept.read_bytes()
+    has_changed = not paper.exists() or paper.read_bytes() != pdf
+    if has_changed:
+        save(paper, pdf)
     if not is_set_from(sources.key, _key(out, student)):
         save(_key(out, student), typeset(signed(sources.key)))
-    return _Printed(printing, is_new, sources.meanings)
+    return _Printed(printing, has_changed, sources.meanings)
 
 
 def _boxes_table(printings: Iterable[Printing]) -> Iterator[list[str]]:

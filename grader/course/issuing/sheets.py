@@ -29,7 +29,7 @@ if TYPE_CHECKING:  # only papers need Typst, which is slow to import
     from backprop_kit.grader.render.pdf import PaperSize
 
 
-class Written(NamedTuple):
+class WrittenHandouts(NamedTuple):
     names: list[str]  # of all the answers that can be typed into a table
     printed: "PrintedFiles | None"
 
@@ -64,7 +64,7 @@ def write_sheets(
     size: "PaperSize | None",
     workers: int | None,
     progress: Progress,
-) -> Written:
+) -> WrittenHandouts:
     """Write the pages and, if they have a size, the papers."""
     students = key.students if key.assignment.hand else []
     salt = derived(key.secret, "class page")[:32]
@@ -96,7 +96,7 @@ def write_sheets(
     general = preamble(key.assignment, code_files=code_files)
     save(out / "handouts" / CLASS_PAGE, class_page(key.assignment, general, sheets, images, salt))
     asked = dict.fromkeys(name for student in students for name in names[student.id])
-    return Written(list(asked), printed)
+    return WrittenHandouts(list(asked), printed)
 
 
 def _writer(

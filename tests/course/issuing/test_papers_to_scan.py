@@ -178,6 +178,13 @@ def test_letter_is_remembered_for_a_late_joiner(kit):
     assert len(list(Path("out/key/printed").glob("*.json"))) == 2
 
 
+def test_a_paper_that_is_changed_back_is_to_be_printed_again(kit):
+    due = f"due = 2027-03-05{OWN}"
+    issue(kit, due, ["a", "b"], "--format=pdf")
+    issue(kit, f"{due}[extensions]\nb = 2027-03-09", ["a", "b"])
+    assert f"print only {Path('out/handouts/b.pdf')}." in issue(kit, due, ["a", "b"])
+
+
 def test_another_assignment_with_the_same_secret_is_another_issue(kit):
     issue(kit, OWN, ["a"], "--format=pdf")
     kit(
