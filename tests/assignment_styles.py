@@ -374,7 +374,7 @@ def scenario(code, rng):
         ("reshape-for-transpose", "Ws[l - 1].T @", "Ws[l - 1].reshape(-1, len(dZ)) @"),
         ("weights-omitted", "Ws[l - 1].T @ dZ", "dZ.sum(axis=0)"),
         ("gradient-sent-back", "Ws[l - 1].T @", 'grads[f"dW{l}"].T @'),
-        ("dot-for-elementwise", "np.multiply(", "np.dot("),
+        ("elementwise-for-matrix", "np.multiply(", "np.dot("),
         ("divided", "np.multiply(", "np.divide("),
         ("", "(As[-1] - Y)", "(As[-1] + Y)"),
     ],
@@ -545,7 +545,83 @@ TRIMMED = FOLDED._replace(
     ],
 )
 
+LOGISTIC = Style(
+    "propagate descend gradient_by_differences epochs_to_learn",
+    """
+import numpy as np
+
+def propagate(w, b, X, Y):
+    m = X.shape[1]
+    A = 1 / (1 + np.exp(-(np.dot(w.T, X) + b)))
+    cost = -np.sum(Y * np.log(A) + (1 - Y) * np.log(1 - A)) / m
+    return np.dot(X, (A - Y).T) / m, np.sum(A - Y) / m, cost
+
+def descend(w, b, X, Y, most, lr, goal):
+    costs = []
+    while len(costs) < most:
+        dw, db, _ = propagate(w, b, X, Y)
+        w, b = w - lr * dw, b - lr * db
+        costs.append(propagate(w, b, X, Y)[2])
+        if costs[-1] < goal:
+            break
+    return w, b, costs
+
+def gradient_by_differences(w, b, X, Y, eps):
+    grad = np.zeros_like(w)
+    for i in range(len(w)):
+        up, down = w.copy(), w.copy()
+        up[i] += eps
+        down[i] -= eps
+        grad[i] = (propagate(up, b, X, Y)[2] - propagate(down, b, X, Y)[2]) / (2 * eps)
+    return grad
+
+def epochs_to_learn(w, X, signs, eta, most):
+    for epoch in range(1, most + 1):
+        errors = 0
+        for x, t in zip(X, signs):
+            if t * (w @ x) <= 0:
+                w, errors = w + eta * t * x, errors + 1
+        if errors == 0:
+            break
+    return w, epoch
+""",
+    """
+import numpy as np
+
+def probes(rng):
+    def case(n, m):
+        Y = np.arange(m)[None] % 2.0
+        return rng.normal(size=(n, 1)), float(rng.normal()), rng.normal(size=(n, m)), Y
+
+    cases, X = [case(3, 5), case(4, 7)], rng.normal(size=(6, 2))
+    X[:, 0] += np.sign(X[:, 0])
+    return {
+        "propagate": cases,
+        "descend": [(*cases[0], 3, 0.3, 0.01), (*cases[1], 3, 0.4, 50.0)],
+        "gradient_by_differences": [(*each, 0.1) for each in cases],
+        "epochs_to_learn": [
+            (np.array([-1.3, 0.4]), X, np.sign(X[:, 0]), 0.3, 9),
+            (rng.normal(size=2), X[[0, 0, 1]], np.array([1, -1, 1]), 0.3, 3),
+        ],
+    }
+""",
+    [
+        ("sum-not-mean", "(A - Y).T) / m", "(A - Y).T)"),
+        ("bias-unsummed", "np.sum(A - Y) / m", "(A - Y) / m"),
+        ("epoch-count", "< most", "<= most"),
+        ("stop-rule", "< goal", "> goal"),
+        ("error-before-update", "propagate(w, b, X, Y)[2])", "_)"),
+        ("one-sided-difference", "(down, b, X, Y)[2]) / (2 * eps)", "(w, b, X, Y)[2]) / eps"),
+        ("nudge-aliased", "down[i] -= eps", "pass"),
+        ("nudge-not-undone", "/ (2 * eps)", "/ (2 * eps); w = down"),
+        ("epoch-count", "most + 1", "most"),
+        ("stop-rule", "errors == 0", "errors"),
+        ("", "errors + 1", "errors + 1; break"),
+    ],
+)
+
 STYLES = {
+    "logistic": LOGISTIC,
     "trimmed": TRIMMED,
     "gates": GATES,
     "pieces": PIECES,

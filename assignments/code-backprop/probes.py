@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.backprop_model import model  # noqa: F401
 from backprop_kit.grader.code.probes import Probe, network, numbers
 
 # Sizes, activations and patterns. Each activation is a hidden one and an output both among the

@@ -6,8 +6,9 @@ is 0 in any order of adding.
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.perceptron_model import GATE_INPUTS, model  # noqa: F401
 from backprop_kit.grader.code.probes import Probe, numbers
+
+GATE_INPUTS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 
 
 def exact(rng, *shape):

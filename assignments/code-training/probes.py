@@ -5,10 +5,11 @@ Wrong code learns XOR too, so training is graded over a few epochs from given we
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis import training_model
-from backprop_kit.grader.code.diagnosis.training_model import model  # noqa: F401
 from backprop_kit.grader.code.probes import Objection, Probe, network, numbers
 from backprop_kit.grader.text.translation import say
+from backprop_kit.reference.backprop import numerical_gradients
+from backprop_kit.reference.recall import recall
+from backprop_kit.reference.training import train
 
 NETWORKS = [  # sizes, activations and patterns
     ((3, 4, 3, 2), ("tanh", "sigmoid", "sigmoid"), 2),
@@ -28,7 +29,7 @@ def stopping(rng, shape, rate, last, most):
     """A run whose error first falls below the target at the epoch `last`, by a clear margin."""
     while True:
         args = data(rng, *shape)
-        _, curve = training_model.train((), *args, rate, 0, last)
+        _, curve = train(*args, rate, last)
         target = round((min(curve[:-1]) + curve[-1]) / 2, 4)
         if min(curve[:-1]) - curve[-1] > 1e-3:
             return Probe((*args, rate, target, most), LONG)
@@ -43,7 +44,7 @@ def fitting(rng, hidden, points, rate, epochs):
 def fitted(rng, epochs):
     """Points that the network already passes through, so that no target error is too small."""
     layers, xs = network(rng, (1, 2, 1), ("sigmoid", "linear")), np.array([-1, 2])
-    ys = training_model.forward((), layers, xs[:, None])[1][-1].ravel().round(7)
+    ys = recall(layers, xs[:, None]).ravel().round(7)
     return Probe(([(W, b) for W, b, _ in layers], xs, ys, 0.1, epochs), LONG)
 
 
@@ -79,7 +80,7 @@ def whole_weights(rng):
 def checking(rng, shape, h, layer, part, entry, error):
     """Gradients that are right but for one entry."""
     args = data(rng, *shape)
-    gradients = training_model.numerical_gradients((), *args, h)
+    gradients = numerical_gradients(*args, h=h)
     gradients[layer][part].flat[entry] += error * rng.uniform(1, 2)
     return Probe(([(dW.round(2), db.round(2)) for dW, db in gradients], *args, h), LONG)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Result, as_array, fit, leaves, parts
+from backprop_kit.grader.code.comparing import Expected, Result, as_array, fit, leaves, parts
 from backprop_kit.grader.code.evidence import name_of_part
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import Path
@@ -50,11 +50,24 @@ def _wrong_parts(
                 yield WrongPart(path, as_array(theirs), np.asarray(right))
 
 
+def _reversed(value: Any) -> Any:
+    """With its outermost lists of arrays turned round, which have an item for each layer."""
+    if isinstance(value, list):
+        return value if any(map(np.isscalar, value)) else value[::-1]
+    if isinstance(value, dict):
+        return {key: _reversed(item) for key, item in value.items()}
+    return tuple(map(_reversed, value)) if isinstance(value, tuple) else value
+
+
 class Measurement:
     """The wrong parts of one function's results, on the probes that it fails."""
 
     def __init__(self, task: Task, results: Sequence[Result], probes: Collection[int]) -> None:
         self.task = task
+        turned = (Expected(_reversed(task.as_solved(n)), task.probes[n]) for n in probes)
+        self._is_reversed = bool(probes) and not any(
+            wrong.differences(results[n]) for n, wrong in zip(probes, turned, strict=True)
+        )
         found = (
             []
             if any(results[n].failure for n in probes)
@@ -70,10 +83,11 @@ class Measurement:
         """The mistake that the wrong parts show by themselves, with no model, if there is one."""
         if self.parts and all(map(self._is_argument, {part.path for part in self.parts})):
             return "mutates-input"
+        if self._is_reversed:
+            return "layers-reversed"
         if sum(part.right.size for part in self.parts) >= FEWEST:
-            if all(
-                np.array_equal(p.theirs, np.trunc(p.right)) and p.theirs.any() for p in self.parts
-            ):
+            whole = all(np.array_equal(p.theirs, np.trunc(p.right)) for p in self.parts)
+            if whole and any(p.theirs.any() for p in self.parts):
                 return "integer-dtype"
             for factor, id in _NAMED_FACTORS.items():
                 if all(abs(part.factor - factor) < TOLERANCE for part in self.parts):

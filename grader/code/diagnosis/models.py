@@ -1,21 +1,39 @@
 """All the models of one assignment, asked as one."""
 
 import ast
-from collections.abc import Callable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, cached_property, lru_cache
 from typing import Any, Protocol
 
 from backprop_kit.grader.code.assignment import CodeAssignment, MistakeTable, functions_in
 from backprop_kit.grader.code.comparing import Expected
-from backprop_kit.grader.code.diagnosis.wrong_code import Model, Probed, WrongCode, WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, Probed, WrongCode, WrongCodes
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.text.translation import Inline
 
+MOST_EDITS = 2000  # that are tried on one probe, alone or in pairs
 
-class Predictor(Protocol):
-    def wrong_codes_of(self, task: Probed) -> list[WrongCode]:
-        """All the wrong code that may show in this function's results."""
+
+class Model(Protocol):
+    """Says what an assignment's functions would return with the mistakes that the kit knows."""
+
+    @property
+    def hints(self) -> Mapping[str, Inline]:
+        """Those that have to be worded otherwise for this assignment."""
+
+    @property
+    def pattern_counts(self) -> Mapping[str, set[int]]:
+        """The numbers of patterns that each function's probes are known to have."""
+
+    def recognised_in(self, name: str) -> list[str]:
+        """What a function was seen to work out, in words."""
+
+    def most_tries(self, task: Probed) -> int:
+        """How many predictions can be made for one probe in about a second."""
+
+    def wrong_codes_of(self, task: Probed, homes: Collection[str]) -> list[WrongCode]:
+        """The wrong code that may stand in these functions, and show in this one's results."""
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         """What the function gives on a probe with this wrong code. It may raise anything."""
@@ -31,7 +49,7 @@ class EditedSolution:
             name: "".join(lines[node.lineno - 1 : node.end_lineno])
             for name, node in functions_in(assignment.solution).items()
         }
-        self._wrong_codes = [self._checked(edit) for edit in assignment.settings.mistakes]
+        self.wrong_codes = [self._checked(edit) for edit in assignment.settings.mistakes]
         self._space = lru_cache(maxsize=256)(self._run)
 
     def _edited(self, edits: list[MistakeTable]) -> str:
@@ -58,70 +76,78 @@ class EditedSolution:
         except SyntaxError as error:
             raise KitError(f"{where}: with `{edit.wrong}` put in: {error.msg}") from None
         homes = (edit.function,) if edit.function in graded else graded
-        return WrongCode(edit.id, homes, edit.function, edit, origin="edit")
-
-    def wrong_codes_of(self, task: Probed) -> list[WrongCode]:
-        return self._wrong_codes
+        return WrongCode(edit.id, homes, EDIT, edit)
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         return task.solve(n, self._space(wrong))
 
 
 class Models:
-    """The instructor's edits, beside the model that probes.py gives or else a recognised one.
+    """The instructor's edits, beside the model that is recognised in the solution.
 
-    The latter are made when first asked for, which a right submission never does.
+    That is made when first asked for, which a right submission never does. The students' copy of an
+    assignment has no solution, and brings a `recorded` model.
     """
 
     def __init__(
         self,
         assignment: CodeAssignment,
         tasks: Mapping[str, Probed],
-        declared: Callable[[], Predictor] | None,
+        recorded: Callable[[], Model] | None,
     ) -> None:
-        self._assignment, self._tasks, self._declared = assignment, tasks, declared
+        self._assignment, self._tasks, self._recorded = assignment, tasks, recorded
         self.edits = EditedSolution(assignment) if assignment.settings.mistakes else None
-        self.wrong_codes_of = lru_cache(maxsize=None)(self._wrong_codes_of)
+        self._model_of = cache(self._find_model)
 
     @cached_property
-    def general(self) -> Predictor:
-        if self._declared:
-            return self._declared()
-        from backprop_kit.grader.code.diagnosis.recognition.model import RecognisedSolution
+    def general(self) -> Model | None:
+        if self._recorded:
+            return self._recorded()
+        from backprop_kit.grader.code.diagnosis.recognised import RecognisedSolution
 
         filename = str(self._assignment.folder / "solution.py")
         try:
             return RecognisedSolution(self._assignment.solution, filename, self._tasks)
         except Exception:  # marks need no model
-            return Model([], {})
+            return None
 
     @property
     def hints(self) -> Mapping[str, Inline]:
         """Those that have to be worded otherwise for this assignment."""
         own = {edit.id for edit in self._assignment.settings.mistakes if edit.hint}
-        hints: Mapping[str, Inline] = getattr(self.general, "hints", {})
+        hints = self.general.hints if self.general else {}
         return {id: hint for id, hint in hints.items() if id not in own}
 
     def pattern_counts(self, task: Probed) -> set[int]:
-        """The numbers of patterns that a function's probes are known to have."""
-        counts: Mapping[str, set[int]] = getattr(self.general, "pattern_counts", {})
-        return counts.get(task.name, set())
+        return self.general.pattern_counts[task.name] if self.general else set()
 
-    def _wrong_codes_of(self, task: Probed) -> list[WrongCode]:
-        """Less those of a model that does not give the solution's results, as after a change."""
-        found = [*self.edits.wrong_codes_of(task)] if self.edits else []
+    def recognised_in(self, task: Probed) -> list[str]:
+        return model.recognised_in(task.name) if (model := self._model_of(task)) else []
+
+    def most_tries(self, task: Probed) -> int:
+        return model.most_tries(task) if (model := self._model_of(task)) else MOST_EDITS
+
+    def _find_model(self, task: Probed) -> Model | None:
+        """None unless it gives the solution's results, as it may not if those rest on chance."""
         try:
-            right = enumerate(task.expected)
-            if any(r.differences(self.general.predict((), task, n)) for n, r in right):
-                return found
+            model, right = self.general, enumerate(task.expected)
+            if model and not any(r.differences(model.predict((), task, n)) for n, r in right):
+                return model
         except Exception:
-            return found
-        return found + self.general.wrong_codes_of(task)
+            return None
+        return None
+
+    def wrong_codes_of(self, task: Probed, homes: Collection[str] = ()) -> list[WrongCode]:
+        """What may stand in these functions: by default, in this one and in its helpers."""
+        homes = {*homes} or {task.name, *task.helpers}
+        edits = self.edits.wrong_codes if self.edits else []
+        general = model.wrong_codes_of(task, homes) if (model := self._model_of(task)) else []
+        return [code for code in edits if homes.intersection(code.homes)] + general
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
-        edits = [code for code in wrong if code.origin == "edit"]
-        if not (self.edits and edits):
-            return self.general.predict(wrong, task, n)
-        if len(edits) < len(wrong):
-            raise LookupError("no model has both an edit and other wrong code")
-        return self.edits.predict(wrong, task, n)
+        points = {code.point for code in wrong}
+        if EDIT not in points and (model := self._model_of(task)):
+            return model.predict(wrong, task, n)
+        if self.edits and points <= {EDIT}:
+            return self.edits.predict(wrong, task, n)
+        raise LookupError("no one model has all this wrong code")

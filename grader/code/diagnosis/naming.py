@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from backprop_kit.grader.code.comparing import Expected, Result, as_array, leaves
 from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
-from backprop_kit.grader.code.diagnosis.wrong_code import ENDLESS, WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, ENDLESS, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
@@ -26,29 +26,39 @@ _VAGUE = {"sign-flipped", "wrong-count", "activation-skipped", "broadcast"}
 def name_mistakes(
     function: FunctionVerdict, diagnoser: Diagnoser, found: Mapping[str, FunctionVerdict], run: Run
 ) -> None:
-    task, results = function.task, function.results
-    wrong = [n for n in function.wrong if not task.probes[n].extreme]
+    task = function.task
     uses = found.keys() & run.loaded.functions[task.name].uses
+    if _explain(function, diagnoser, uses, pairs=False):
+        return
+    wrong = [n for n in function.wrong if not task.probes[n].extreme]
+    is_alone = not any(helper.wrong for helper in function.faulty_helpers)
+    measurement = Measurement(task, function.results, wrong)
+    evident = measurement.mistake() if is_alone else ""
     # An earlier step that no known wrong code explained is most likely in this function too.
-    pairs = not any(found[name].wrong and found[name].wrong_codes is None for name in task.helpers)
-    models = task.expectations.models
+    known = not any(found[name].wrong and found[name].wrong_codes is None for name in task.helpers)
+    if (known and not evident and _explain(function, diagnoser, uses, pairs=True)) or not is_alone:
+        return
+    if id := _shown_by_other_calls(function, wrong, run) or evident:
+        function.readings = [(id,)]
+    else:
+        function.measured = measurement.sentence(task.expectations.models.pattern_counts(task))
+
+
+def _explain(
+    function: FunctionVerdict, diagnoser: Diagnoser, uses: Collection[str], pairs: bool
+) -> bool:
+    """Look for wrong code that gives its results, beside its helpers' or else by itself."""
     for base in dict.fromkeys([function.inherited, ()]):
-        explanations = diagnoser.explanations(results, base, uses, pairs)
-        if not explanations and not any(helper.wrong for helper in function.faulty_helpers):
-            clashing = diagnoser.clashing(results)
+        explanations = diagnoser.explanations(function.results, base, uses, pairs)
+        if not (explanations or pairs or any(helper.wrong for helper in function.faulty_helpers)):
+            clashing = diagnoser.clashing(function.results)
             explanations = clashing if len(_readings(clashing)) == 1 else []
         if explanations and not _say_too_little(explanations):
             function.wrong_codes = base + explanations[0]
             function.readings = _readings(explanations)
-            function.hints |= models.hints
-            return
-    if any(helper.wrong for helper in function.faulty_helpers):
-        return
-    measurement = Measurement(task, results, wrong)
-    if id := _shown_by_other_calls(function, wrong, run) or measurement.mistake():
-        function.readings = [(id,)]
-    else:
-        function.measured = measurement.sentence(models.pattern_counts(task))
+            function.hints |= function.task.expectations.models.hints
+            return True
+    return False
 
 
 def _shown_by_other_calls(function: FunctionVerdict, wrong: list[int], run: Run) -> str:
@@ -93,12 +103,12 @@ def has_overflown(result: Result) -> bool:
 
 def _say_too_little(explanations: list[WrongCodes]) -> bool:
     """Whether the numbers fit so many mistakes that they do so by chance, as whole numbers may."""
-    return explanations[0][0].origin == "recognised" and len(_readings(explanations)) > MOST_RIVALS
+    return explanations[0][0].point != EDIT and len(_readings(explanations)) > MOST_RIVALS
 
 
 def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:
     """The shortest lists of mistakes. Where they agree on one, the rest of them is guesswork."""
-    if explanations and explanations[0][0].origin == "recognised":
+    if explanations and explanations[0][0].point != EDIT:
         explanations = [e for e in explanations if e[0].mistake not in _VAGUE] or explanations
     every = (tuple(dict.fromkeys(code.mistake for code in codes)) for codes in explanations)
     distinct = {frozenset(reading): reading for reading in every}
@@ -151,10 +161,10 @@ def varies(function: FunctionVerdict, run: Run) -> bool:
 def name_endless_loop(function: FunctionVerdict, diagnoser: Diagnoser, run: Run) -> None:
     """After a timeout: whether it is right on just those probes on which a stop rule ends it."""
     task = function.task
-    if "model" not in task.expectations.probing:
+    if task.scenario:  # its calls can't be made one by one
         return
-    for code in task.expectations.models.wrong_codes_of(task):
-        if code.point == ENDLESS and task.name in code.homes:
+    for code in task.expectations.models.wrong_codes_of(task, [task.name]):
+        if code.point == ENDLESS:
             ending = [n for n in diagnoser.ordinary if diagnoser.predict(frozenset([code]), n)]
             results = run.results(task.batch._replace(calls=[task.batch.calls[n] for n in ending]))
             if results and not any(

@@ -1,14 +1,14 @@
 """What each mistake gives on the public examples, kept so that students' checks can name it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.models import Models
-from backprop_kit.grader.code.diagnosis.wrong_code import Probed, WrongCode, WrongCodes
+from backprop_kit.grader.code.diagnosis.wrong_code import ENDLESS, Probed, WrongCode, WrongCodes
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import rebuild
 from backprop_kit.grader.mistakes.in_code import HINTS
@@ -28,8 +28,14 @@ class RecordedModel:
     hints: Mapping[str, Inline]
     pattern_counts: Mapping[str, set[int]]
 
-    def wrong_codes_of(self, task: Probed) -> list[WrongCode]:
-        return self.wrong_codes[task.name]
+    def recognised_in(self, name: str) -> list[str]:
+        return []
+
+    def most_tries(self, task: Probed) -> int:
+        return 0  # beyond the single mistakes
+
+    def wrong_codes_of(self, task: Probed, homes: Collection[str]) -> list[WrongCode]:
+        return [code for code in self.wrong_codes[task.name] if {*homes} & {*code.homes}]
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         if len(wrong) > 1 or not {*wrong} <= {*self.wrong_codes[task.name]}:
@@ -53,12 +59,13 @@ def record_model(models: Models, shown: Mapping[Task, Sequence[int]]) -> Recorde
 def _recorded(models: Models, task: Probed, probes: Sequence[int]) -> list[WrongCode]:
     kept, size = list[WrongCode](), 0
     for code in models.wrong_codes_of(task):
-        if code.mistake in HINTS and size < MOST_NUMBERS:
+        if code.mistake in HINTS and code.point != ENDLESS and size < MOST_NUMBERS:
             predictions = [_prediction(models, code, task, n) for n in probes]
             size += sum(len(each[1]) // 4 for each in predictions if isinstance(each, tuple))
             if any(each is not None for each in predictions):
-                recorded = WrongCode(code.mistake, code.homes, "", predictions, origin="recognised")
-                kept.append(replace(recorded, number=len(kept)))
+                kept.append(
+                    WrongCode(code.mistake, code.homes, "", predictions, code.narrow, len(kept))
+                )
     return kept
 
 

@@ -86,7 +86,8 @@ class Carrying:
         changed: dict[str, set[Path]] = defaultdict(set)
         allowed: dict[str, set[Path]] = defaultdict(set)
         for name, made, twin in self._replay(suspects)[0].compared if suspects else ():
-            paths = twin.made.keys() & twin.before.keys()
+            # Where the student's raised, the solution's was not run to show what may change.
+            paths = set() if twin.raised else twin.made.keys() & twin.before.keys()
             changed[name].update(path for path in paths if _argument(self.tasks[name], path) >= 0)
             allowed[name].update(made)
         return {n: paths - allowed[n] for n, paths in changed.items() if paths - allowed[n]}

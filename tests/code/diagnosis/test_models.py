@@ -1,6 +1,7 @@
 """The tables of what each wrong code returns."""
 
 import random
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
 from backprop_kit.grader.code.comparing import Result
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
+from backprop_kit.grader.code.diagnosis.wrong_code import CALL
 from backprop_kit.grader.code.expectations import Expectations
 from backprop_kit.grader.code.messages import CallResult, Failure
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
@@ -17,18 +19,24 @@ from backprop_kit.reference import backprop
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "code-layers"])
-def test_with_no_mistakes_the_paper_rules_agree_with_the_solution(name):
-    expectations = Expectations(load_code_assignment(name), "models")
-    for function in expectations.models.general.functions:
-        task = expectations.tasks[function]
+@cache
+def expectations_of(name):
+    return Expectations(load_code_assignment(name), "models")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_function_is_recognised_and_has_mistakes_with_hints(name):
+    expectations = expectations_of(name)
+    for task in (task for task in expectations.tasks.values() if not task.judge):
         for n, right in enumerate(task.expected):
-            assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (function, n)
-    assert {code.mistake for code in expectations.models.general.wrong_codes} <= HINTS.keys()
+            assert not right.differences(Diagnoser(task).predict(frozenset(), n)), (task.name, n)
+        ids = {code.mistake for code in expectations.models.wrong_codes_of(task)}
+        assert ids
+        assert ids <= HINTS.keys()
 
 
 def test_the_solution_agrees_with_finite_differences():
-    expectations = Expectations(load_code_assignment("code-backprop"), "models")
+    expectations = expectations_of("code-backprop")
     for probe in expectations.tasks["gradients"].probes:
         numerical = backprop.numerical_gradients(*probe.args)
         for ours, theirs in zip(
@@ -50,18 +58,20 @@ def test_a_wrong_rule_added_for_paper_is_found_in_code(monkeypatch):
 
 @pytest.mark.parametrize("function", ["forward", "deltas", "gradients", "train_step"])
 def test_pairs_of_mistakes_are_found_although_most_are_never_worked_out(function):
-    expectations = Expectations(load_code_assignment("code-backprop"), "pairs")
+    expectations = expectations_of("code-backprop")
     task, rng = expectations.tasks[function], random.Random(0)
     diagnoser, tried = Diagnoser(task), 0
-    codes = [
-        code
-        for code in expectations.models.general.wrong_codes
-        if {function, *task.helpers} & set(code.homes)
-    ]
+    own = expectations.models.wrong_codes_of(task, [function])
+    codes = [code for code in own if not code.narrow and code.point != CALL]
     while tried < 15:
         pair = frozenset(rng.sample(codes, 2))
         predicted = [diagnoser.predict(pair, n) for n in range(len(task.probes))]
         results = [p or Result(CallResult(failure=Failure("ValueError"))) for p in predicted]
-        if all(predicted) and diagnoser.fits(pair, results):
+        if (
+            len({code.mistake for code in pair}) == 2
+            and all(predicted)
+            and diagnoser.fits(pair, results)
+        ):
             tried += 1
-            assert diagnoser.explanations(results, (), ()), [code.mistake for code in pair]
+            found = diagnoser.explanations(results, (), task.helpers)
+            assert found, [code.mistake for code in pair]

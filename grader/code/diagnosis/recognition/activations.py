@@ -6,17 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backprop_kit.grader.code.diagnosis.layers import FUNCTIONS
 from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Operation,
     Quantity,
     Value,
     close,
 )
+from backprop_kit.grader.core.formula import Functions
+
+FUNCTIONS: Functions = {
+    "sigmoid": lambda u: (1 + np.tanh(u / 2)) / 2,
+    "tanh": np.tanh,
+    "abs": np.abs,
+    "relu": lambda u: np.maximum(u, 0),
+    "positive": lambda u: np.where(u > 0, 1.0, 0.0),
+    "step1": lambda u: np.where(u >= 0, 1.0, 0.0),
+    "sign1": lambda u: np.where(u >= 0, 1.0, -1.0),
+}
 
 
-class SmoothFunction(NamedTuple):
-    """A smooth activation function, with its slope and its inverse in terms of the activation."""
+class ActivationCurve(NamedTuple):
+    """An activation function, with its slope and its inverse in terms of the activation."""
 
     of: Callable[[Any], Any]
     slope: Callable[[Any], Any]
@@ -24,11 +34,12 @@ class SmoothFunction(NamedTuple):
 
 
 SMOOTH = {
-    "sigmoid": SmoothFunction(
+    "sigmoid": ActivationCurve(
         FUNCTIONS["sigmoid"], lambda a: a * (1 - a), lambda a: np.log(a / (1 - a))
     ),
-    "tanh": SmoothFunction(np.tanh, lambda a: 1 - a**2, np.arctanh),
+    "tanh": ActivationCurve(np.tanh, lambda a: 1 - a**2, np.arctanh),
 }
+CURVES = SMOOTH | {"linear": ActivationCurve(np.positive, np.ones_like, np.positive)}
 
 
 def _softmax(u: Any, axis: int) -> Any:
@@ -43,7 +54,7 @@ def _alike(operation: Operation, depth: int) -> list[Value]:
 
 def _has_fractions(array: Any) -> bool:
     """Whole numbers are what many formulas give by chance."""
-    return not close(array, np.round(array))
+    return not close(array, np.rint(array))
 
 
 def _has_function(operation: Operation) -> bool:
@@ -86,7 +97,9 @@ def find_activations(operations: Sequence[Operation]) -> dict[Operation, Quantit
 
 
 def slope_at(operation: Operation) -> Quantity | None:
-    """A smooth function's slope, or the first product that has one as a factor."""
+    """An activation function's slope, or the first product that has one as a factor."""
+    if operation.kind == "ones":
+        return Quantity("slope", operation.result, {"u": operation.operands[0]}, "linear")
     for value, a in _possible_slopes(operation):
         for f, curve in SMOOTH.items():
             if close(value, curve.slope(a.array)) and _has_fractions(value):
@@ -106,7 +119,9 @@ def _possible_slopes(operation: Operation) -> Iterator[tuple[Any, Value]]:
         for pair in product(*map(_factors_at_any_depth, operation.operands)):
             for rest, other in (pair, pair[::-1]):
                 if rest.source and rest.comes_from("sub") and rest.array.shape == other.array.shape:
-                    yield rest.array * other.array, rest.source.operands[1]
+                    one, a = rest.source.operands
+                    if one.sort == "literal":  # and no target that happens to be 1
+                        yield rest.array * other.array, a
 
 
 def _factors_at_any_depth(value: Value) -> list[Value]:

@@ -1,6 +1,6 @@
 """What has been learnt of the network in a solution. Arrays are known again by their numbers."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Operation,
     Quantity,
     Value,
+    close,
     key_of,
 )
 
@@ -28,27 +29,44 @@ class ForwardPass:
     output: Value | None = None  # its activation, or else its net input
     sources: Any = field(default_factory=lambda: np.s_[:])  # whose weights are meant
 
+    @property
+    def patterns(self) -> int:
+        return 1 if self.x.array.ndim < 2 else int(self.x.array.shape[self.columns])
+
 
 @dataclass
 class CallSoFar:
     """What holds only until the present call of the solution ends."""
 
     layer: ForwardPass | None = None  # the latest
-    activation: Value | None = None
+    output: Value | None = None  # the latest activation, or what was held against a target
     inputs: int | None = None  # of the latest neuron
     moved: int = 0  # weights, since the last bias
     patterns: int | None = None
+    outputs: int | None = None  # for each pattern
+    threshold: Quantity | None = None  # the latest output of one
     output_delta: Value | None = None
-    output_slope: dict[str, Any] | None = None
+    slopes: list[dict[str, Any]] = field(default_factory=list)  # since the last pass forward
     backs: dict[Hashable, Quantity] = field(default_factory=dict)  # by their weights
-    first: dict[Hashable, Any] = field(default_factory=dict)  # each moved parameter, at the start
+    updates: list[Operation] = field(default_factory=list)
+    # For each update, and for the key of its result: the key of that parameter at the start.
+    origins: dict[Hashable, Hashable] = field(default_factory=dict)
+
+    def origin_of(self, value: Value) -> Hashable | None:
+        """None unless it is a parameter that this call has updated."""
+        if value.source and value.source in self.origins and value.source.result.key == value.key:
+            return self.origins[value.source]
+        # Simple numbers are equal by chance, unless they were seen to be worked out.
+        is_simple = close(value.array, value.array.round(3))
+        return self.origins.get(value.key) if value.source or not is_simple else None
 
 
 class SeenNetwork:
     def __init__(self, activations: Mapping[Operation, Quantity]) -> None:
         self.activations = activations
-        self.activation_of = {q.parts["u"].key: q.value for q in activations.values()}
-        self.net_input_of = {q.value.key: q.parts["u"] for q in activations.values()}
+        self.activation_of: dict[Hashable, Value] = {}
+        self.net_input_of: dict[Hashable, Value] = {}
+        self._learn(activations)
         # A slope may be kept from the forward pass, or worked out by a function that was given.
         smooth = (q for q in activations.values() if q.f in SMOOTH)
         self.with_slope = {key_of(SMOOTH[q.f].slope(q.value.array)): q for q in smooth}
@@ -64,9 +82,23 @@ class SeenNetwork:
         self.paths: set[Operation | None] = set()
         self.call = CallSoFar()
 
+    def _learn(self, operations: Iterable[Operation]) -> None:
+        for q in (self.activations[op] for op in operations if op in self.activations):
+            self.activation_of[q.parts["u"].key] = q.value
+            self.net_input_of[q.value.key] = q.parts["u"]
+
+    def begin(self, call: Iterable[Operation]) -> None:
+        """Where other calls have the same numbers, they now stand for this call's values."""
+        self.call = CallSoFar()
+        self._learn(call)
+
     def add(self, role: str, value: Value, **parts: Any) -> Quantity:
-        self.quantities.append(Quantity(role, value, parts))
+        known = {name: part for name, part in parts.items() if part is not None}
+        self.quantities.append(Quantity(role, value, known))
         return self.quantities[-1]
+
+    def is_forward(self, value: Value) -> bool:
+        return self.stages.get(value.source) in ("sum", "net input")
 
     def is_backward(self, value: Value) -> bool:
         return self.stages.get(value.source) == "backward"

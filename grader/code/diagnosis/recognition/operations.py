@@ -11,6 +11,7 @@ import numpy as np
 from backprop_kit.grader.code.diagnosis.recognition.tracing import NUMERIC, SourcePlace, Watcher
 
 # How many operations are recorded. A long training only repeats its first ones.
+MOST_EPOCHS = 3
 MOST_OF_A_CALL = 1000
 MOST_OF_A_FUNCTION = 2500
 LARGEST = 10_000  # entries of an array that is looked into
@@ -54,6 +55,11 @@ class Value:
         return bool(self.array.squeeze().ndim < 2)
 
     @property
+    def is_squared(self) -> bool:
+        kind = self.operation.kind
+        return kind == "pow" or (kind == "mul" and self.partner.key == self.key)
+
+    @property
     def partner(self) -> "Value":
         """The other operand."""
         return self.operation.operands[self is self.operation.operands[0]]
@@ -74,13 +80,19 @@ class Operation:
     index: int  # among those of its run
     place: int
     call: Hashable
+    epoch: int
     turn: int  # how often this call had been at this place before
-    functions: frozenset[str]  # those that were running
+    functions: tuple[str, ...]  # those that were running, the outermost first
     kind: str
     sizes: tuple[int, ...]  # the lengths of the axes of its call's arguments
+    shapes: Hashable  # of its operands
     operands: list[Value] = field(default_factory=list)
     users: list[Value] = field(default_factory=list)  # its result, as an operand of later ones
     result: Value = field(init=False)
+
+    @staticmethod
+    def shapes_of(operands: Sequence[Any]) -> Hashable:
+        return tuple(getattr(operand, "shape", ()) for operand in operands)
 
     def behind(self, depth: int) -> list[Value]:
         """The values that it was worked from, the nearest first."""
@@ -94,11 +106,15 @@ class Operation:
 
 def key_of(array: Any) -> Hashable:
     """The same for the same numbers, in whatever shape."""
-    return array.size, round(float(array.min()), 9), round(float(array.max()), 9)
+    numbers = array.ravel().tolist()
+    return len(numbers), round(min(numbers), 9), round(max(numbers), 9), round(sum(numbers), 8)
 
 
 def close(one: Any, other: Any) -> bool:
-    return np.shape(one) == np.shape(other) and bool(np.abs(one - other).max() < 1e-9)
+    """The first entries settle most cases, at a fraction of the cost."""
+    if one.shape != other.shape or not abs(one.item(0) - other.item(0)) < 1e-9:
+        return False
+    return bool(np.abs(one - other).max() < 1e-9)
 
 
 def _owner(value: Any) -> Any:
@@ -164,7 +180,8 @@ class Recorder(Watcher):
         self.count += 1
         outermost = self.functions[0]
         if (
-            self.count - self._first <= MOST_OF_A_CALL
+            self.epoch <= MOST_EPOCHS
+            and self.count - self._first <= MOST_OF_A_CALL
             and self._recorded[outermost] < MOST_OF_A_FUNCTION
         ):
             self._recorded[outermost] += 1
@@ -172,11 +189,11 @@ class Recorder(Watcher):
         return result
 
     def _record(self, place: SourcePlace, kind: str, operands: Sequence[Any], result: Any) -> None:
-        turn, running = self._turns[place.number], frozenset(self.functions)
+        turn, running = self._turns[place.number], tuple(self.functions)
         self._turns[place.number] += 1
-        operation = Operation(
-            self.count - 1, place.number, self.call, turn, running, kind, self._sizes
-        )
+        sizes = self._sizes, Operation.shapes_of(operands)
+        when = self.call, self.epoch, turn
+        operation = Operation(self.count - 1, place.number, *when, running, kind, *sizes)
         for n, operand in enumerate(operands[: 1 if kind in ("sum", "mean") else 3]):
             if (array := _numbers(operand)) is not None:
                 operation.operands.append(value := Value(operation, n, array))
@@ -216,3 +233,4 @@ class Quantity:
     f: str = ""  # the activation function of its layer
     bias: bool = False  # it belongs to a bias
     hidden: bool = False  # it belongs to a hidden layer
+    spare: bool = False  # a loop works it out in its last turn too, where nothing needs it

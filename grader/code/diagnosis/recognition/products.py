@@ -91,7 +91,8 @@ def _input_of(net: SeenNetwork, op: Operation) -> Value:
         vector, matrix = sorted((left, right), key=lambda value: value.array.ndim)
         return matrix if any(b.size == 1 for b in biases) else vector
     # A bias is spread along the patterns.
-    columns = any(b.ndim == 2 and b.shape[1] == 1 and len(b) == len(left.array) for b in biases)
+    as_column = [(len(left.array), 1), *([()] if len(left.array) == 1 else [])]
+    columns = left.array.ndim == 2 and any(b.shape in as_column for b in biases)
     return right if columns else left
 
 
@@ -101,14 +102,15 @@ def _forward(net: SeenNetwork, op: Operation) -> None:
     call.layer = net.with_weights[W.key] = net.with_input[x.key] = ForwardPass(
         x, W, bool(x.position)
     )
-    call.inputs, call.output_delta, call.output_slope = _paired_length(op), None, None
+    call.inputs, call.output_delta, call.slopes = _paired_length(op), None, []
     net.reach(op.result)
     net.weights.add(W.key)
     if not op.result.array.ndim:  # of two vectors, either may be the weights
         net.weights.add(x.key)
     net.stages[op] = "sum"
     edge = constant_edge(x.array)
-    net.add("forward", op.result, W=W, x=x, side=W.position, edge=edge)
+    u_before = net.net_input_of.get(x.key)
+    net.add("forward", op.result, W=W, x=x, side=W.position, edge=edge, u_before=u_before)
     if edge and W.array.ndim == 2:  # the bias's weights may be left out on the way back
         sources = np.s_[:-1] if edge[1] else np.s_[1:]
         if (rest := (W.array if W.position else W.array.T)[sources]).size:
@@ -119,10 +121,11 @@ def _back(net: SeenNetwork, W: Value) -> None:
     delta, layer, call = W.partner, net.with_weights[W.key], net.call
     call.output_delta = call.output_delta or delta
     near = [delta, *delta.source.operands] if delta.source else []
-    back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, x=layer.x)
-    back.parts["columns"], back.parts["output_delta"] = layer.columns, call.output_delta
-    back.parts["slope"] = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
-    back.parts["sources"] = layer.sources
+    slope = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
+    back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, slope=slope)
+    back.parts |= {"x": layer.x, "columns": layer.columns, "sources": layer.sources}
+    back.parts["output_delta"] = call.output_delta
+    back.hidden = delta is not call.output_delta
     call.backs[layer.W.key] = back
 
 
@@ -137,5 +140,8 @@ def _gradient(net: SeenNetwork, op: Operation) -> None:
     gradient = net.add("gradient", op.result, x=x, delta=delta, side=x.position, P=call.patterns)
     gradient.parts["output_delta"] = call.output_delta
     if layer := net.with_input.get(x.key):
-        gradient.parts["turned"] = x.array.ndim == 2 and not close(x.array, layer.x.array)
-        gradient.parts |= {"a": layer.output, "u_before": net.net_input_of.get(x.key)}
+        turned = x.array.ndim == 2 and not close(x.array, layer.x.array)
+        gradient.parts |= {"turned": turned, "columns": layer.columns, "a": layer.output}
+        gradient.parts |= {"W": layer.W, "W_turned": x.position == layer.W.position}
+        if x.key in net.net_input_of:
+            gradient.parts["u_before"] = net.net_input_of[x.key]

@@ -3,12 +3,14 @@
 import ast
 import operator
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from types import GeneratorType
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from types import CodeType, GeneratorType
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from backprop_kit.grader.code.diagnosis.recognition.epochs import Loop, counts_epochs
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -37,6 +39,7 @@ _KINDS = {
     "compare": "lt le gt ge",
     "choose": "where astype int sign heaviside",
     "function": "exp log tanh cosh sqrt abs absolute minimum maximum max norm expit",
+    "ones": "ones_like",
     "copy": "array asarray copy float item flatten clip",
 }
 KIND_OF = {name: kind for kind, names in _KINDS.items() for name in names.split()}
@@ -49,6 +52,7 @@ class SourcePlace(NamedTuple):
 
     number: int
     literal: tuple[bool, ...]  # for each operand, whether it is a number typed there
+    operator: Any = None
 
 
 class Watcher:
@@ -57,6 +61,7 @@ class Watcher:
     def __init__(self) -> None:
         self.functions: list[str] = []  # those that are running, the outermost first
         self.call: Hashable = None  # the outermost call, as it can be known in another run
+        self.epoch = 0  # how many have begun in that call
         self.restart(None)
 
     def restart(self, run: Hashable) -> None:
@@ -69,7 +74,7 @@ class Watcher:
         shapes = [v.shape for v in names.values() if isinstance(v, np.ndarray)]
         like = (self._run, self.functions[0], *shapes)
         self._calls[like] += 1
-        self.call = like, self._calls[like]
+        self.call, self.epoch = (like, self._calls[like]), 0
 
     def operate(
         self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
@@ -78,40 +83,42 @@ class Watcher:
 
 
 class TracedSolution:
-    """The solution, rewritten so that its operations go through a watcher."""
+    """Rewrites the solution, or a changed one, so that its operations go through a watcher."""
 
-    def __init__(self, source: str, filename: str) -> None:
+    def __init__(self, filename: str) -> None:
         self._rewriter, self._filename = _Rewriter(), filename
-        tree = ast.fix_missing_locations(self._rewriter.visit(ast.parse(source)))
-        self._code = compile(tree, filename, "exec")
 
-    def load(self, watcher: Watcher) -> dict[str, Any]:
+    def compile(self, tree: ast.Module) -> CodeType:
+        traced = ast.fix_missing_locations(self._rewriter.visit(tree))
+        return compile(traced, self._filename, "exec")
+
+    def load(self, code: CodeType, watcher: Watcher) -> dict[str, Any]:
         """The names that it defines."""
-        hooks = _Hooks(self._rewriter, watcher)
+        hooks = _Hooks(self._rewriter.places, watcher)
         space = {"__name__": "solution", "__file__": self._filename, _HOOKS: hooks}
-        exec(self._code, space)
+        exec(code, space)
         return space
 
 
 class _Hooks:
     """What the rewritten solution calls."""
 
-    def __init__(self, rewriter: "_Rewriter", watcher: Watcher) -> None:
-        self._places, self._operators, self.watcher = rewriter.places, rewriter.operators, watcher
+    def __init__(self, places: Sequence[SourcePlace], watcher: Watcher) -> None:
+        self._places, self.watcher = places, watcher
 
     def operator(self, n: int, *operands: Any) -> Any:
-        function = self._operators[n]
+        place = self._places[n]
         if isinstance(operands[0], NUMERIC) and isinstance(operands[-1], NUMERIC):
-            kind = KIND_OF[function.__name__]
-            return self.watcher.operate(self._places[n], kind, function, operands)
-        return function(*operands)
+            kind = KIND_OF[place.operator.__name__]
+            return self.watcher.operate(place, kind, place.operator, operands)
+        return place.operator(*operands)
 
     def in_place(self, n: int, target: Any, operand: Any) -> Any:
+        watcher, place = self.watcher, self._places[n]
         if not isinstance(target, NUMERIC):
-            return getattr(operator, f"i{self._operators[n].__name__}")(target, operand)
+            return getattr(operator, f"i{place.operator.__name__}")(target, operand)
         if not isinstance(target, np.ndarray):
             return self.operator(n, target, operand)
-        watcher, place = self.watcher, self._places[n]
         before = watcher.operate(place, "copy", np.copy, [target])
         target[...] = result = self.operator(n, before, operand)
         return watcher.operate(place, "copy", lambda _: target, [result])
@@ -121,25 +128,20 @@ class _Hooks:
         if not kind or getattr(function, "__module__", "") == "solution":
             return function
         place, owner = self._places[n], getattr(function, "__self__", None)
-        if is_method := isinstance(owner, np.ndarray | np.generic):
-            name, place = function.__name__, SourcePlace(place.number, (False, *place.literal))
+        if not isinstance(owner, np.ndarray | np.generic):
+            return partial(self._call, place, kind, function)
+        if function.__name__ == "astype" and owner.dtype != bool:
+            kind = "copy"
+        place = SourcePlace(place.number, (False, *place.literal))
+        return partial(self._call, place, kind, partial(_method, function.__name__), owner)
 
-            def function(array: Any, *rest: Any, **named: Any) -> Any:
-                return getattr(array, name)(*rest, **named)
-
-        def watched(*args: Any, **named: Any) -> Any:
-            operands = [list(a) if isinstance(a, GeneratorType) else a for a in args]
-            if is_method:
-                operands.insert(0, owner)
-            first = operands[:1] if operands and isinstance(operands[0], str) else []  # einsum's
-            return self.watcher.operate(
-                place,
-                kind,
-                lambda *given: function(*first, *given, **named),
-                operands[len(first) :],
-            )
-
-        return watched
+    def _call(
+        self, place: SourcePlace, kind: str, function: Any, /, *args: Any, **named: Any
+    ) -> Any:
+        operands = [list(a) if isinstance(a, GeneratorType) else a for a in args]
+        if operands and isinstance(operands[0], str):  # einsum's subscripts
+            function = partial(function, operands.pop(0))
+        return self.watcher.operate(place, kind, partial(function, **named), operands)
 
     def chosen(self, n: int, value: Any) -> Any:
         """What a branch gives: a threshold's output has no other operation behind it."""
@@ -147,23 +149,27 @@ class _Hooks:
             return self.watcher.operate(self._places[n], "branch", lambda same: same, [value])
         return value
 
-    @contextmanager
-    def inside(self, name: str, names: Mapping[str, Any]) -> Iterator[None]:
-        watcher = self.watcher
+    def enter(self, name: str, names: Mapping[str, Any]) -> None:
         if "self" in names:  # an inherited method is graded under the name of the heir
             name = f"{type(names['self']).__name__}.{name.rpartition('.')[2]}"
-        watcher.functions.append(name)
-        try:
-            if len(watcher.functions) == 1:
-                watcher.begin(names)
-            yield
-        finally:
-            watcher.functions.pop()
+        self.watcher.functions.append(name)
+        if len(self.watcher.functions) == 1:
+            self.watcher.begin(names)
+
+    def next_epoch(self) -> None:
+        self.watcher.epoch += 1
+
+    def leave(self) -> None:
+        self.watcher.functions.pop()
 
 
-def _hook(name: str, first: int | str, *args: ast.expr) -> ast.Call:
+def _method(name: str, array: Any, /, *args: Any, **named: Any) -> Any:
+    return getattr(array, name)(*args, **named)
+
+
+def _hook(name: str, *args: int | str | ast.expr) -> ast.Call:
     method = ast.Attribute(ast.Name(_HOOKS, ast.Load()), name, ast.Load())
-    return ast.Call(method, [ast.Constant(first), *args], [])
+    return ast.Call(method, [a if isinstance(a, ast.expr) else ast.Constant(a) for a in args], [])
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -173,20 +179,22 @@ def _is_literal(node: ast.expr) -> bool:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self) -> None:
         self.places: list[SourcePlace] = []
-        self.operators: dict[int, Callable[..., Any]] = {}
+        self._numbers: dict[object, int] = {}
         self._classes: list[str] = []
 
-    def _place(self, operands: Sequence[ast.expr], op: ast.AST | None = None) -> int:
-        n = len(self.places)
-        self.places.append(SourcePlace(n, tuple(map(_is_literal, operands))))
-        if op:
-            self.operators[n] = _OPERATORS[type(op)]
-        return n
+    def _place(self, node: ast.AST, operands: Sequence[ast.expr], op: ast.AST | None = None) -> int:
+        """What stays of the solution keeps its number in a changed one."""
+        traits = tuple(map(_is_literal, operands)), _OPERATORS.get(type(op))
+        key = type(node), traits, *(getattr(node, name, None) for name in node._attributes)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.places)
+            self.places.append(SourcePlace(len(self.places), *traits))
+        return self._numbers[key]
 
     def _operation(self, node: ast.expr, op: ast.AST, *operands: ast.expr) -> ast.AST:
         if type(op) not in _OPERATORS or _is_literal(node):
             return self.generic_visit(node)
-        return _hook("operator", self._place(operands, op), *map(self.visit, operands))
+        return _hook("operator", self._place(node, operands, op), *map(self.visit, operands))
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         return self._operation(node, node.op, node.left, node.right)
@@ -203,23 +211,23 @@ class _Rewriter(ast.NodeTransformer):
         if type(node.op) not in _OPERATORS:
             return self.generic_visit(node)
         old = ast.parse(ast.unparse(node.target), mode="eval").body
-        n = self._place([old, node.value], node.op)
+        n = self._place(node, [old, node.value], node.op)
         return ast.Assign([node.target], _hook("in_place", n, old, self.visit(node.value)))
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        n = self._place(node.args)
+        n = self._place(node, node.args)
         self.generic_visit(node)
         node.func = _hook("library", n, node.func)
         return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         self.generic_visit(node)
-        return _hook("chosen", self._place([node]), node)
+        return _hook("chosen", self._place(node, [node]), node)
 
     def _branch(self, node: ast.Return | ast.Assign) -> ast.AST:
         self.generic_visit(node)
         if node.value and _is_literal(node.value):
-            node.value = _hook("chosen", self._place([node.value]), node.value)
+            node.value = _hook("chosen", self._place(node, [node.value]), node.value)
         return node
 
     visit_Return = visit_Assign = _branch
@@ -231,9 +239,12 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        for loop in (s for s in node.body if isinstance(s, Loop) and counts_epochs(s)):
+            loop.body.insert(0, ast.Expr(_hook("next_epoch")))
         self.generic_visit(node)
         if not any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):
             names = ast.Call(ast.Name("locals", ast.Load()), [], [])
-            inside = _hook("inside", ".".join([*self._classes, node.name]), names)
-            node.body = [ast.With([ast.withitem(inside)], node.body)]
+            name = ".".join([*self._classes, node.name])
+            leave: list[ast.stmt] = [ast.Expr(_hook("leave"))]
+            node.body = [ast.Expr(_hook("enter", name, names)), ast.Try(node.body, [], [], leave)]
         return node

@@ -8,13 +8,13 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import Operation,
 _LINEAR = ("add", "sub", "mul", "div", "neg")
 
 
-def _settings(value: Value) -> list[Value]:
+def settings_in(value: Value) -> list[Value]:
     return [factor for factor in value.factors() if factor.sort == "setting"]
 
 
 def is_scaled(value: Value) -> bool:
     """Whether it is a product with a setting."""
-    return value.comes_from("mul", "div", "neg") and bool(_settings(value))
+    return value.comes_from("mul", "div", "neg") and bool(settings_in(value))
 
 
 def _is_data(value: Value) -> bool:
@@ -42,18 +42,17 @@ def _is_part_of_a_change(operation: Operation, depth: int = 4) -> bool:
         if later.kind in ("add", "sub") and use.position == 1 and use.partner.is_kept:
             return True
         weights_an_input = later.kind == "mul" and use.partner.sort in ("data", "count")
-        if (
-            depth
-            and later.kind in _LINEAR
-            and not weights_an_input
-            and _is_part_of_a_change(later, depth - 1)
-        ):
+        is_a_bias = later.kind == "add" and use.partner.comes_from("matmul", "sum")
+        goes_on = depth and later.kind in _LINEAR and not (weights_an_input or is_a_bias)
+        if goes_on and _is_part_of_a_change(later, depth - 1):
             return True
     return False
 
 
 def moved_at(operation: Operation, parameters: Collection[Hashable]) -> Value | None:
-    """The parameter to which this sum or difference adds a change."""
+    """The parameter to which this sum or difference adds a change. A bare setting is a nudge."""
+    if any(operand.sort == "setting" for operand in operation.operands[1:]):
+        return None
     for old in operation.operands[: 2 if operation.kind == "add" else 1]:
         if old.is_kept and old.key in parameters and old.array.any() and not old.is_round:
             return old
@@ -69,30 +68,25 @@ def _shrinking(value: Value) -> Value | None:
     for factor in value.factors():
         if factor.source and factor.comes_from("sub") and not _is_data(factor):
             share = factor.source.operands[1]
-            if len(_settings(share)) > 1:
+            if len(settings_in(share)) > 1:
                 return share
     return None
 
 
 def _is_decay(term: Value, weights: Collection[Hashable]) -> bool:
     """Whether this is a setting times the weights, or times the sum of their squares."""
-    if not _settings(term) or not (whole := _scaled(term)):
+    if not settings_in(term) or not (whole := _scaled(term)):
         return False
     if whole.is_kept and whole.key in weights:
         return not whole.is_round
     behind = whole.source.behind(4) if whole.source and not whole.array.ndim else []
-    return any(_is_squared(v) and not v.source and v.array.size > 1 for v in behind)
-
-
-def _is_squared(value: Value) -> bool:
-    kind = value.operation.kind
-    return kind == "pow" or (kind == "mul" and value.partner.key == value.key)
+    return any(v.is_squared and not v.source and v.array.size > 1 for v in behind)
 
 
 def _is_momentum(term: Value) -> bool:
     """Whether this is one setting times what was kept from before."""
     whole = _scaled(term)
-    return len(term.factors()) == 2 and bool(_settings(term) and whole and whole.is_kept)
+    return len(term.factors()) == 2 and bool(settings_in(term) and whole and whole.is_kept)
 
 
 def _terms(change: Value, depth: int = 3) -> Iterator[list[Value]]:
@@ -108,16 +102,16 @@ def _terms(change: Value, depth: int = 3) -> Iterator[list[Value]]:
 
 def _within(change: Value, weights: Collection[Hashable]) -> Iterator[Quantity]:
     """The rate and the momentum of one change."""
-    rates = _settings(change)[:1]
+    rates = settings_in(change)[:1]
     for terms in _terms(change):
         others = [term for term in terms if not _is_decay(term, weights)]
         # Where both terms look alike, the gradient's is subtracted, or has the smaller factor.
         kept = [
             t for t in others if _is_momentum(t) and (t.operation.kind, t.position) != ("sub", 1)
         ]
-        if momentum := max(kept, key=lambda t: float(_settings(t)[0].array), default=None):
+        if momentum := max(kept, key=lambda t: float(settings_in(t)[0].array), default=None):
             yield Quantity("momentum", momentum)
-        rates += [rate for term in others if term is not momentum for rate in _settings(term)]
+        rates += [rate for term in others if term is not momentum for rate in settings_in(term)]
     if rates:
         yield Quantity("rate", rates[0])
 
@@ -149,13 +143,15 @@ def describe_update(
     if earlier and _is_momentum(change) and _continues(old.operation, earlier):
         yield Quantity("momentum", change)
         return
-    parts |= {"w": old, "rate": next(iter(_settings(change)), None)}
+    parts["w"] = old
+    if rates := settings_in(change):
+        parts["rate"] = rates[0]
     factors = multiplied(change)
     inputs = [
         v for v in factors if v.sort in ("data", "count") and v.array.shape == old.array.shape
     ]
     if inputs:
-        parts["others"] = [v for v in factors if v is not inputs[-1]]
+        parts["others"] = dict(enumerate(v for v in factors if v is not inputs[-1]))
         parts["sign"] = -1 if old.operation.kind == "sub" else 1
     yield Quantity("new_w", old.operation.result, parts)
     yield from _within(change, weights)
@@ -163,7 +159,7 @@ def describe_update(
 
 def _rate_of(decay: Value) -> Value | None:
     """The first of two settings in the term, or else the one that multiplies the whole sum."""
-    if len(own := _settings(decay)) > 1:
+    if len(own := settings_in(decay)) > 1:
         return own[0]
     outer = (use.partner for use in decay.operation.users if use.operation.kind == "mul")
     return next((value for value in outer if value.sort == "setting"), None)
