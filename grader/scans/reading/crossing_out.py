@@ -12,6 +12,10 @@ MOST_INK, LONGEST = 3.6, (0.9, 1.3, 1.7)
 WIDEST = 3.5  # digits that touch are hardly ever wider, so a scribble joins these
 BLOT = 0.3  # no pen is so thick
 SMALLEST = 24  # pixels; a digit that is lower is a small or a flat one, such as a 0 may be
+# In degrees: how a slash may slant, and how the stem of a 7 or a 2 may.
+SLANTS, STEMS = [*range(20, 73, 4), *range(108, 161, 4)], range(40, 90)
+TIP = 0.1  # so much of a slash stands out at its top, where a stem turns into another stroke
+BESIDE = 0.1  # the least ink on each side of a slash, as a share of its own
 
 
 def is_crossed_out(line: WrittenLine, text: str) -> bool:
@@ -27,9 +31,19 @@ def is_crossed_out(line: WrittenLine, text: str) -> bool:
         or max(map(_widest_straight_stroke, masks)) > (longest + 0.2) * height
         or max(piece.width for piece in line.digits) > WIDEST * height
         or line.pen > BLOT * height
-        or spare_loops >= min(digits, 2)
+        or spare_loops >= 2
         or ink > MOST_INK * digits * height
     )
+
+
+def ends_slashed(line: WrittenLine, text: str) -> bool:
+    """Whether the last digit of `text` has a slash through it, or a loop too many.
+
+    A slash through any other brings a new digit after it, and so a number that nothing explains.
+    """
+    last = line.ink.mask(*line.characters[-1])
+    has_spare_loop = _loops(last) > LOOPS.get(text.rstrip(".")[-1], 0)
+    return has_spare_loop or any(_has_slash(last, line, slant) for slant in SLANTS)
 
 
 def is_scribbled(mask: Mask) -> bool:
@@ -51,6 +65,23 @@ def _longest_level_stroke(mask: Mask) -> int:
         lengths = (reached + 1) * column
         longest = max(longest, int(lengths.max()))
     return longest
+
+
+def _has_slash(mask: Mask, line: WrittenLine, slant: int) -> bool:
+    """Whether a stroke at this slant, as long as a digit is high, has ink on both of its sides."""
+    length = round(max(len(mask), line.height, 6 * line.pen))
+    side = sum(mask.shape)
+    turn = cv2.getRotationMatrix2D((0, 0), -slant, 1)  # which lays it level, its top to the right
+    turn[:, 2] = side / 2 - turn[:, :2] @ mask.shape[::-1] / 2
+    ink = cv2.warpAffine(mask.view(np.uint8), turn, (side, side))
+    rows, columns = np.nonzero(cv2.erode(ink, np.ones((1, length), np.uint8)))
+    if not rows.size:
+        return False
+    middle, reach = np.median(rows), line.pen / 2 + 1
+    above, below = ink[: round(middle - reach)], ink[round(middle + reach) + 1 :]
+    beyond = columns.max() + round(length * (0.5 - TIP))
+    is_stem = slant in STEMS and (above[:, beyond:].any() or below[:, beyond:].any())
+    return bool(min(above.sum(), below.sum()) > BESIDE * length * line.pen and not is_stem)
 
 
 def _widest_straight_stroke(mask: Mask) -> int:

@@ -2,7 +2,7 @@
 
 The recogniser alone is wrong about one number in thirty that it is sure of. A misreading hardly
 ever lands on a value that the graph explains, unless that value is a single character away. So
-those are the readings that need a second witness, which is a later step.
+those are the readings that need a second witness: a later step, or the writer's other digits.
 """
 
 import re
@@ -20,7 +20,7 @@ from backprop_kit.grader.scans.reading.later_steps import LaterSteps
 
 # How likely a reading has to be: by itself, if it costs a mark, and if a later step bears it out.
 CLEAR, CLEAR_IF_COSTLY, LIKELY = 0.5, 0.9, 0.1
-POSSIBLE = 0.01
+POSSIBLE, SURE = 0.01, 0.999
 # The more digits a number has, the less likely a slip is to be the one that looks right.
 LONG, LONG_NEEDS = 4, 0.4
 SPARE = 2  # so many decimals more than were asked for need no checking
@@ -50,7 +50,7 @@ def settle_figures(
             guess = guess.bettered(name, chances[name])
     doubts: dict[str, str] = {}
     for name in filter(inks.__contains__, problem.names()):
-        doubt = inks[name].doubt or guess.doubt(name, chances[name])
+        doubt = inks[name].doubt or guess.doubt(name, chances[name], inks[name].is_usual)
         # A writer's 1 may be taken for a 7 twice over, and then seems to be carried.
         if not doubt and any(doubts.values()) and guess.may_be_true(name, chances[name]):
             doubt = reasons.UNCLEAR
@@ -128,7 +128,7 @@ class _Guess:
         # A carried value that shows no work loses its mark, but it is no misreading.
         return bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name)
 
-    def doubt(self, name: str, chances: Mapping[str, float]) -> str:
+    def doubt(self, name: str, chances: Mapping[str, float], is_usual: bool) -> str:
         text, mark, favouring = self.written[name], self.marks[name], self.later.favouring
         rivals = [other for other in chances if other != text]
         if not self._is_clear(name, chances):
@@ -141,10 +141,11 @@ class _Guess:
             return reasons.RUNS_ON
         if self._is_in_a_faulty_design(name):
             return reasons.FAULTY_DESIGN
-        rights = {} if mark.score else self._right_answers(name)
-        for value, right in rights.items():
+        is_sure = is_usual and chances[text] >= SURE  # of its digits, but not of its sign or point
+        for value, right in ({} if mark.score else self._right_answers(name)).items():
             is_near = value != value_of(text) and _one_character_apart(text, right)
-            if is_near and not favouring(name, text, right):
+            is_told_apart = is_sure and _layout(text) == _layout(right)
+            if is_near and not (is_told_apart or favouring(name, text, right)):
                 return reasons.NEARLY_RIGHT
         return ""
 
@@ -204,7 +205,16 @@ def _one_character_apart(one: str, other: str) -> bool:
         decimals = max(first.decimals, second.decimals)
         if _one_edit(spell(first.value, decimals), spell(second.value, decimals)):
             return True
-    return _one_edit(one, other)
+    # A speck before a digit is read as a point with a 0 before it.
+    return _one_edit(one, other) or _one_edit(_without_zero(one), _without_zero(other))
+
+
+def _layout(text: str) -> str:
+    return re.sub(r"\d", "0", text)
+
+
+def _without_zero(text: str) -> str:
+    return re.sub(r"^(-?)0\.", r"\1.", text)
 
 
 def _one_edit(one: str, other: str) -> bool:

@@ -17,6 +17,8 @@ class Ink(Struct, frozen=True, omit_defaults=True):
     doubt: str = ""  # why a person has to look, whatever it says
     writing_nearby: bool = False  # which may be the answer, if the box is empty
     washed_out: bool = False  # the scan may have lost pencil without a trace
+    digits: list[bytes] = []  # each one's shape, from the left; empty for a 0 that was left out
+    is_usual: bool = False  # the writer's other digits have borne out its likeliest spelling
 
 
 class BoxReading(Struct, frozen=True):

@@ -59,6 +59,19 @@ class WrittenLine(NamedTuple):
         return cls(ink, sorted(digits, key=lambda p: p.middle), minus, point, height, pen)
 
     @property
+    def characters(self) -> list[list[Piece]]:
+        """The pieces of each digit: a 4 may be in two, and a 5's bar is often loose."""
+        found: list[list[Piece]] = []
+        for piece in sorted(self.digits, key=lambda piece: -piece.height):
+            nearest = max(found, key=lambda pieces: pieces[0].overlap(piece), default=None)
+            needed = 0.7 * piece.width if piece.height > 0.55 * self.height else -self.pen
+            if nearest and nearest[0].overlap(piece) > needed:
+                nearest.append(piece)
+            else:
+                found.append([piece])
+        return sorted(found, key=lambda pieces: pieces[0].middle)
+
+    @property
     def fewest_characters(self) -> int:
         """How many tall pieces stand clear of one another."""
         count, end = 0, -np.inf
@@ -69,9 +82,13 @@ class WrittenLine(NamedTuple):
         return count
 
     @property
+    def starts_with_point(self) -> bool:
+        return bool(self.point and self.point.middle < self.digits[0].middle)
+
+    @property
     def may_have_minus(self) -> bool:
         """Whether a level stroke runs into the first digit, at half its height."""
-        if self.minus or (self.point and self.point.middle < self.digits[0].middle):
+        if self.minus or self.starts_with_point:
             return False
         first = self.ink.mask(self.digits[0])
         columns, rows = np.nonzero(first[:, : round(max(self.height / 4, 2 * self.pen))].T)

@@ -5,11 +5,16 @@ from msgspec.structs import replace
 from backprop_kit.grader.scans.finding.pages import SCALE, Page, crop
 from backprop_kit.grader.scans.printing import Box
 from backprop_kit.grader.scans.reading import reasons
-from backprop_kit.grader.scans.reading.crossing_out import is_crossed_out, is_scribbled
+from backprop_kit.grader.scans.reading.crossing_out import (
+    ends_slashed,
+    is_crossed_out,
+    is_scribbled,
+)
 from backprop_kit.grader.scans.reading.ink import Ink
 from backprop_kit.grader.scans.reading.line import WrittenLine
 from backprop_kit.grader.scans.reading.pen import Penwork, Piece, window
 from backprop_kit.grader.scans.reading.recogniser import spellings
+from backprop_kit.grader.scans.reading.shapes import shapes_of
 from backprop_kit.grader.scans.reading.unprinting import is_washed_out, penwork_on
 
 # In points.
@@ -41,10 +46,10 @@ def read_inks(page: Page) -> list[Ink]:
     def doubt(box: Box, ink: Ink) -> str:
         if box in page.unseen:
             return reasons.UNSEEN
-        if ink.doubt:
-            return ink.doubt
         if strays & pen.areas_in(box, BESIDE).keys():
             return reasons.OUTSIDE
+        if ink.doubt:  # after the others, since the writer's other digits may yet clear it
+            return ink.doubt
         may_hide_a_one = ink.shape == "empty" and not box.option and streaks[window(box)].any()
         return reasons.STREAK if may_hide_a_one else ""
 
@@ -110,12 +115,15 @@ def _number(box: Box, line: WrittenLine) -> Ink:
     is_wide = widest.width > STRUCK_WIDTH * line.height
     if not (found or is_wide):
         return Ink(box.name, shape="writing", doubt=reasons.NO_NUMBER)
-    if found and not is_crossed_out(line, max(found, key=found.__getitem__)):
-        return Ink(box.name, "", "writing", found)
+    text = max(found, key=found.__getitem__, default="")
+    if text and not is_crossed_out(line, text):
+        doubt = reasons.SLASHED if ends_slashed(line, text) else ""
+        return Ink(box.name, "", "writing", found, doubt, digits=shapes_of(line))
     after = [piece for piece in line.ink.pieces if piece.middle > widest.right]
     if is_wide and any(piece.size > SPECK for piece in after):  # offer the correction
-        found = spellings(WrittenLine.of(line.ink.picture(after)))
-    return Ink(box.name, "", "writing", found, reasons.CROSSED_OUT)
+        correction = spellings(WrittenLine.of(line.ink.picture(after)))
+        return Ink(box.name, "", "writing", correction, reasons.CROSSED_OUT)
+    return Ink(box.name, "", "writing", found, reasons.CROSSED_OUT, digits=shapes_of(line))
 
 
 def _tick(pen: Penwork, box: Box, strokes: list[Piece]) -> Ink:

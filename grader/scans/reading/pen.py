@@ -41,6 +41,10 @@ class Piece(NamedTuple):
     def bottom(self) -> int:
         return self.top + self.height
 
+    def overlap(self, other: "Piece") -> int:
+        """How many columns the two share; less than 0 if there is a gap."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
     def is_within(self, other: "Piece") -> bool:
         return other.left <= self.middle <= other.right and other.top <= self.top <= other.bottom
 
@@ -78,9 +82,9 @@ class Penwork(NamedTuple):
         labels = self.labels[window(box, *reach)]
         return Counter(labels[labels > 0].tolist())
 
-    def mask(self, piece: Piece) -> Mask:
-        """Where a piece is at least half as dark as the ink around, cut to its bounds."""
-        picture = self.picture([piece])
+    def mask(self, *pieces: Piece) -> Mask:
+        """Where these are at least half as dark as the ink around, cut to their bounds."""
+        picture = self.picture(list(pieces))
         return picture > spread(picture, 3) // 2
 
     def picture(self, pieces: list[Piece]) -> Grey:

@@ -17,6 +17,7 @@ MANY_TICKS = "More than one option is marked."
 
 NO_NUMBER = "It cannot be read as a number."
 CROSSED_OUT = "Something may be crossed out."
+SLASHED = "The last digit may be crossed out."
 UNCLEAR = "The writing is not clear enough."
 UNEXPLAINED = "As read, it would lose marks, and no known mistake gives this value."
 NEARLY_RIGHT = "As read, it would lose marks, but it is one character from a right answer."

@@ -9,9 +9,11 @@ from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.scans.reading import reasons
 from backprop_kit.grader.scans.reading.figures import CLEAR, by_value, settle_figures, value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
+from backprop_kit.grader.scans.reading.own_digits import MAY_BE_HABITS, OwnDigits, likely_right
 from backprop_kit.grader.text.blocks import Question
 
 Value = TypeVar("Value")
+ROUNDS = 3  # the boxes that one round settles are the examples of handwriting for the next
 
 
 def settle(
@@ -30,20 +32,17 @@ def settle(
         boxes[name].append(_pooled(alike))
     every = [ink for own in boxes.values() for ink in own]
     found: dict[str, tuple[str, str]] = {}  # what is read, and why it is doubtful
-    figures: dict[str, Ink] = {}
+    numbers: dict[str, Ink] = {}
     for question in variant.questions:
         name, own = question.name, boxes[question.name]
+        if own and own[0].spellings:
+            numbers[name] = own[0]
         if name in entered:
             found[name] = entered[name], ""
-        elif own and own[0].spellings:
-            figures[name] = own[0]
-        else:
+        elif name not in numbers:
             ticked = ",".join(ink.option for ink in own if ink.option and ink.shape != "empty")
             found[name] = ticked, _doubt(question, own, every)
-    known = {name: read for name, (read, _) in found.items() if read}
-    for prefix, problem in (variant.parts if isinstance(variant, Paper) else {"": variant}).items():
-        settled = settle_figures(problem, _within(figures, prefix), _within(known, prefix))
-        found |= {prefix + name: result for name, result in settled.items()}
+    found |= _settle_numbers(variant, numbers, {name: found[name][0] for name in found})
 
     def reading(name: str) -> BoxReading:
         read, reason = found[name]
@@ -52,6 +51,27 @@ def settle(
         return BoxReading(name, read, "confirmed" if name in entered else "settled")
 
     return [reading(question.name) for question in variant.questions]
+
+
+def _settle_numbers(
+    variant: Exercise, inks: Mapping[str, Ink], others: Mapping[str, str]
+) -> dict[str, tuple[str, str]]:
+    """Those of the written numbers that are not among the `others`, which have been read."""
+    parts = variant.parts if isinstance(variant, Paper) else {"": variant}
+    known = {name: text for name, text in others.items() if text}
+    examples = likely_right(inks, variant.solve()) | known
+    found: dict[str, tuple[str, str]] = {}
+    for _ in range(ROUNDS):
+        digits = OwnDigits(inks, examples)
+        weighed = {name: digits.weighed(inks[name]) for name in inks if name not in others}
+        for prefix, problem in parts.items():
+            own = settle_figures(problem, _within(weighed, prefix), _within(known, prefix))
+            found |= {prefix + name: result for name, result in own.items()}
+        settled = {name: read for name, (read, doubt) in found.items() if not doubt}
+        if settled.items() <= examples.items():
+            break
+        examples |= settled
+    return found
 
 
 def _within(named: Mapping[str, Value], prefix: str) -> dict[str, Value]:
@@ -98,13 +118,16 @@ def _pooled(scans: Sequence[Ink]) -> Ink:
             spellings[text] += chance / len(scans)
     chances = [by_value(ink.spellings) for ink in scans]
     clear = {value_of(text) for each in chances for text in each if each[text] > CLEAR}
+    # Of several doubts, one that the writer's other digits cannot clear.
+    worst = min(scans, key=lambda ink: (not ink.doubt, ink.doubt in MAY_BE_HABITS))
     differ = len({ink.shape for ink in scans}) > 1 or len(clear) > 1
     return Ink(
         scans[0].name,
         scans[0].option,
         next((ink.shape for ink in scans if ink.shape != "empty"), "empty"),
         dict(spellings),
-        reasons.SCANS_DIFFER if differ else max(ink.doubt for ink in scans),
+        reasons.SCANS_DIFFER if differ else worst.doubt,
         any(ink.writing_nearby for ink in scans),
         all(ink.washed_out for ink in scans),
+        worst.digits,
     )

@@ -11,6 +11,7 @@ from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.scans.finding.pages import SCALE, Page
 from backprop_kit.grader.scans.finding.simulated import printed
 from backprop_kit.grader.scans.reading import reasons
+from backprop_kit.grader.scans.reading.own_digits import OwnDigits
 from backprop_kit.grader.scans.reading.page import read_inks
 from backprop_kit.grader.scans.setting import set_paper
 
@@ -108,6 +109,32 @@ def test_what_is_crossed_out_is_never_clear(numbers, turns, swing):
     written = [writing(box, text) for box, text in zip(numbers.boxes, texts, strict=False)]
     inks = numbers.read([s for own in written for s in (*own, zigzag(own, turns, swing))])
     assert all(ink.doubt or max(ink.spellings.values()) < 0.5 for ink in inks[: len(texts)])
+
+
+@pytest.mark.parametrize("slant", [35, 55, -45])
+def test_a_slash_through_a_lone_or_last_digit_is_seen(numbers, slant):
+    texts, strokes = ["0", "1", "-2", "0.5", "0.6803", "-0.0406", "1.9"], []
+    half = 10 * np.array([np.cos(np.radians(slant)), -np.sin(np.radians(slant))])
+    for box, text in zip(numbers.boxes, texts, strict=False):
+        own = writing(box, text)
+        points = np.vstack(own)
+        last = points[points[:, 0] > points[:, 0].max() - 0.6 * HAND.height]
+        middle = (last.min(axis=0) + last.max(axis=0)) / 2
+        strokes += [*own, np.array([middle - half, middle + half])]
+    inks = numbers.read(strokes)
+    assert [text for text, ink in zip(texts, inks, strict=False) if not ink.doubt] == []
+
+
+def test_a_digit_is_more_like_its_writers_others_than_like_another_digit(numbers):
+    texts = ["01234", "56789", "43210", "98765"]
+    sizes = [replace(HAND, height=height) for height in (12, 12, 16, 16)]
+    strokes = [
+        s for b, t, h in zip(numbers.boxes, texts, sizes, strict=False) for s in writing(b, t, h)
+    ]
+    inks = {ink.name: ink for ink in numbers.read(strokes)[:4]}
+    digits = OwnDigits(inks, dict(zip(inks, texts, strict=True)))
+    ink = replace(inks[numbers.boxes[2].name], spellings={"43276": 0.99})
+    assert likeliest(digits.weighed(ink)) == "43210"
 
 
 def test_the_correction_is_offered_for_what_is_crossed_out(numbers):

@@ -119,6 +119,62 @@ def test_a_lost_minus_is_not_taken_for_the_mistake_that_flips_the_sign():
     assert not doubts(traced_answers(SLIDES, slips={"e1": "0.1903"}))
 
 
+def test_a_speck_is_not_taken_for_the_point_of_a_known_mistake():
+    layers = [{"activation": "step", "weights": [[0.1, 0]]}]
+    table = {"kind": "perceptron", "rate": 1, "x": [[1, 1]], "d": [0], "layers": layers}
+    variant = parse_exercise(table | {"ask": ["t1_e1"]}, "table")
+    assert variant.solve() == {"t1_e1": "-1"} and variant.mark({"t1_e1": "-0.1"})["t1_e1"].mistakes
+    assert doubts({"t1_e1": "-0.1"}, variant=variant) == {"t1_e1": reasons.NEARLY_RIGHT}
+
+
+def in_own_hand(answers):
+    """Inks in which each digit has a shape of its own, and an x one that is like no other."""
+    shapes = {digit: bytes(c == digit for c in "0123456789x") for digit in "0123456789x"}
+    return {
+        name: written(name, text, digits=[shapes[c] for c in text if c in shapes])
+        for name, text in answers.items()
+    }
+
+
+def test_the_writers_other_digits_mend_a_sure_misreading():
+    inks = in_own_hand(RIGHT)
+    inks["w2_1_1"] = replace(inks["w2_1_1"], spellings={"6.2723": 1.0})
+    assert (read(inks)["w2_1_1"].read, doubts(inks)) == ("0.2723", {})
+
+
+def test_the_writers_other_digits_catch_a_slip_that_is_read_as_right():
+    inks = in_own_hand(RIGHT | {"w2_1_1": "0.2783"})
+    inks["w2_1_1"] = replace(inks["w2_1_1"], spellings={"0.2723": 1.0})
+    assert (read(inks)["w2_1_1"].read, doubts(inks)) == ("0.2783", {"w2_1_1": reasons.UNEXPLAINED})
+
+
+@pytest.mark.parametrize(
+    ("shapes", "doubt", "is_cleared"),
+    [
+        ("0.6800", reasons.CROSSED_OUT, True),
+        ("0.x800", reasons.CROSSED_OUT, False),
+        ("0.x800", reasons.SLASHED, True),
+        ("0.680x", reasons.SLASHED, False),
+        ("0.6800", reasons.OUTSIDE, False),
+    ],
+)
+def test_a_habit_of_writing_is_no_crossing_out(shapes, doubt, is_cleared):
+    inks = in_own_hand(RIGHT | {"u1_2": shapes})
+    inks["u1_2"] = replace(inks["u1_2"], spellings={"0.6800": 1.0}, doubt=doubt)
+    assert doubts(inks) == ({} if is_cleared else {"u1_2": doubt})
+
+
+def test_own_digits_tell_a_known_mistake_from_the_right_answer_beside_it():
+    layers = [{"activation": "step", "weights": [[0.3, 0.1]], "bias": [0.4]}]
+    table = {"kind": "perceptron", "rate": 0.1, "x": [[1, 1]], "d": [0], "layers": layers}
+    variant = parse_exercise(table | {"ask": ["t1_u1_1", "t1_w1_1_1", "t1_w1_1_0"]}, "table")
+    answers = {"t1_u1_1": "0.4", "t1_w1_1_1": "0.2", "t1_w1_1_0": "0.3"}  # u omits the bias
+    assert doubts(answers, variant=variant) == {"t1_u1_1": reasons.NEARLY_RIGHT}
+    inks = in_own_hand(answers | {"t1_w1_1_0": "0.4"})
+    inks["t1_u1_1"] = replace(inks["t1_u1_1"], spellings={"0.4": 1.0})
+    assert not doubts(inks, {"t1_w1_1_0": "0.4"}, variant)
+
+
 def test_a_later_step_does_not_vouch_for_a_minus():
     assert doubts(RIGHT | {"e1": {"0.1903": 0.6, "-0.1903": 0.4}}) == {"e1": reasons.UNCLEAR}
 
