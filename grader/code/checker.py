@@ -78,8 +78,8 @@ class Checker:
         `others` holds the submission's other files, by paths of the same kind as `filename`.
         With `lines`, the faulty lines are searched for once the marks are fixed.
         """
-        from backprop_kit.grader.code.feedback import write_report
-        from backprop_kit.grader.code.marking import mark_functions
+        from backprop_kit.grader.code.marking.feedback import write_report
+        from backprop_kit.grader.code.marking.functions import mark_functions
 
         unfit = self._unfit
         with self._running(gather(filename, data, others, self.locale.language)) as run:
@@ -106,8 +106,8 @@ class Checker:
         """A sandbox with another Python than the grader's is first tried on the solution."""
         if not self._choice.proved().is_foreign:
             return set()
-        from backprop_kit.grader.code.marking import mark_functions
-        from backprop_kit.grader.code.shortfalls import unfit_for
+        from backprop_kit.grader.code.marking.functions import mark_functions
+        from backprop_kit.grader.code.marking.shortfalls import unfit_for
 
         sources = gather("solution.py", self.assignment.solution.encode(), {}, "en")
         with self._running(sources) as run:

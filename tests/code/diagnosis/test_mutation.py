@@ -113,7 +113,7 @@ def behaves_alike(solution, mutant, functions):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_no_mutant_that_behaves_differently_survives(checker_of, name, monkeypatch):
     # Naming the bug changes no mark, and would take most of the time.
-    monkeypatch.setattr("backprop_kit.grader.code.marking.name_mistakes", lambda *_: None)
+    monkeypatch.setattr("backprop_kit.grader.code.marking.functions.name_mistakes", lambda *_: None)
     assignment, checker = load_code_assignment(name), checker_of(name)
     solution, tried, survivors = assignment.run("solution.py"), 0, []
     for change, source in mutants(assignment.solution):

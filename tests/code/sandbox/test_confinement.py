@@ -89,7 +89,7 @@ def test_the_solutions_and_the_kit(guarded, toy):
     for path in (toy.folder / "solution.py", built_in):
         assert "guards stopped" in guarded(f"open({str(path)!r}).read()")
     guarded("import backprop_kit.reference.backprop")
-    guarded("import backprop_kit.grader.code.diagnosis.backprop_model")
+    guarded("import backprop_kit.grader.code.diagnosis.recognised")
 
 
 def test_a_working_folder_on_the_path_stays_private(confined, sandbox, toy, tmp_path, monkeypatch):

@@ -12,14 +12,14 @@ from backprop_kit.grader.code.diagnosis.naming import (
 )
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.expectations import Task
-from backprop_kit.grader.code.following import FollowThrough
-from backprop_kit.grader.code.lending import loan_for
+from backprop_kit.grader.code.marking.following import FollowThrough
+from backprop_kit.grader.code.marking.lending import loan_for
+from backprop_kit.grader.code.marking.shortfalls import shortfall
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.probes import Objection
 from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.scenarios.carrying import Carrying, carrying_for
-from backprop_kit.grader.code.shortfalls import shortfall
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
 
