@@ -145,4 +145,5 @@ def test_functions_with_many_right_results_are_followed_through(tmp_path):
         assert [mark.verdict for mark in marks(other_order)] == ["correct"] * 3
         assert [mark.verdict for mark in marks(other_order, (" - ", " + "))][2] == "wrong"
         assert [mark.verdict for mark in marks(faulty)] == ["wrong", "carried", "carried"]
-        assert "many right results" in marks(faulty, other_order)[1].doubt
+        assert marks(faulty, other_order)[1].verdict == "carried"
+        assert "many right results" in marks(faulty, ("2 * size(x)", "3 * size(x)"))[1].doubt

@@ -56,7 +56,8 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
         done.append(function)
     for function in done:
         if _is_right_with_a_loan(function, run):
-            function.verdict, function.stop, function.undecided = "carried", None, False
+            function.verdict, function.stop = "carried", None
+            function.readings, function.faults = [], []
         if any(code.mistake in PASSED_ON for code in function.wrong_codes or ()):
             for helper in function.faulty_helpers:
                 helper.readings = [tuple(PASSED_ON.get(i, i) for i in r) for r in helper.readings]
@@ -64,8 +65,8 @@ def mark_functions(diagnosers: Mapping[str, Diagnoser], run: Run) -> list[Functi
 
 
 def _is_right_with_a_loan(function: FunctionVerdict, run: Run) -> bool:
-    """Whether it has lost its marks for no fault of its own, and is right with right helpers."""
-    if function.verdict not in ("wrong", "error") or function.readings or function.faults:
+    """Whether it has lost its marks, and yet is right once its helpers are."""
+    if function.verdict not in ("wrong", "error") or function.changed:
         return False
     if not (loan := loan_for(function)):
         return False
