@@ -186,7 +186,7 @@ class Item(NamedTuple):
 
     def scores(self, answer, language="en"):
         """As a student who follows the item's instruction would enter it, and Canvas read it."""
-        factor = re.search(r"(?:multiplied by|επί|умноженный на) (\d+)", self.page.text)
+        factor = re.search(r"(?:multiplied by|επί) (\d+)", self.page.text)
         entered = Decimal(answer) * int(factor[1] if factor else 1)
         read = canvas_reads(f"{entered.normalize():f}", language)
         return any(low <= read <= high for low, high in self.ranges)

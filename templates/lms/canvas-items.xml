@@ -22,7 +22,7 @@
 {% endfor %}
     </render_choice></response_lid>
 {% else %}
-    <response_str ident="response1" rcardinality="Single"><render_fib{% if item.ranges %} fibtype="Decimal"{% endif %}><response_label ident="answer1"/></render_fib></response_str>
+    <response_str ident="response1" rcardinality="Single"><render_fib{% if item.range %} fibtype="Decimal"{% endif %}><response_label ident="answer1"/></render_fib></response_str>
 {% endif %}
   </presentation>
   <resprocessing>
@@ -39,18 +39,12 @@
     </respcondition>
 {% endif %}
 {% endfor %}
-{% for low, high in item.ranges %}
     <respcondition continue="No">
       <conditionvar>
-        <vargte respident="response1">{{ low }}</vargte>
-        <varlte respident="response1">{{ high }}</varlte>
-      </conditionvar>
-      <setvar action="Set" varname="SCORE">100</setvar>
-    </respcondition>
-{% else %}
-    <respcondition continue="No">
-      <conditionvar>
-{% if several %}
+{% if item.range %}
+        <vargte respident="response1">{{ item.range[0] }}</vargte>
+        <varlte respident="response1">{{ item.range[1] }}</varlte>
+{% elif several %}
         <and>
 {% for option in item.options %}
 {% set chosen %}<varequal respident="response1">{{ id }}_{{ loop.index }}</varequal>{% endset %}
@@ -68,11 +62,10 @@
 {% endfor %}
 {% endif %}
       </conditionvar>
-{% if item.options %}
+{% if item.range or item.options %}
       <setvar action="Set" varname="SCORE">100</setvar>
 {% endif %}
     </respcondition>
-{% endfor %}
   </resprocessing>
   <itemfeedback ident="general_fb"><flow_mat>{{ material(item.solution) }}</flow_mat></itemfeedback>
 {% for option in item.options %}

@@ -42,13 +42,13 @@ class CanvasOption(NamedTuple):
 
 
 class QtiItem(NamedTuple):
-    """An item as the template takes it. A number has ranges, and a choice has options."""
+    """An item as the template takes it. A number has a range, and a choice has options."""
 
     title: str
     type: str
     html: str
     solution: str
-    ranges: list[tuple[str, str]]
+    range: list[str]
     options: list[CanvasOption]
 
 
@@ -99,8 +99,11 @@ def _written(item: CanvasItem, text: QuizText) -> QtiItem:
         CanvasOption(text.line(option), key in item.right.split(","), text.line(hints.get(key, "")))
         for key, option in question.choices
     ]
+    ends = (
+        [item.scoring.value + s * item.scoring.tolerance for s in (-1, 1)] if item.scoring else []
+    )
     title = f"{locale.text(exercise.heading)} {exercise.code} {question.name}"
-    ranges = [(f"{value - off:f}", f"{value + off:f}") for value, off in item.scoring]
+    limits = [f"{end:f}" for end in ends]
     solution = solution_that_fits(exercise, question.name, as_shown(question, item.right))
     asked, solved = text.blocks(item.blocks), text.blocks(solution)
-    return QtiItem(title, _TYPES[question.form], asked, solved, ranges, options)
+    return QtiItem(title, _TYPES[question.form], asked, solved, limits, options)

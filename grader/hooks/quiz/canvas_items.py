@@ -1,7 +1,6 @@
 """Splitting a problem into groups of questions that each ask for one answer and stand alone."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +16,7 @@ from backprop_kit.grader.hooks.quiz.canvas_limits import (
     fits,
     steps_behind,
 )
-from backprop_kit.grader.hooks.quiz.html import ALL_THAT_APPLY
+from backprop_kit.grader.hooks.quiz.html import ALL_THAT_APPLY, HOW_TO_TYPE
 from backprop_kit.grader.hooks.quiz.pools import Pool
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.text.blocks import (
@@ -34,6 +33,9 @@ from backprop_kit.grader.text.translation import Inline, listed, say
 
 STEPS = 5  # the most questions that one problem becomes
 KEPT_DECIMALS = 4  # Canvas rounds what a student types to so many
+# Where a point parts thousands, Canvas drops a number's point and its comma too, so that only a
+# whole number is read rightly.
+WHOLE_NUMBERS_ONLY = {"el"}
 
 
 class CanvasItem(NamedTuple):
@@ -41,7 +43,7 @@ class CanvasItem(NamedTuple):
     question: Question
     blocks: list[Block]
     right: str
-    scoring: Sequence[Accepted] = ()  # if it is a number
+    scoring: Accepted | None  # None if it is no number
 
 
 class Group(NamedTuple):
@@ -70,7 +72,7 @@ def canvas_obstacle(exercise: Exercise) -> str:
 def groups_of(pool: Pool, size: int) -> list[Group]:
     title = f"{pool.number}. {pool.title}"
     if isinstance(essay := pool.variants[0], Open):
-        item = CanvasItem(essay, essay.questions[0], [Markdown(essay.text, essay.images)], "")
+        item = CanvasItem(essay, essay.questions[0], [Markdown(essay.text, essay.images)], "", None)
         return [Group(title, 1, pool.points, [_first_that_fits([item], title)])]
     if pool.variants[0].independent_questions():
         return [_one_group(title, pool)]
@@ -110,7 +112,7 @@ def _alone(exercise: Exercise, question: Question) -> CanvasItem:
         if question.form == "several"
         else [question.unnumbered]
     )
-    return CanvasItem(exercise, question, [Paragraph(text) for text in asked], right)
+    return CanvasItem(exercise, question, [Paragraph(text) for text in asked], right, None)
 
 
 def _first_that_fits(versions: Iterable[CanvasItem], title: str) -> CanvasItem:
@@ -168,33 +170,34 @@ def _item(exercise: Exercise, question: Question, earlier: Sequence[Question]) -
         blocks.append(Paragraph(question.if_alone))
     blocks.append(Paragraph(_asking(question, any(not q.choices for q in earlier))))
     if question.choices:
-        return CanvasItem(exercise, question, blocks, right)
+        return CanvasItem(exercise, question, blocks, right, None)
     scoring, how = _entry(exercise, question)
     return CanvasItem(exercise, question, [*blocks, Paragraph(how)], right, scoring)
 
 
-def _entry(exercise: Exercise, question: Question) -> tuple[list[Accepted], Inline]:
-    """The entries that score, and how to type one.
-
-    Only a whole number is read rightly whatever Canvas's language. Where a point parts thousands,
-    as in Greek and German, Canvas drops a number's point, and its comma too.
-    """
+def _entry(exercise: Exercise, question: Question) -> tuple[Accepted, Inline]:
+    """The entries that score, and how to type one so that Canvas reads it as it was meant."""
     accepted = targets(exercise)
-    # One factor for a whole skill, or it would tell how many decimals an exact answer has.
-    alike = [q.name for q in exercise.questions if q.topic == question.topic and not q.choices]
-    shift, right = max(accepted[name].decimals for name in alike), accepted[question.name]
-    if not shift:
-        return [right], say("Type a whole number.")
-    how = say(
-        "Type your answer multiplied by {factor}: a whole number, with no point or comma. For "
-        "{example}, type {typed}.",
-        factor=10**shift,
-        example=Number(-25 / 10**shift, shift),
-        typed="-25",
-    )
-    # The answer as it stands scores too, unless a multiplied or rounded wrong one could match it.
-    is_safe = shift <= KEPT_DECIMALS and not right.holds(Decimal(round(right.value)))
-    return [right.scaled(shift), *([right] if is_safe else [])], how
+    scoring = accepted[question.name]
+    if exercise.language in WHOLE_NUMBERS_ONLY:
+        # One factor for a whole skill, or it would tell how many decimals an exact answer has.
+        alike = [q.name for q in exercise.questions if q.topic == question.topic and not q.choices]
+        shift = max(accepted[name].decimals for name in alike)
+        how = say(
+            "Multiply your answer by {factor}, and type it as a whole number, with no point or "
+            "comma. For {example}, type {typed}.",
+            factor=10**shift,
+            example=Number(-25 / 10**shift, shift),
+            typed="-25",
+        )
+        return scoring.scaled(shift), how if shift else say("Type a whole number.")
+    if (shift := scoring.decimals - KEPT_DECIMALS) > 0:
+        how = say(
+            "This box keeps only four decimals, so enter your answer multiplied by {factor}.",
+            factor=10**shift,
+        )
+        return scoring.scaled(shift), (how, " ", HOW_TO_TYPE)
+    return scoring, HOW_TO_TYPE
 
 
 def _asking(question: Question, with_working: bool) -> Inline:

@@ -18,6 +18,8 @@ from backprop_kit.grader.text.notation import HAT, Glyph
 from backprop_kit.grader.text.translation import Inline, Locale, Phrase, say
 from backprop_kit.grader.text.typesetting import PLAIN, Script, Typesetter
 
+# An LMS reads a number in its own language, which need not be the quiz's. In English, 0,25 is 25.
+HOW_TO_TYPE = say("Type numbers with a decimal point, as in -0.25, and never with a comma.")
 ALL_THAT_APPLY = say("Mark all that apply.")
 
 # A brace could open a Cloze gap, and MathJax looks for \( and $$ within one run of text.

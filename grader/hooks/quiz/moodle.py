@@ -12,7 +12,13 @@ from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.open import Open
 from backprop_kit.grader.files.saving import write_new
-from backprop_kit.grader.hooks.quiz.html import PopUp, QuizLocale, QuizText, inert
+from backprop_kit.grader.hooks.quiz.html import (
+    HOW_TO_TYPE,
+    PopUp,
+    QuizLocale,
+    QuizText,
+    inert,
+)
 from backprop_kit.grader.hooks.quiz.pools import draw_quiz, file_at
 from backprop_kit.grader.hooks.quiz.tolerances import Accepted, targets
 from backprop_kit.grader.mistakes.mistake import explain
@@ -26,8 +32,6 @@ _LONGEST_IN_A_MENU = 15
 _MOST_TYPED = 8  # decimals
 # Moodle takes one layer of entities off what stands in a gap, after it has split the gap up.
 _IN_A_GAP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "#": "&#35;", "~": "&#126;"})
-# Moodle reads a number in its own language, which need not be the quiz's. In English, 0,25 is 25.
-_HOW_TO_TYPE = say("Type numbers with a decimal point, as in -0.25, and never with a comma.")
 _RECHECK = say("This is not the right value. Check this step, and the steps that it rests on.")
 
 
@@ -99,7 +103,7 @@ def _question(exercise: Exercise, title: str) -> MoodleQuestion:
         return MoodleQuestion(name, asked, solution, exercise.lines)
     sheet = exercise.sheet()
     if any(question.form == "number" for question in exercise.questions):
-        sheet = [Paragraph(_HOW_TO_TYPE), *sheet]
+        sheet = [Paragraph(HOW_TO_TYPE), *sheet]
     return MoodleQuestion(name, _text(exercise, sheet, _gaps(exercise)), solution)
 
 

@@ -157,7 +157,7 @@ def test_every_kind_scores_in_canvas(tmp_path, kind, level, language):
             keys = [key for q in exercise.questions if q.name == name for key, _ in q.choices]
             assert [scores for scores, _ in item.options.values()] == [k == right for k in keys]
         else:
-            assert len(item.ranges) <= 2 and item.scores(right)
+            assert len(item.ranges) == 1 and item.scores(right)
             assert not any(item.scores(wrong.text) for wrong in exercise.wrong_answers(name))
 
 
