@@ -58,8 +58,10 @@ class OwnDigits:
         if not (chances and self._names.size):
             return ink
         rows = [self._distances(ink.name, shape) for shape in ink.digits]
-        shared = _shared_out(chances, rows)
-        best = _likeliest(shared)
+        spellings = ink.spellings | _shared_out(chances, rows)
+        best = _likeliest(spellings)
+        if not _fits(best, ink):  # then the shapes are not its digits, and show nothing
+            return ink
         alike = [
             row[digit] < ALIKE or not shape
             for row, digit, shape in zip(rows, _digits_in(best), ink.digits, strict=True)
@@ -67,8 +69,7 @@ class OwnDigits:
         is_habit = ink.doubt in MAY_BE_HABITS and all(alike[MAY_BE_HABITS[ink.doubt]])
         return replace(
             ink,
-            spellings={t: p for t, p in (ink.spellings | shared).items() if p >= OVERLOOKED}
-            or ink.spellings,
+            spellings={t: p for t, p in spellings.items() if p >= OVERLOOKED or t == best},
             doubt="" if is_habit else ink.doubt,
             is_usual=all(alike) and best == _likeliest(ink.spellings),
         )

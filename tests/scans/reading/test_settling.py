@@ -156,11 +156,12 @@ def test_the_writers_other_digits_catch_a_slip_that_is_read_as_right():
         ("0.x800", reasons.SLASHED, True),
         ("0.680x", reasons.SLASHED, False),
         ("0.6800", reasons.OUTSIDE, False),
+        ("0.60000", reasons.CROSSED_OUT, False),  # an 8 that has come apart
     ],
 )
 def test_a_habit_of_writing_is_no_crossing_out(shapes, doubt, is_cleared):
     inks = in_own_hand(RIGHT | {"u1_2": shapes})
-    inks["u1_2"] = replace(inks["u1_2"], spellings={"0.6800": 1.0}, doubt=doubt)
+    inks["u1_2"] = replace(inks["u1_2"], spellings={"0.6800": 0.9, "0.60000": 0.1}, doubt=doubt)
     assert doubts(inks) == ({} if is_cleared else {"u1_2": doubt})
 
 
