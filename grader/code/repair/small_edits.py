@@ -61,7 +61,7 @@ def small_edits(place: Place, value: Any, scope: Scope) -> Swaps:
         case ast.Name() | ast.Attribute():
             yield from _other_names(node, value, scope)
         case ast.Constant():
-            yield from _other_constants(value, scope)
+            yield from _other_constants(value, scope, isinstance(place.owner, ast.Compare))
         case ast.UnaryOp(_, operand):
             yield 0.1, text(operand)
         case ast.BinOp():
@@ -101,7 +101,7 @@ def small_edits(place: Place, value: Any, scope: Scope) -> Swaps:
         yield 0.4, f"{IT}.T"
     elif isinstance(value, bool | np.bool_):
         yield 0.6, f"not {IT}"
-    elif isinstance(value, list | range | zip | enumerate | reversed):
+    elif isinstance(value, list | range) or place.field == "iter":
         yield 0.5, f"list({IT})[::-1]"
 
 
@@ -128,7 +128,7 @@ def _other_names(node: ast.Name | ast.Attribute, value: Any, scope: Scope) -> Sw
             yield 0.15 if term.forgotten else 0.3, term.text
 
 
-def _other_constants(value: Any, scope: Scope) -> Swaps:
+def _other_constants(value: Any, scope: Scope, is_threshold: bool) -> Swaps:
     if isinstance(value, bool):
         return
     if isinstance(value, str):
@@ -141,7 +141,7 @@ def _other_constants(value: Any, scope: Scope) -> Swaps:
             yield from ((0.3, repr(other)) for other in turned)
     elif isinstance(value, int | float):
         numbers = [0, 1, -1, 2, -value, value * 2]
-        if isinstance(value, float):
+        if isinstance(value, float) or is_threshold:
             numbers += [0.5, value / 2, value * 10, value / 10, 1e-8, 1e-12]
         yield from ((0.3, f"({number})") for number in numbers)
         yield from ((0.5, term.text) for term in scope.names if shape_of(term.value) == ())

@@ -238,11 +238,14 @@ def _third(body: Body, place: Place) -> Iterator[Edit]:
                     yield _moved(2.4, [place], other, _AFTER)
                 if other is others[-1] or isinstance(other.node, _LOOPS):
                     yield body.after(2.3, other, place.source)
-    if isinstance(place.owner, _LOOPS) and place is block[-1] and not _is_nested(place):
+    # A stop rule comes at the end of an epoch, or as soon as its error is noted.
+    may_stop = place is block[-1] or called(getattr(place.node, "value", place.node)) == "append"
+    if isinstance(place.owner, _LOOPS) and may_stop and not _is_nested(place):
         names = body.wording.variables
-        limits = [name for name in body.wording.parameters if not body.wording.read[name]]
-        tests = [f"{a} == 0" for a in names] + [f"{a} < {b}" for a in names for b in limits]
-        for test in tests:
+        unread = [name for name in names if not body.wording.read[name]]
+        limits = [name for name in body.wording.parameters if name in unread]
+        tests = [f"{a} < {b}" for a in names for b in limits] + [f"{a} == 0" for a in names]
+        for test in [*tests, *unread]:
             yield body.after(2.5, place, f"if {test}: break")
 
 
