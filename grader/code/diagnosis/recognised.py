@@ -33,8 +33,9 @@ STARTING_A_SCENARIO = 300  # costs about as much as this many operations
 
 # A helper that only works out one of these formulas may be passed the wrong thing, or be left out.
 _FORMULAS = {"a", "output", "slope", "mask"}
+_SETTINGS = {"rate", "momentum", "decay"}  # which a caller passes, or fails to
 # These go wrong by the order of the steps, which is up to the function that joins them.
-_OF_THE_ORDER = {"parameter", "back before an update"}
+_OF_THE_ORDER = {"parameter", "back before an update", "path before an update"}
 _WORDS = {
     "forward": "weighted sum",
     "u": "bias",
@@ -119,7 +120,7 @@ class RecognisedSolution:
             return task.name
         graded = self._graded(q.value.operation.functions, task)
         is_formula = q.role in _FORMULAS and not self._roles[graded[-1]] & {"forward", "back"}
-        return graded[-2:][0] if is_formula or q.role == "rate" else graded[-1]
+        return graded[-2:][0] if is_formula or q.role in _SETTINGS else graded[-1]
 
     def _find_wrong_codes(self, task: Probed, home: str) -> list[WrongCode]:
         roles: dict[str, list[Quantity]] = defaultdict(list)

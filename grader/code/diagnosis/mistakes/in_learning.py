@@ -77,7 +77,7 @@ def _one_pattern(k: int, q: Any) -> Any:
         return q.value
     if not q.bias:
         return _one_term(k, q, q.x, q.delta)
-    return q.terms.take(k, q.axis).reshape(q.value.shape) / (q.P if q.is_mean else 1)
+    return q.terms.take(k, q.axis).reshape(q.value.shape) * q.share
 
 
 def _other_input(q: Any, other: Any) -> Any:
@@ -165,7 +165,12 @@ ROWS: dict[str, list[Row]] = {
         ("elementwise-for-matrix", lambda q: q.W.T * q.delta),
         ("mean-twice", lambda q: q.value / len(_rows(q.delta, not q.side))),
     ],
-    "path": [("weights-omitted", lambda q: q.delta), ("divided", lambda q: q.delta / q.w)],
+    "path": [
+        ("weights-omitted", lambda q: q.delta),
+        ("divided", lambda q: q.delta / q.w),
+        ("raw-error-sent-back", lambda q: q.value / slope_of(q.slope)),
+    ],
+    "path before an update": [("updated-weights", lambda q: q.value + q.change * q.delta)],
     "paths": [
         *each("one-path-only", lambda k, q: q.terms[k], 0, -1),
         ("one-path-only", lambda q: q.term),

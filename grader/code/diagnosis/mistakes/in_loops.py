@@ -31,6 +31,8 @@ def rewritings(function: ast.FunctionDef) -> Iterator[Rewriting]:
             yield from _of_count(statement)
             yield from _of_stop_rule(statement)
             yield from _of_curve(statement)
+            yield from _of_first_step(function, statement)
+            yield from _of_patterns(statement)
             yield "stale-value", partial(_start_each_epoch_afresh, function, statement)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Call):
             for name in names_in(*statement.targets):  # the trained weights are dropped
@@ -124,6 +126,29 @@ def _of_curve(loop: Loop) -> Iterator[Rewriting]:
             yield "epoch-count", partial(exit.body.insert, 0, _parsed(f"{curve}.pop()"))
         if not _exits(loop):
             yield "stop-rule", partial(loop.body.append, _parsed(f"if not {curve}[-1]: break"))
+
+
+def _of_first_step(function: ast.FunctionDef, loop: Loop) -> Iterator[Rewriting]:
+    """The errors or the gradients are worked out once, before the loop."""
+
+    def hoist(call: ast.expr) -> None:
+        _replace(loop, call, ast.Name("_once", ast.Load()))
+        before = ast.Assign([ast.Name("_once", ast.Store())], call)
+        function.body.insert(function.body.index(loop), before)
+
+    match loop.body[0]:
+        case ast.Assign(_, ast.Call() | ast.BinOp() as value):
+            yield "stale-value", partial(hoist, value)
+        case ast.Expr(ast.Call(_, [ast.Call() as value, *_])):
+            yield "stale-value", partial(hoist, value)
+
+
+def _of_patterns(loop: Loop) -> Iterator[Rewriting]:
+    """The work has slipped out of the loop over the patterns."""
+    for inner in (statement for statement in loop.body if isinstance(statement, ast.For)):
+        every = ast.List([ast.Starred(inner.iter, ast.Load())], ast.Load())
+        last = ast.Subscript(every, ast.Slice(ast.Constant(-1)), ast.Load())
+        yield "one-pattern-only", partial(setattr, inner, "iter", last)
 
 
 def _start_each_epoch_afresh(function: ast.FunctionDef, loop: Loop) -> None:

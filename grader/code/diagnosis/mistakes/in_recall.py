@@ -110,7 +110,10 @@ ROWS: dict[str, list[Row]] = {
         ("mean-over-outputs", lambda q: q.value * q.P / q.value.size if q.goes_back else q.value),
     ],
     "square": each("square-omitted", lambda f, q: f(q.e), np.positive, np.negative, np.abs),
-    "sum over patterns": [("one-pattern-only", lambda q: q.term)],
+    "sum over patterns": [
+        ("one-pattern-only", lambda q: q.term),
+        ("mean-twice", lambda q: q.value - q.term + q.term / q.count),
+    ],
     "total": [
         *SCALED,
         ("mean-twice", lambda q: q.value / q.P),

@@ -30,17 +30,18 @@ def find_spare(quantities: Sequence[Quantity]) -> None:
 
 def find_deltas(net: SeenNetwork, of_one_call: Sequence[Quantity]) -> None:
     """A slope's product with something, and where else than on the way back that is used."""
-    sending = {q.value.operation for q in of_one_call if q.role == "back"}
+    sending = {q.value.operation for q in of_one_call if q.role in ("back", "path")}
     output_delta = None
     for slope in (q for q in of_one_call if q.role == "slope"):
         own = slope.value.operation
         uses = own.users if slope.parts["alone"] and slope.value is own.result else [slope.value]
+        is_first = slope.parts["output"] is net.slopes[own]
         for op in (use.operation for use in uses if use.operation.kind == "mul"):
-            if hidden := slope.parts["output"] is not net.slopes[own]:
-                net.add("delta", op.result, output_delta=output_delta).hidden = True
-            else:
+            if is_first or slope.parts["key"] in net.outputs:
                 output_delta = op.result
+            else:
+                net.add("delta", op.result, output_delta=output_delta)
             parts = {"slope": net.slopes[own], "output_delta": output_delta}
             for use in (use for use in op.users if use.operation not in sending):
                 turned = use.array.ndim == 2 and not close(use.array, op.result.array)
-                net.add("delta in use", use, turned=turned, **parts).hidden = hidden
+                net.add("delta in use", use, turned=turned, **parts)

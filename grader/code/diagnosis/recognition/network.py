@@ -97,6 +97,14 @@ class SeenNetwork:
         self.quantities.append(Quantity(role, value, known))
         return self.quantities[-1]
 
+    def slope_in(self, delta: Value) -> dict[str, Any] | None:
+        """The parts of the slope that a delta has as a factor."""
+        near = [delta, *delta.source.operands] if delta.source else []
+        return next((self.slopes[v.source] for v in near if v.source in self.slopes), None)
+
+    def is_parameter(self, value: Value) -> bool:
+        return value.key in self.weights or value.key in self.biases
+
     def is_forward(self, value: Value) -> bool:
         return self.stages.get(value.source) in ("sum", "net input")
 

@@ -120,12 +120,10 @@ def _forward(net: SeenNetwork, op: Operation) -> None:
 def _back(net: SeenNetwork, W: Value) -> None:
     delta, layer, call = W.partner, net.with_weights[W.key], net.call
     call.output_delta = call.output_delta or delta
-    near = [delta, *delta.source.operands] if delta.source else []
-    slope = next((net.slopes[v.source] for v in near if v.source in net.slopes), None)
+    slope = net.slope_in(delta)
     back = net.add("back", W.operation.result, W=W, delta=delta, side=W.position, slope=slope)
     back.parts |= {"x": layer.x, "columns": layer.columns, "sources": layer.sources}
     back.parts["output_delta"] = call.output_delta
-    back.hidden = delta is not call.output_delta
     call.backs[layer.W.key] = back
 
 

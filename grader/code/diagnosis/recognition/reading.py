@@ -1,13 +1,16 @@
 """Go through the operations of a solution, and find the quantities of a network among them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from backprop_kit.grader.code.diagnosis.recognition import activations, updates
 from backprop_kit.grader.code.diagnosis.recognition.deltas import add_slope, find_deltas, find_spare
 from backprop_kit.grader.code.diagnosis.recognition.errors import look_at_difference
+from backprop_kit.grader.code.diagnosis.recognition.layers import (
+    agree_on_biases,
+    find_hidden_layers,
+)
 from backprop_kit.grader.code.diagnosis.recognition.network import SeenNetwork
 from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Operation,
@@ -15,8 +18,11 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import (
     Value,
     close,
 )
+from backprop_kit.grader.code.diagnosis.recognition.parameters import (
+    find_parameters,
+    look_at_update,
+)
 from backprop_kit.grader.code.diagnosis.recognition.products import (
-    constant_edge,
     find_unseen_layers,
     look_at_product,
 )
@@ -33,12 +39,12 @@ def read_network(operations: Sequence[Operation]) -> SeenNetwork:
         for operation in call:
             net.call.threshold = thresholds.get(operation, net.call.threshold)
             _look_at(net, operation)
-        _find_parameters(net, call)
+        find_parameters(net, call)
         find_deltas(net, net.quantities[first:])
         _count_patterns(net.quantities[first:])
-    net.quantities += updates.find_decay(operations, net.weights | net.biases)
-    _agree_on_biases(net.quantities)
-    _find_hidden_layers(net)
+    net.quantities += updates.find_decay(operations, net.is_parameter)
+    agree_on_biases(net.quantities)
+    find_hidden_layers(net, operations)
     find_spare(net.quantities)
     return net
 
@@ -62,30 +68,12 @@ def _look_at(net: SeenNetwork, op: Operation) -> None:
         _scaling(net, op)
 
 
-def _find_parameters(net: SeenNetwork, call: Sequence[Operation]) -> None:
-    """The uses of weights and biases, at the places where an epoch is still updating them."""
-    if not net.call.updates:
-        return
-    last_update = {op.epoch: op.index for op in net.call.updates}
-    weighing = (o for o in call if o.kind == "matmul" or net.stages.get(o) in ("sum", "net input"))
-    uses = [value for op in weighing for value in op.operands if value.is_kept]
-    origins = {value: net.call.origin_of(value) for value in uses}
-
-    def slot(value: Value) -> Hashable:
-        return value.operation.place, value.position, value.operation.functions
-
-    early = (v for v in uses if v.operation.index < last_update.get(v.operation.epoch, 0))
-    slots = {slot(value) for value in early if origins[value]}
-    for value in (value for value in uses if slot(value) in slots):
-        parameter = net.add("parameter", value, origin=origins[value] or value.key)
-        parameter.bias = value.operation.kind in ("add", "sub")
-
-
 def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
     """A step towards a net input, an update, or an error."""
     left, right = op.operands
     stages = [net.stages.get(value.source) for value in op.operands]
     summing = "sum" in stages and "backward" not in stages
+    is_forward = any(map(net.is_forward, op.operands))
     other = right if stages[0] == "sum" else left
     plain = not any(value.sort == "literal" or updates.is_scaled(value) for value in op.operands)
     if op.kind == "add" and right.source in net.paths:
@@ -100,21 +88,23 @@ def _sum_of_two(net: SeenNetwork, op: Operation) -> None:
         net.reach(op.result)
         u = net.add("u", op.result, b=other, total=other.partner, inputs=net.call.inputs)
         u.parts["activated"] = op.result.key in net.activation_of
-    elif not any(map(net.is_forward, op.operands)) and (
-        old := updates.moved_at(op, net.weights | net.biases)
-    ):
-        _update(net, old)
+    elif not is_forward and (old := updates.moved_at(op, net.is_parameter)):
+        look_at_update(net, old)
     elif op.kind == "sub" and plain and left.array.shape == right.array.shape:
         look_at_difference(net, op)
-    elif op.kind == "add" and _adds_up(op):
-        net.add("sum over patterns", op.result, term=right)
+    elif op.kind == "add" and right.sort == "data" and (count := _turns_of_total(op)) > 1:
+        net.add("sum over patterns", op.result, term=right, count=count)
 
 
-def _adds_up(op: Operation) -> bool:
-    """Whether it is a turn of a running total, to which a loop adds."""
-    earlier, later = op.operands[0].source, (use.operation for use in op.users if not use.position)
-    is_count = op.operands[1].sort in ("literal", "count")
-    return not is_count and any(other and other.place == op.place for other in (earlier, *later))
+def _turns_of_total(op: Operation) -> int:
+    """How many terms a loop adds to the running total of which this is one turn."""
+    first = op
+    while (earlier := first.operands[0].source) and earlier.place == op.place:
+        first = earlier
+    turns = [first]
+    for turn in turns:
+        turns += [v.operation for v in turn.users if v.operation.place == op.place][:1]
+    return len(turns)
 
 
 def _is_bias(net: SeenNetwork, value: Value) -> bool:
@@ -131,34 +121,6 @@ def _is_bias(net: SeenNetwork, value: Value) -> bool:
     return value.position == 1 and (tested or spread or activated or not op.users)
 
 
-def _is_moved_bias(net: SeenNetwork, old: Value) -> bool:
-    """A vector or a lone number is one, unless it or its change was seen to multiply an input."""
-    if old.is_round:
-        return sum(v.sort != "setting" for v in updates.multiplied(old.partner)) < 2
-    return old.key in net.biases or (old.key not in net.weights and old.is_vector)
-
-
-def _update(net: SeenNetwork, old: Value) -> None:
-    new, call = old.operation.result, net.call
-    net.stages.pop(old.operation, None)
-    bias = _is_moved_bias(net, old)
-    (net.biases if bias else net.weights).update((old.key, new.key))
-    call.updates.append(old.operation)
-    call.origins[new.key] = call.origins[old.operation] = call.origin_of(old) or old.key
-    layer = net.with_weights.get(old.key)
-    parts = {"P": call.patterns, "a": call.output, "inputs": call.moved or call.inputs}
-    call.moved = 0 if bias else call.moved + old.array.size
-    parts["folded"] = bool(layer and constant_edge(layer.x.array))
-    for quantity in updates.describe_update(old, net.weights | net.biases, parts):
-        quantity.bias = bias
-        net.quantities.append(quantity)
-    if back := call.backs.get(old.key):
-        change = float((new.array - old.array).sum())
-        net.add(
-            "back before an update", back.value, change=change, **back.parts
-        ).hidden = back.hidden
-
-
 def _total(net: SeenNetwork, op: Operation) -> None:
     """A weighted sum, the paths back, the gradient of a bias, or else a loss."""
     terms, later = op.operands[0], [use.operation for use in op.users]
@@ -172,18 +134,17 @@ def _total(net: SeenNetwork, op: Operation) -> None:
         of_deltas = terms.key in net.deltas or any(v.operation.kind == "matmul" for v in uses)
         is_last = not any(user.kind in ("sum", "mean") for user in later)
         if terms.array.ndim == 2 and (of_deltas or (is_last and op.result.array.ndim)):
-            is_mean, sums = (
-                op.kind == "mean",
-                terms.array.sum(0) / (count if op.kind == "mean" else 1),
-            )
-            axis = 0 if close(sums.ravel(), op.result.array.ravel()) else 1
-            net.add(
-                "gradient", op.result, terms=terms, P=count, axis=axis, is_mean=is_mean
-            ).bias = True
+            _bias_gradient(net, op, count)
         else:
             net.add("total", op.result, lengths=terms.array.shape)
         if op.kind == "mean":
             _mean(net, op, count, terms.array.shape)
+
+
+def _bias_gradient(net: SeenNetwork, op: Operation, count: int) -> None:
+    terms, share = op.operands[0], 1 / count if op.kind == "mean" else 1
+    axis = 0 if close(share * terms.array.sum(0), op.result.array.ravel()) else 1
+    net.add("gradient", op.result, terms=terms, P=count, axis=axis, share=share).bias = True
 
 
 def _scaling(net: SeenNetwork, op: Operation) -> None:
@@ -205,7 +166,10 @@ def _scaling(net: SeenNetwork, op: Operation) -> None:
         for w in (v for v in op.operands if v.key in net.weights and not v.source):
             if not updates.is_scaled(op.result):
                 net.paths.add(op)
-                net.add("path", op.result, w=w, delta=w.partner)
+                slope = net.slope_in(w.partner)
+                net.call.backs[w.key] = net.add(
+                    "path", op.result, w=w, delta=w.partner, slope=slope
+                )
     elif _may_be_weighted_input(op):
         net.stages[op] = "sum"
         net.weights |= {left.key, right.key}
@@ -227,30 +191,3 @@ def _count_patterns(of_one_call: Sequence[Quantity]) -> None:
     for quantity in of_one_call:
         if quantity.role == "total":
             quantity.parts |= {"P": count, "mean_taken": bool(count)}
-
-
-def _agree_on_biases(quantities: Sequence[Quantity]) -> None:
-    """Weights that are 0 or simple may look like a bias, but not in most turns of their line."""
-    alike = defaultdict(list)
-    for q in (q for q in quantities if q.value.operation.result.array.ndim):
-        alike[q.role, q.value.operation.place, q.value.operation.result.array.ndim].append(q)
-    for group in alike.values():
-        share = sum(q.bias for q in group) / len(group)
-        for q in group if abs(share - 0.5) > 0.2 else ():
-            q.bias = share > 0.5
-
-
-def _find_hidden_layers(net: SeenNetwork) -> None:
-    last = {*{q.value.operation.call: q for q in net.quantities if q.role == "a"}.values()}
-    for q in net.quantities:
-        if q.role == "a":
-            is_output = q.value.key in net.outputs or q in last
-            q.hidden = q.value.key in net.with_input or not is_output
-        elif q.role == "u":
-            q.hidden = net.activation_of.get(q.value.key, q.value).key in net.with_input
-        elif q.role == "slope":
-            q.hidden = q.parts["key"] not in net.outputs
-        elif q.role in ("gradient", "elementwise"):
-            source = (q.parts.get("delta") or q.parts.get("terms") or q.value).source
-            behind = source.behind(3) if source else []
-            q.hidden = any(net.is_backward(v) and v.comes_from("matmul") for v in behind)

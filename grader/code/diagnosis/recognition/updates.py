@@ -1,9 +1,11 @@
 """Recognise the updates of parameters, with their rate, momentum and weight decay."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from backprop_kit.grader.code.diagnosis.recognition.operations import Operation, Quantity, Value
+
+IsParameter = Callable[[Value], bool]
 
 _LINEAR = ("add", "sub", "mul", "div", "neg")
 
@@ -49,12 +51,12 @@ def _is_part_of_a_change(operation: Operation, depth: int = 4) -> bool:
     return False
 
 
-def moved_at(operation: Operation, parameters: Collection[Hashable]) -> Value | None:
+def moved_at(operation: Operation, is_parameter: IsParameter) -> Value | None:
     """The parameter to which this sum or difference adds a change. A bare setting is a nudge."""
     if any(operand.sort == "setting" for operand in operation.operands[1:]):
         return None
     for old in operation.operands[: 2 if operation.kind == "add" else 1]:
-        if old.is_kept and old.key in parameters and old.array.any() and not old.is_round:
+        if old.is_kept and is_parameter(old) and old.array.any() and not old.is_round:
             return old
     old, change = operation.operands
     kept = old.is_kept or ((whole := _scaled(old)) and whole.is_kept and _shrinking(old))
@@ -73,11 +75,11 @@ def _shrinking(value: Value) -> Value | None:
     return None
 
 
-def _is_decay(term: Value, weights: Collection[Hashable]) -> bool:
+def _is_decay(term: Value, is_parameter: IsParameter) -> bool:
     """Whether this is a setting times the weights, or times the sum of their squares."""
     if not settings_in(term) or not (whole := _scaled(term)):
         return False
-    if whole.is_kept and whole.key in weights:
+    if whole.is_kept and is_parameter(whole):
         return not whole.is_round
     behind = whole.source.behind(4) if whole.source and not whole.array.ndim else []
     return any(v.is_squared and not v.source and v.array.size > 1 for v in behind)
@@ -100,11 +102,11 @@ def _terms(change: Value, depth: int = 3) -> Iterator[list[Value]]:
                     yield from _terms(term, depth - 1)
 
 
-def _within(change: Value, weights: Collection[Hashable]) -> Iterator[Quantity]:
+def _within(change: Value, is_parameter: IsParameter) -> Iterator[Quantity]:
     """The rate and the momentum of one change."""
     rates = settings_in(change)[:1]
     for terms in _terms(change):
-        others = [term for term in terms if not _is_decay(term, weights)]
+        others = [term for term in terms if not _is_decay(term, is_parameter)]
         # Where both terms look alike, the gradient's is subtracted, or has the smaller factor.
         kept = [
             t for t in others if _is_momentum(t) and (t.operation.kind, t.position) != ("sub", 1)
@@ -122,7 +124,7 @@ def _continues(operation: Operation, earlier: Operation) -> bool:
     return (
         just_before
         and is_scaled(earlier.operands[1])
-        and not _is_decay(earlier.operands[1], {earlier.operands[0].key})
+        and not _is_decay(earlier.operands[1], lambda v: v.key == earlier.operands[0].key)
     )
 
 
@@ -134,11 +136,11 @@ def multiplied(change: Value) -> list[Value]:
 
 
 def describe_update(
-    old: Value, weights: Collection[Hashable], parts: dict[str, Any]
+    old: Value, is_parameter: IsParameter, parts: dict[str, Any]
 ) -> Iterator[Quantity]:
     """What there is in the operation that adds to `old`."""
     change, earlier = old.partner, old.source
-    if _is_decay(change, {old.key, *weights}):
+    if _is_decay(change, is_parameter):
         return
     if earlier and _is_momentum(change) and _continues(old.operation, earlier):
         yield Quantity("momentum", change)
@@ -154,7 +156,7 @@ def describe_update(
         parts["others"] = dict(enumerate(v for v in factors if v is not inputs[-1]))
         parts["sign"] = -1 if old.operation.kind == "sub" else 1
     yield Quantity("new_w", old.operation.result, parts)
-    yield from _within(change, weights)
+    yield from _within(change, is_parameter)
 
 
 def _rate_of(decay: Value) -> Value | None:
@@ -165,11 +167,9 @@ def _rate_of(decay: Value) -> Value | None:
     return next((value for value in outer if value.sort == "setting"), None)
 
 
-def find_decay(
-    operations: Sequence[Operation], weights: Collection[Hashable]
-) -> Iterator[Quantity]:
+def find_decay(operations: Sequence[Operation], is_parameter: IsParameter) -> Iterator[Quantity]:
     for operation in operations:
         if operation.kind in ("add", "sub"):
             for term in operation.operands:
-                if decay := term if _is_decay(term, weights) else _shrinking(term):
+                if decay := term if _is_decay(term, is_parameter) else _shrinking(term):
                     yield Quantity("decay", decay, {"rate": _rate_of(decay)})
