@@ -121,6 +121,12 @@ def probes(rng):
         ("rate-omitted", "bias + rate * d", "bias + d"),
         ("weight-replaced", "w + rate * d * a", "rate * d * a"),
         ("sign-flipped", "(t - y)", "(y - t)"),
+        (
+            "raw-error-sent-back",
+            "zip(last, net[1])",
+            "zip([t - y for t, y in zip(target, out)], net[1])",
+        ),
+        ("bias-not-updated", "bias + rate * d", "bias + rate * d * (deltas is last)"),
         ("", "zip(weights, inputs)", "zip(weights, inputs[::-1])"),
     ],
 )
@@ -610,6 +616,11 @@ def probes(rng):
         ("bias-unsummed", "np.sum(A - Y) / m", "(A - Y) / m"),
         ("epoch-count", "< most", "<= most"),
         ("stop-rule", "< goal", "> goal"),
+        (
+            "stale-value",
+            "dw, db, _ = propagate(w, b, X, Y)",
+            "dw, db, _ = g = g if costs else propagate(w, b, X, Y)",
+        ),
         ("error-before-update", "propagate(w, b, X, Y)[2])", "_)"),
         ("one-sided-difference", "(down, b, X, Y)[2]) / (2 * eps)", "(w, b, X, Y)[2]) / eps"),
         ("nudge-aliased", "down[i] -= eps", "pass"),

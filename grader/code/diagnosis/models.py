@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Collection, Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from backprop_kit.grader.code.assignment import CodeAssignment, MistakeTable, functions_in
@@ -25,6 +25,9 @@ class Model(Protocol):
     @property
     def pattern_counts(self) -> Mapping[str, set[int]]:
         """The numbers of patterns that each function's probes are known to have."""
+
+    def has(self, task: Probed) -> bool:
+        """Whether it gives the solution's results, as it may not if those rest on chance."""
 
     def recognised_in(self, name: str) -> list[str]:
         """What a function was seen to work out, in words."""
@@ -97,7 +100,6 @@ class Models:
     ) -> None:
         self._assignment, self._tasks, self._recorded = assignment, tasks, recorded
         self.edits = EditedSolution(assignment) if assignment.settings.mistakes else None
-        self._model_of = cache(self._find_model)
 
     @cached_property
     def general(self) -> Model | None:
@@ -127,15 +129,8 @@ class Models:
     def most_tries(self, task: Probed) -> int:
         return model.most_tries(task) if (model := self._model_of(task)) else MOST_EDITS
 
-    def _find_model(self, task: Probed) -> Model | None:
-        """None unless it gives the solution's results, as it may not if those rest on chance."""
-        try:
-            model, right = self.general, enumerate(task.expected)
-            if model and not any(r.differences(model.predict((), task, n)) for n, r in right):
-                return model
-        except Exception:
-            return None
-        return None
+    def _model_of(self, task: Probed) -> Model | None:
+        return self.general if self.general and self.general.has(task) else None
 
     def wrong_codes_of(self, task: Probed, homes: Collection[str] = ()) -> list[WrongCode]:
         """What may stand in these functions: by default, in this one and in its helpers."""

@@ -18,7 +18,7 @@ from backprop_kit.grader.code.diagnosis.recognition.operations import Quantity, 
 from backprop_kit.grader.code.diagnosis.recognition.reading import read_network
 from backprop_kit.grader.code.diagnosis.recognition.tracing import TracedSolution, Watcher
 from backprop_kit.grader.code.diagnosis.scopes import telling_rows
-from backprop_kit.grader.code.diagnosis.spoiling import Spoiling, Twins, WrongRun
+from backprop_kit.grader.code.diagnosis.spoiling import RightRun, Spoiling, WrongRun
 from backprop_kit.grader.code.diagnosis.wrong_code import (
     CALL,
     ENDLESS,
@@ -75,13 +75,15 @@ class RecognisedSolution:
         space = self._solution.load(self._compiled(()), recorder)
         recorder.constants = [value for value in space.values() if isinstance(value, float)]
         self._costs = dict.fromkeys(tasks, 1)  # the most operations that lead to one result
+        self._unlike: set[str] = set()
         for n in range(max(len(task.probes) for task in tasks.values())):
             for task in (task for task in tasks.values() if n < len(task.probes)):
                 before = -STARTING_A_SCENARIO if task.scenario else recorder.count
-                _solve(task, n, recorder, space)
+                if task.expected[n].differences(_solve(task, n, recorder, space)):
+                    self._unlike.add(task.name)
                 if not (task.scenario and n):  # a scenario is mostly played to its first result
                     self._costs[task.name] = max(self._costs[task.name], recorder.count - before)
-        self._twins, self._most = Twins(recorder.operations), 3 * recorder.count + 1000
+        self._right, self._most_passes = RightRun(recorder.operations), 3 * recorder.passes + 100
         self._network = read_network(recorder.operations)
         self._run, self._rows = lru_cache(maxsize=1)(self._start), cache(_rows_of)
         self._written_in = cache(self._find_wrong_codes)
@@ -95,6 +97,9 @@ class RecognisedSolution:
             name: {q.parts["P"] for q in found if q.parts.get("P")} - {1}
             for name, found in self._within.items()
         }
+
+    def has(self, task: Probed) -> bool:
+        return task.name not in self._unlike
 
     def recognised_in(self, name: str) -> list[str]:
         found = self._within[name]
@@ -178,7 +183,9 @@ class RecognisedSolution:
 
     def _start(self, wrong: WrongCodes) -> tuple[Watcher, dict[str, Any]]:
         changes = [code.change for code in wrong]
-        run = WrongRun([c for c in changes if isinstance(c, Spoiling)], self._twins, self._most)
+        run = WrongRun(
+            [c for c in changes if isinstance(c, Spoiling)], self._right, self._most_passes
+        )
         statements = tuple(c for c in changes if isinstance(c, WrongStatement))
         space = self._solution.load(self._compiled(statements), run)
         for name, call in (c for c in changes if isinstance(c, WrongCall)):

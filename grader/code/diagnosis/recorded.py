@@ -28,6 +28,9 @@ class RecordedModel:
     hints: Mapping[str, Inline]
     pattern_counts: Mapping[str, set[int]]
 
+    def has(self, task: Probed) -> bool:
+        return True
+
     def recognised_in(self, name: str) -> list[str]:
         return []
 

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.mistakes.rows import Change, Row
 from backprop_kit.grader.code.diagnosis.recognition.operations import Quantity, close
-from backprop_kit.grader.code.diagnosis.spoiling import LACKING, view_of
+from backprop_kit.grader.code.diagnosis.spoiling import LACKING, QuantityView, SpoiltTogether
 
 # How many quantities of one sort and build a row is tried on, to see whether it changes anything.
 MOST_MATRICES, MOST_VECTORS = 2, 8
@@ -38,15 +37,18 @@ def _sort(q: Quantity) -> Sort:
     return Sort(place, None if q.f else place, q.f, q.bias, not q.value.array.ndim, q.hidden)
 
 
-def _scopes(sorts: Sequence[Sort]) -> Iterator[tuple[bool, list[Sort]]]:
+def _scopes(sorts: Sequence[Sort]) -> Iterator[tuple[bool, Sequence[Sort]]]:
+    seen = set()
     for fields in (*_WIDE, *_NARROW):
         groups = defaultdict(list)
         for sort in sorts:
             groups[tuple(getattr(sort, field) for field in fields.split())].append(sort)
-        yield from ((fields in _NARROW, group) for group in groups.values())
+        for group in (group for group in map(tuple, groups.values()) if group not in seen):
+            seen.add(group)
+            yield fields in _NARROW, group
 
 
-def _samples(alike: Sequence[Quantity]) -> list[SimpleNamespace]:
+def _samples(alike: Sequence[Quantity]) -> list[QuantityView]:
     """A few of each build: what raises on most arrays may give numbers on a square or a column."""
     builds: dict[Hashable, list[Quantity]] = defaultdict(list)
     for q in alike:
@@ -58,10 +60,10 @@ def _samples(alike: Sequence[Quantity]) -> list[SimpleNamespace]:
         # A tie may be a single one of many tests.
         may_tie = build[0].role in ("test", "output") or "at" in build[0].parts
         chosen += build if may_tie or len(build) <= most else random.Random(0).sample(build, most)
-    return [view_of(q, lambda value: value.array) for q in chosen]
+    return [QuantityView(q, lambda value: value.array) for q in chosen]
 
 
-def _effect(change: Change, views: Sequence[SimpleNamespace]) -> Hashable | None:
+def _effect(change: Change, views: Sequence[QuantityView]) -> Hashable | None:
     """What a change makes of the right values; None if it changes none."""
     effect: list[Hashable] = []
     for n, view in enumerate(views):
@@ -80,7 +82,7 @@ def _effect(change: Change, views: Sequence[SimpleNamespace]) -> Hashable | None
 
 def telling_rows(
     rows: Sequence[Row], quantities: Sequence[Quantity], shows: Callable[[Quantity], bool]
-) -> Iterator[tuple[bool, str, Change, list[Quantity]]]:
+) -> Iterator[tuple[bool, str, Change, SpoiltTogether]]:
     """Whether a scope is narrow, a row and its quantities, unless that changes nothing new.
 
     That is judged by the quantities that `shows` picks.
@@ -93,7 +95,7 @@ def telling_rows(
         effects = [{sort: _effect(change, views[sort]) for sort in sorts} for _, change in rows]
     seen = set()
     for narrow, scope in _scopes(list(sorts)):
-        chosen = [q for sort in scope for q in sorts[sort]]
+        chosen = SpoiltTogether([q for sort in scope for q in sorts[sort]])
         for (id, change), effect in zip(rows, effects, strict=True):
             whole = id, *((sort, effect[sort]) for sort in scope if effect[sort])
             if len(whole) > 1 and whole not in seen:

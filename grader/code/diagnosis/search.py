@@ -88,13 +88,13 @@ class Diagnoser:
         codes, shown, expected = frozenset(codes), False, self.task.expected
         for n in self.ordinary:
             predicted, result = self.predict(codes, n), results[n]
-            wrong = bool(expected[n].differences(result))
             if result.failure:  # just where clashing shapes raise is up to how the code is written
                 fits = any(_clashes(self.predict(codes, m), expected[m]) for m in self.ordinary)
             elif predicted:
-                fits, shown = predicted.same_as(result), shown or (wrong and _is_finite(result))
+                fits = not predicted.differences(result) or predicted.same_as(result)
+                shown = shown or (bool(expected[n].differences(result)) and _is_finite(result))
             else:
-                fits = wrong
+                fits = bool(expected[n].differences(result))
             if not fits:
                 return False
         return shown

@@ -1,9 +1,10 @@
 """Run the solution again, with wrong values in place of some of its quantities."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from types import SimpleNamespace
-from typing import Any
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,88 +16,111 @@ from backprop_kit.grader.code.diagnosis.recognition.tracing import SourcePlace, 
 LACKING = (AttributeError, LookupError, TypeError)
 
 
-def view_of(quantity: Quantity, read: Callable[[Value], Any]) -> SimpleNamespace:
-    """A quantity as a row sees it."""
+class QuantityView:
+    """A quantity as a row sees it: its parts are attributes, with their numbers in some run."""
 
-    def resolved(parts: Mapping[str, Any]) -> dict[str, Any]:
-        found = dict(parts)
-        for name, part in parts.items():
-            if type(part) is Value:
-                found[name] = read(part)
-            elif type(part) is dict:
-                found[name] = resolved(part)
+    def __init__(self, quantity: Quantity, read: Callable[[Value], Any]) -> None:
+        self.role, self.f = quantity.role, quantity.f
+        self.bias, self.hidden = quantity.bias, quantity.hidden
+        self.recorded, self._read = quantity.parts, read
+        # The last wrong value of its like, and the first that this epoch had.
+        self.value = self.earlier = self.first = read(quantity.value)
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := self._resolved(self.recorded[name]))
         return found
 
-    value = read(quantity.value)
-    own = vars(quantity) | {
-        "value": value,
-        "earlier": value,
-        "first": value,
-        "right": quantity.parts,
-    }
-    return SimpleNamespace(**own | resolved(quantity.parts))
+    def _resolved(self, part: Any) -> Any:
+        if isinstance(part, dict):
+            return {name: self._resolved(item) for name, item in part.items()}
+        return self._read(part) if isinstance(part, Value) else part
 
 
-class Spoiling:
-    """A change to some quantities, wherever one graded function comes to them."""
+def _values_in(parts: Mapping[Any, Any]) -> Iterator[Value]:
+    for part in parts.values():
+        if isinstance(part, dict):
+            yield from _values_in(part)
+        elif isinstance(part, Value):
+            yield part
 
-    def __init__(self, function: str, change: Change, chosen: Sequence[Quantity]) -> None:
-        self.function, self.change = function, change
-        self.at = {quantity.value.operation: quantity for quantity in chosen}
+
+class SpoiltTogether:
+    """Quantities that go wrong together."""
+
+    def __init__(self, quantities: Sequence[Quantity]) -> None:
+        self.at = {quantity.value.operation: quantity for quantity in quantities}
         self.places = {operation.place for operation in self.at}
 
+    @cached_property
+    def places_of_parts(self) -> set[int]:
+        return {v.operation.place for q in self.at.values() for v in _values_in(q.parts)}
 
-class Twins:
-    """Which recorded operation stands for one of another run, which may go on for longer."""
+
+class Spoiling(NamedTuple):
+    """A change to some quantities, wherever one graded function comes to them."""
+
+    function: str
+    change: Change
+    scope: SpoiltTogether
+
+
+class RightRun:
+    """The recorded operations, as they stand for those of another run, which may be longer."""
 
     def __init__(self, operations: Sequence[Operation]) -> None:
         self._by_turn = {(op.place, op.call, op.turn): op for op in operations}
         self._latest: dict[Hashable, Operation] = {}
+        self._indices: dict[int, list[int]] = defaultdict(list)
         for op in operations:
-            for key in self._keys(op.place, op.call, op.shapes):
-                self._latest[key] = op
+            self._latest |= dict.fromkeys(self._keys(op.place, op.call, op.shapes), op)
+            self._indices[op.place].append(op.index)
 
     @staticmethod
     def _keys(place: int, call: Hashable, shapes: Hashable) -> list[Hashable]:
         """From the closest likeness to the loosest."""
         return [(place, call, shapes), (place, shapes), place]
 
-    def find(self, place: int, call: Hashable, turn: int, operands: Sequence[Any]) -> Operation:
+    def twin(self, place: int, call: Hashable, turn: int, operands: Sequence[Any]) -> Operation:
         if same := self._by_turn.get((place, call, turn)):
             return same
         keys = self._keys(place, call, Operation.shapes_of(operands))
         return next(self._latest[key] for key in keys if key in self._latest)
 
+    def turns_since(self, earlier: Operation, now: Operation) -> int:
+        """How often the place of the one had been come to again, by the time of the other."""
+        indices = self._indices[earlier.place]
+        return bisect(indices, now.index) - bisect(indices, earlier.index)
+
 
 class WrongRun(Watcher):
-    def __init__(self, spoilings: Sequence[Spoiling], twins: Twins, most: int) -> None:
-        """`most` limits the operations of one call."""
+    def __init__(self, spoilings: Sequence[Spoiling], right: RightRun, most_passes: int) -> None:
         super().__init__()
-        self._spoilings, self._twins, self._most = spoilings, twins, most
-        self._places = {place for spoiling in spoilings for place in spoiling.places}
-        self._history: list[list[Any]] = []  # each operation's operands, and then its result
-        self._limit = most
+        self._spoilings, self._right, self._most_passes = spoilings, right, most_passes
+        self._spoilt = {place for spoiling in spoilings for place in spoiling.scope.places}
+        self.places = self._spoilt.union(*(each.scope.places_of_parts for each in spoilings))
+        # For each place, the operands and then the result of each of its turns.
+        self._history: dict[int, list[list[Any]]] = defaultdict(list)
         self._turns: Counter[int] = Counter()
-        self._earlier: dict[Hashable, Any] = {}  # the last wrong value of each place and shape
-        self._first: dict[Hashable, Any] = {}  # each parameter, as its epoch first used it
+        self._earlier: dict[Hashable, Any] = {}
+        self._first: dict[Hashable, Any] = {}
 
     def begin(self, names: Mapping[str, Any]) -> None:
         super().begin(names)
         self._turns.clear()
-        self._limit = len(self._history) + self._most
+        self.passes = 0
+
+    def next_pass(self) -> None:
+        super().next_pass()
+        if self.passes > self._most_passes:
+            raise TimeoutError("with this mistake, the solution does not stop")
 
     def operate(
         self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
     ) -> Any:
         if kind == "copy" or not self.functions:
             return function(*operands)
-        if len(self._history) > self._limit:
-            raise TimeoutError("with this mistake, the solution does not stop")
-        self._history.append(values := [*operands, None])
-        if place.number not in self._places:
-            values[-1] = function(*operands)
-            return values[-1]
-        due = self._due(place.number, operands)
+        self._history[place.number].append(values := [*operands, None])
+        due = self._due(place.number, operands) if place.number in self._spoilt else []
         for quantity, change in due:
             if quantity.value.position >= 0:
                 values[quantity.value.position] = self._wrong(quantity, change)
@@ -107,23 +131,24 @@ class WrongRun(Watcher):
         return values[-1]
 
     def _due(self, place: int, operands: Sequence[Any]) -> list[tuple[Quantity, Change]]:
-        twin = self._twins.find(place, self.call, self._turns[place], operands)
+        twin = self._right.twin(place, self.call, self._turns[place], operands)
         self._turns[place] += 1
-        running = (spoiling for spoiling in self._spoilings if spoiling.function in self.functions)
-        return [(spoiling.at[twin], spoiling.change) for spoiling in running if twin in spoiling.at]
+        return [
+            (scope.at[twin], change)
+            for function, change, scope in self._spoilings
+            if twin in scope.at and function in self.functions
+        ]
+
+    def _read(self, now: Operation, value: Value) -> Any:
+        history = self._history[value.operation.place]
+        back = self._right.turns_since(value.operation, now)
+        if value.operation.index > now.index or back >= len(history):
+            return value.array  # it is yet to come, or from a call that this run has not made
+        found = history[-1 - back][value.position]
+        return np.asarray(found) if isinstance(found, list | tuple) else found
 
     def _wrong(self, quantity: Quantity, change: Change) -> Any:
-        now = quantity.value.operation.index
-
-        def read(value: Value) -> Any:
-            back = now - value.operation.index
-            if not 0 <= back < len(self._history):
-                return value.array  # it is yet to come, or from a call that this run has not made
-            found = self._history[-1 - back]
-            found = found[value.position] if value.position < len(found) else value.array
-            return np.asarray(found) if isinstance(found, list | tuple) else found
-
-        view = view_of(quantity, read)
+        view = QuantityView(quantity, partial(self._read, quantity.value.operation))
         like = quantity.value.operation.place, getattr(view.value, "shape", ())
         view.earlier = self._earlier.get(like, 0)
         if quantity.role == "parameter":

@@ -35,16 +35,16 @@ def slope_of(slope: Any) -> Any:
 
 def with_slope(q: Any, slope: Any) -> Any:
     """The quantity is a slope, or a product that has one as a factor."""
-    return slope if q.alone else q.value / slope_of(vars(q)) * slope
+    return slope if q.alone else q.value / slope_of(q.own) * slope
 
 
 def _slope_by_rule(q: Any, work: Work) -> Any:
-    (u, a), (u_last, a_last) = layer_of(vars(q)), layer_of(q.output)
+    (u, a), (u_last, a_last) = layer_of(q.own), layer_of(q.output)
     return with_slope(q, work(u=u, a=a, u_last=u_last, a_last=a_last) + 0 * u)
 
 
 def _delta_by_rule(q: Any, work: Work) -> Any:
-    slope = q.value if q.alone else slope_of(vars(q))
+    slope = q.value if q.alone else slope_of(q.own)
     return with_slope(q, work(slope=slope, back=1) + 0 * slope)
 
 

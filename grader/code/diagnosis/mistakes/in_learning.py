@@ -20,15 +20,15 @@ from backprop_kit.grader.code.diagnosis.recognition.activations import SMOOTH
 
 def _slope_as_in(f: str, q: Any) -> Any:
     """The slope of another function, at this layer's net input."""
-    return with_slope(q, slope_of({"f": f, "u": layer_of(vars(q))[0]}))
+    return with_slope(q, slope_of({"f": f, "u": layer_of(q.own)[0]}))
 
 
 def _slope_from(formula: Callable[[Any, Any], Any], q: Any) -> Any:
-    return with_slope(q, formula(*layer_of(vars(q))))
+    return with_slope(q, formula(*layer_of(q.own)))
 
 
 def _summed_slope(axis: int | None, q: Any) -> Any:
-    slope = slope_of(vars(q))
+    slope = slope_of(q.own)
     return with_slope(q, slope.sum(axis, keepdims=True) + 0 * slope)
 
 
@@ -55,7 +55,10 @@ def _through_gradient(q: Any, factor: float, mean: bool = False) -> Any:
 
 def _through_new_weights(summed: bool, q: Any) -> Any:
     """The change is that multiple of the gradient which it was in the right run."""
-    deltas, x = _rows(q.right["delta"].array, not q.side), _rows(q.right["x"].array, q.columns)
+    deltas, x = (
+        _rows(q.recorded["delta"].array, not q.side),
+        _rows(q.recorded["x"].array, q.columns),
+    )
     change = q.change * (len(deltas) if summed else 1)  # as it is where the mean is lost too
     return q.value + _through_gradient(q, change / (deltas.T @ x).sum())
 

@@ -67,12 +67,13 @@ def _activation_at(operation: Operation) -> tuple[str, Value] | None:
     """The function f and the net input u, if the result is f(u)."""
     a = operation.result.array
     if _has_function(operation) and _has_fractions(a):
+        may_be_softmax = a.size > 1 and abs(a.sum() - round(a.sum())) < 1e-9
         # The farthest comes first, since a softmax is the same of its input and of that shifted.
         for u in reversed(_alike(operation, 4)):
             for f, curve in SMOOTH.items():
                 if close(a, curve.of(u.array)):
                     return f, u
-            if a.size > 1 and any(close(a, _softmax(u.array, axis)) for axis in (0, -1)):
+            if may_be_softmax and any(close(a, _softmax(u.array, axis)) for axis in (0, -1)):
                 return "softmax", u
     if operation.kind in ("function", "choose", "mul"):
         at_zero = any(v.sort == "literal" and not v.array.any() for v in operation.operands)

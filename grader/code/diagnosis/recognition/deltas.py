@@ -16,7 +16,12 @@ def add_slope(net: SeenNetwork, slope: Quantity) -> None:
     net.quantities.append(slope)
     net.stages[op], net.slopes[op] = "backward", {"f": slope.f, **parts}
     earlier.append(net.slopes[op])
-    parts |= {"output": earlier[0], "after": earlier[-2:][0], "key": key_of(a)}
+    parts |= {
+        "own": net.slopes[op],
+        "output": earlier[0],
+        "after": earlier[-2:][0],
+        "key": key_of(a),
+    }
     parts["alone"] = close(slope.value.array, curve.slope(a))
 
 

@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from types import CodeType, GeneratorType
 from typing import Any, NamedTuple
@@ -62,6 +62,8 @@ class Watcher:
         self.functions: list[str] = []  # those that are running, the outermost first
         self.call: Hashable = None  # the outermost call, as it can be known in another run
         self.epoch = 0  # how many have begun in that call
+        self.passes = 0  # of loops
+        self.places: Collection[int] | None = None  # the only ones to be told of
         self.restart(None)
 
     def restart(self, run: Hashable) -> None:
@@ -75,6 +77,9 @@ class Watcher:
         like = (self._run, self.functions[0], *shapes)
         self._calls[like] += 1
         self.call, self.epoch = (like, self._calls[like]), 0
+
+    def next_pass(self) -> None:
+        self.passes += 1
 
     def operate(
         self, place: SourcePlace, kind: str, function: Callable[..., Any], operands: Sequence[Any]
@@ -104,11 +109,16 @@ class _Hooks:
     """What the rewritten solution calls."""
 
     def __init__(self, places: Sequence[SourcePlace], watcher: Watcher) -> None:
-        self._places, self.watcher = places, watcher
+        self._places, self.watcher, self.next_pass = places, watcher, watcher.next_pass
+        self._watched = range(len(places)) if watcher.places is None else watcher.places
 
     def operator(self, n: int, *operands: Any) -> Any:
         place = self._places[n]
-        if isinstance(operands[0], NUMERIC) and isinstance(operands[-1], NUMERIC):
+        if (
+            n in self._watched
+            and isinstance(operands[0], NUMERIC)
+            and isinstance(operands[-1], NUMERIC)
+        ):
             kind = KIND_OF[place.operator.__name__]
             return self.watcher.operate(place, kind, place.operator, operands)
         return place.operator(*operands)
@@ -124,7 +134,7 @@ class _Hooks:
         return watcher.operate(place, "copy", lambda _: target, [result])
 
     def library(self, n: int, function: Any) -> Any:
-        kind = KIND_OF.get(getattr(function, "__name__", ""))
+        kind = n in self._watched and KIND_OF.get(getattr(function, "__name__", ""))
         if not kind or getattr(function, "__module__", "") == "solution":
             return function
         place, owner = self._places[n], getattr(function, "__self__", None)
@@ -145,7 +155,7 @@ class _Hooks:
 
     def chosen(self, n: int, value: Any) -> Any:
         """What a branch gives: a threshold's output has no other operation behind it."""
-        if isinstance(value, np.generic | float | int):
+        if n in self._watched and isinstance(value, np.generic | float | int):
             return self.watcher.operate(self._places[n], "branch", lambda same: same, [value])
         return value
 
@@ -231,6 +241,13 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     visit_Return = visit_Assign = _branch
+
+    def _loop(self, node: Loop) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.Expr(_hook("next_pass")))
+        return node
+
+    visit_For = visit_While = _loop
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         self._classes.append(node.name)
