@@ -16,7 +16,7 @@ from backprop_kit.grader.code.probes import Probe
 from backprop_kit.grader.code.repair.routines import CodeLine
 from backprop_kit.grader.code.repair.session import (
     MOST_LINES,
-    Commission,
+    SearchRequest,
     LinesFound,
     search_for_lines,
 )
@@ -65,9 +65,9 @@ class LineFinder:
     def _search(
         self, run: Run, faulty: Sequence[str], right: Sequence[str], stopped: Collection[str]
     ) -> Iterator[LinesFound]:
-        commission = Commission(self._cases(faulty, run, stopped), self._cases(right, run, ()))
-        if commission.faulty:
-            for data in run.converse(search_for_lines, [], commission, SECONDS):
+        request = SearchRequest(self._cases(faulty, run, stopped), self._cases(right, run, ()))
+        if request.faulty:
+            for data in run.converse(search_for_lines, [], request, SECONDS):
                 with suppress(DecodeError, UnicodeError):
                     yield _decode(data)
 

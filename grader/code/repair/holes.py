@@ -43,14 +43,14 @@ def _variables(frame: FrameType) -> Space:
     return {**frame.f_globals, **frame.f_locals}
 
 
-def _print(value: Any) -> Hashable:
+def _fingerprint(value: Any) -> Hashable:
     """Equal for equal numbers, but for rounding."""
     if isinstance(value, np.ndarray | np.generic | float):
         array = np.asarray(value)
         rounded = array.astype(np.float32) if array.dtype.kind == "f" else array
         return array.shape, array.dtype.kind, rounded.tobytes()
     if isinstance(value, list | tuple):
-        return tuple(map(_print, value))
+        return tuple(map(_fingerprint, value))
     return value if isinstance(value, int | str | range) else object()
 
 
@@ -63,7 +63,7 @@ class Hole:
         self.place, self.wording, self.trials = place, wording, trials
         self._codes = compile_with([(place, f"{HOLE}()")])
         self._original = compiled(f"({place.source})")
-        self.in_vain: set[Hashable] = set()  # the prints of what has failed on the first example
+        self.in_vain: set[Hashable] = set()  # the fingerprints of what has failed on the first example
         self.is_fractional = False  # as far as is known
         self.passes = 0  # how often it was reached when it was last looked at
         self._keeps_its_shape = is_operand(place) and not trials.misshapen
@@ -98,13 +98,13 @@ class Hole:
         return seen if self.is_fractional else None
 
     def candidates(self, round: int) -> Iterator[tuple[float, str, Hashable]]:
-        """This round's texts that can be worked out, each with a print of the values it takes.
+        """This round's texts that can be worked out, each with a fingerprint of the values it takes.
 
-        Texts with equal prints do the same on the first example. The print is None if too few
+        Texts with equal fingerprints do the same on the first example. That is None if too few
         values were seen to say so.
         """
         costs: dict[str, float] = {}
-        prints: dict[str, list[Hashable]] = {}
+        fingerprints: dict[str, list[Hashable]] = {}
         passes = telling = 0
 
         def watch(space: Space) -> Any:
@@ -115,21 +115,21 @@ class Hole:
             try:
                 value = eval(self._original, space)
             except Exception:
-                self._look(round, space, None, costs, prints)
+                self._look(round, space, None, costs, fingerprints)
                 raise
             value = space[IT] = list(value) if isinstance(value, _ONCE_ONLY) else value
             tells = _is_fractional(value) and bool(np.any(value))
             telling += tells
             if passes <= 2 or (telling in _SAMPLED if tells else passes - telling == 1):
-                self._look(round, space, value, costs, prints)
+                self._look(round, space, value, costs, fingerprints)
             return value
 
         with self._filled_by(watch):
             self.trials.run_first()
         self.passes = passes
-        unchanged = tuple(prints.pop(IT, ()))
-        for text in sorted(prints, key=costs.__getitem__):
-            seen = tuple(prints[text]) if telling or passes <= 2 else None
+        unchanged = tuple(fingerprints.pop(IT, ()))
+        for text in sorted(fingerprints, key=costs.__getitem__):
+            seen = tuple(fingerprints[text]) if telling or passes <= 2 else None
             if seen != unchanged:
                 yield costs[text], text, seen
             elif not round:  # a copy has the same value, and may be the cure
@@ -141,7 +141,7 @@ class Hole:
         space: Space,
         value: Any,
         costs: dict[str, float],
-        prints: dict[str, list[Hashable]],
+        fingerprints: dict[str, list[Hashable]],
     ) -> None:
         """Work out each text at this moment. The first moment decides which there are."""
         is_first, meter = not costs, self.trials.meter
@@ -152,20 +152,20 @@ class Hole:
             for cost, text in ROUNDS[round](spot):
                 if text.strip("()") != self.place.source:
                     costs.setdefault(text, cost)
-            prints.update({text: [] for text in costs})
+            fingerprints.update({text: [] for text in costs})
             meter.spent += PER_SCOPE * (1 + round) + PER_TEXT * len(costs)
             meter.spent += PER_VALUE * scope.worked_out
-        meter.spent += PER_VALUE * len(prints)
-        for text, seen in list(prints.items()):
+        meter.spent += PER_VALUE * len(fingerprints)
+        for text, seen in list(fingerprints.items()):
             try:
                 found = meter.aside(compiled(text), space)
                 if self._is_hopeless(text, found, value):
-                    del prints[text]
+                    del fingerprints[text]
                 else:
-                    seen.append(_print(found))
+                    seen.append(_fingerprint(found))
             except (Exception, OutOfSteps):
                 if is_first or not self.trials.misshapen:
-                    del prints[text]
+                    del fingerprints[text]
                 else:  # with this text in place, the variables might have been others
                     seen.append(object())
 

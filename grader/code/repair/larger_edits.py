@@ -8,13 +8,7 @@ from itertools import product
 import numpy as np
 
 from backprop_kit.grader.code.repair.routines import IT
-from backprop_kit.grader.code.repair.small_edits import (
-    Swaps,
-    called,
-    is_like,
-    small_edits,
-    text,
-)
+from backprop_kit.grader.code.repair.small_edits import Swaps, called, is_like, small_edits, text
 from backprop_kit.grader.code.repair.spot import Spot
 from backprop_kit.grader.code.repair.vocabulary import (
     BUT,
@@ -32,15 +26,8 @@ from backprop_kit.grader.code.repair.vocabulary import (
 
 _FUNCTIONS = (
     *(f"{NP}.{name}({{0}})" for name in ("exp", "log", "sqrt", "abs", "sign", "square")),
-    *(
-        SIGMOID,
-        TANH,
-        f"{NP}.maximum({{0}}, 0)",
-        "1 / {0}",
-        "({0} != 0) * 1",
-        "2 * {0} - 1",
-        "({0} + 1) / 2",
-    ),
+    *(SIGMOID, TANH, f"{NP}.maximum({{0}}, 0)"),
+    *("1 / {0}", "({0} != 0) * 1", "2 * {0} - 1", "({0} + 1) / 2"),
     *(f"{NP}.where({{0}} >= 0, 1, {low})" for low in (0, -1)),
     *SLOPES,
 )

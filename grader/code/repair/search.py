@@ -22,7 +22,7 @@ from backprop_kit.grader.code.repair.routines import (
 )
 from backprop_kit.grader.code.repair.spot import surcharge
 from backprop_kit.grader.code.repair.statement_edits import Body
-from backprop_kit.grader.code.repair.trials import SoundFunctions, Trials
+from backprop_kit.grader.code.repair.trials import RightFunctions, Trials
 from backprop_kit.grader.code.repair.twins import are_near, twins
 from backprop_kit.grader.code.repair.wording import Wording
 
@@ -37,40 +37,38 @@ _HOLDERS = (ast.stmt, ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.DictComp,
 
 
 class Search:
-    """Each place has its doubt, which puts off all its rounds of edits by so many levels."""
+    """Each place has its delay, which puts off all its rounds of edits by so many levels."""
 
     def __init__(
         self,
         trials: Trials,
         routines: Sequence[Routine],
-        sound: SoundFunctions,
+        right_ones: RightFunctions,
         until: float,
         earlier: Sequence[Edit] = (),
     ) -> None:
-        self.trials, self.routines, self.sound = trials, routines, sound
+        self.trials, self.routines, self.right_ones = trials, routines, right_ones
         self.meter, self.until, self.earlier = trials.meter, until, earlier
         self.found: list[tuple[float, Repair]] = []
-        self._gains: list[
-            tuple[int, float, int, Edit]
-        ] = []  # edits that mend a part, the best first
+        self._gains: list[tuple[int, float, int, Edit]] = []  # that mend a part, the best first
         self._tried: list[Edit] = []
         self._jobs: list[tuple[float, int, Callable[[], None]]] = []
         self._order = count()
         self._level, self._last_level = 0.0, 99.0
-        self._doubts: dict[Place, float] = {}
+        self._delays: dict[Place, float] = {}
         self._holes: dict[Place, Hole] = {}
 
     def run(self) -> list[tuple[float, Repair]]:
         """The full repairs with their costs, the likeliest first."""
         for routine in self.routines:
             # In a scenario, a right function may have left something wrong for a later one.
-            is_cleared = self.sound.are_named(routine) and not self.trials.case.is_scenario
+            is_cleared = self.right_ones.are_named(routine) and not self.trials.case.is_scenario
             if not is_cleared and not routine.lines.isdisjoint(self.trials.lines):
                 self._plan(routine)
         for level in (0.75, 1.55, 2.2, 3.2, 9):
             self._add(level, self._build_on_gains)
         for edit in self.earlier[-1:]:  # the same slip may well have been made again
-            self._add(0.3, partial(self._echo, edit))
+            self._add(0.3, partial(self._repeat, edit))
             self._add(0.3, self._build_on_gains)
         self._add(2.25, self._try_twins)
         while self._jobs and self._has_time():
@@ -91,53 +89,53 @@ class Search:
         places, wording = routine.places(), Wording(routine, self.routines)
         body, failure = Body(places, wording), self.trials.survey.result.failure
         case = self.trials.case
-        is_elsewhere = (routine.title != case.name and self.sound.are_named(routine)) or (
+        is_elsewhere = (routine.title != case.name and self.right_ones.are_named(routine)) or (
             case.is_scenario and routine.title not in case.reach
         )
         self.meter.spent += 10 * len(places)
         for place in places:
-            doubt = 0.7 if is_elsewhere else 0.0
+            delay = 0.7 if is_elsewhere else 0.0
             if failure and place.line != (failure.cell, failure.line):
-                doubt += 0.5
+                delay += 0.5
             if self.earlier and not are_near(place.line, self.earlier[-1].lines[0]):
-                doubt += 0.5
-            self._doubts[place] = doubt
+                delay += 0.5
+            self._delays[place] = delay
             if isinstance(place.node, ast.stmt):
-                self._add(0.4 * doubt + 0.01, partial(self._begin_statement, body, place))
+                self._add(0.4 * delay + 0.01, partial(self._begin_statement, body, place))
             elif _is_editable(place):
-                self._add(0.4 * doubt, partial(self._begin_expression, wording, place))
+                self._add(0.4 * delay, partial(self._begin_expression, wording, place))
 
     def _begin_expression(self, wording: Wording, place: Place) -> None:
         """Put it off if it bears on what is right, or does not bear on what is wrong."""
         hole = self._holes[place] = Hole(place, wording, self.trials)
-        inherited = self._doubts[place.above] if place.above in self._holes else 0
-        doubt, wrong = self._doubts[place], self.trials.survey.wrong
+        inherited = self._delays[place.above] if place.above in self._holes else 0
+        delay, wrong = self._delays[place], self.trials.survey.wrong
         if inherited < 2:
-            is_shared = isinstance(place.owner, _HOLDERS) and bool(self.sound.use(place.routine))
-            if is_shared and hole.nudged(partial(self.sound.fail, place.routine)):
-                doubt += 3.5 if self.sound.are_named(place.routine) else 1.5
+            is_shared = isinstance(place.owner, _HOLDERS) and bool(self.right_ones.use(place.routine))
+            if is_shared and hole.nudged(partial(self.right_ones.fail, place.routine)):
+                delay += 3.5 if self.right_ones.are_named(place.routine) else 1.5
             elif (moved := hole.nudged(self.trials.moved)) is not None:
-                doubt += 3 if not moved & wrong else 0.5 if wrong & ~moved else 0
+                delay += 3 if not moved & wrong else 0.5 if wrong & ~moved else 0
                 if moved & ~wrong:  # in a loop, only some of the passes may be at fault
-                    doubt += 0.8 if hole.passes > 1 else 2.2
-        self._doubts[place] = max(doubt, inherited)
+                    delay += 0.8 if hole.passes > 1 else 2.2
+        self._delays[place] = max(delay, inherited)
         self._add(self._level_of(place, 0), partial(self._edit_expression, hole, 0))
 
     def _begin_statement(self, body: Body, place: Place) -> None:
-        """It is as doubtful as its value, but for the chance that it stands in the wrong place."""
+        """It is put off as its value is, but for the chance that it stands in the wrong place."""
         value = next((p for p in body.places if p.above is place and p.field == "value"), place)
-        self._doubts[place] = max(self._doubts[place], 0.6 * self._doubts[value])
+        self._delays[place] = max(self._delays[place], 0.6 * self._delays[value])
         self._add(self._level_of(place, 0), partial(self._edit_statement, body, place, 0))
 
     def _level_of(self, place: Place, round: int) -> float:
         if not round:
-            return 0.4 * self._doubts[place] + 0.02
+            return 0.4 * self._delays[place] + 0.02
         if isinstance(place.node, ast.stmt):
-            return self._doubts[place] + round + 0.3
+            return self._delays[place] + round + 0.3
         # More is left out of a whole formula than out of a part of one.
         is_whole = isinstance(place.owner, (*_HOLDERS[:-1], ast.comprehension))
         is_leaf = isinstance(place.node, ast.Name | ast.Constant | ast.Attribute | ast.Subscript)
-        return self._doubts[place] + round + (-0.2 * round if is_whole else 0.4 if is_leaf else 0.1)
+        return self._delays[place] + round + (-0.2 * round if is_whole else 0.4 if is_leaf else 0.1)
 
     def _edit_expression(self, hole: Hole, round: int) -> None:
         place = hole.place
@@ -176,7 +174,7 @@ class Search:
         return any(cost <= self._cost(edit) + 0.3 for cost in shown)
 
     def _cost(self, edit: Edit) -> float:
-        return edit.cost + self._doubts[edit.changes[0][0]] / 3
+        return edit.cost + self._delays[edit.changes[0][0]] / 3
 
     def _judge(self, edit: Edit) -> bool:
         """Note what the edit in force achieves, and say if it passes the first example."""
@@ -184,7 +182,7 @@ class Search:
         left = self.trials.left_wrong(first_wrong)
         if left == 0:  # code that shuffles may have been lucky
             left = self.trials.left_wrong(self.trials.first_wrong())
-        if left is not None and not any(self.sound.fail(p.routine) for p, _ in edit.changes):
+        if left is not None and not any(self.right_ones.fail(p.routine) for p, _ in edit.changes):
             if left:
                 heappush(self._gains, (left, self._cost(edit), next(self._order), edit))
             else:
@@ -197,21 +195,21 @@ class Search:
             further = 0 if self.earlier else SECOND_OPINION * min(0.3 + cost, 2)
             self.until = self.meter.spent + further
             self._last_level = max(self._level + 0.5, 0.95 + min(cost, 1.5))
-            self._add(-1, partial(self._echo, repair[0]))
+            self._add(-1, partial(self._repeat, repair[0]))
             self._add(self._level, self._build_on_gains)
 
-    def _echo(self, edit: Edit) -> None:
+    def _repeat(self, edit: Edit) -> None:
         """What is added to mend one line may only make up for its lack in another."""
         texts = [text for _, text in edit.changes[:1] if IT in text and "\n" not in text]
         if texts and (found := re.match(rf"{IT} ([-+*/]) ", texts[0])):
             texts.append(texts[0].replace(found[1], _INVERSES[found[1]], 1))
         for (place, hole), text in product(self._holes.items(), texts):
-            echo = Edit.of(
+            again = Edit.of(
                 edit.cost + surcharge(place) - surcharge(edit.changes[0][0]), place, text
             )
-            if hole.is_fractional and self._doubts[place] < 3 and not self._is_outdone(echo):
+            if hole.is_fractional and self._delays[place] < 3 and not self._is_outdone(again):
                 with hole.filled(text):
-                    self._judge(echo)
+                    self._judge(again)
 
     def _build_on_gains(self) -> None:
         """Keep the edit that mends the most, and search for what is still wrong."""
@@ -227,7 +225,7 @@ class Search:
             if not any(survey.wrong for survey in surveys):  # it does not repeat itself
                 return
             trials = Trials(self.meter, self.trials.case, surveys)
-            found = Search(trials, self.routines, self.sound, until, [*self.earlier, edit]).run()
+            found = Search(trials, self.routines, self.right_ones, until, [*self.earlier, edit]).run()
         for more, repair in found[:1]:
             self._note(cost + more + 0.6, [edit, *repair])
 

@@ -24,7 +24,7 @@ from backprop_kit.grader.code.repair.search import Repair, Search
 from backprop_kit.grader.code.repair.trials import (
     Case,
     Meter,
-    SoundFunctions,
+    RightFunctions,
     Survey,
     Trials,
     lines_under_way,
@@ -37,7 +37,7 @@ MOST_LINES = 3
 ASLEEP = 0.25  # seconds without computing, after which the code is taken to be waiting
 
 
-class Commission(NamedTuple):
+class SearchRequest(NamedTuple):
     faulty: list[Case]
     right: list[Case]
 
@@ -48,14 +48,14 @@ class LinesFound(Struct, frozen=True, array_like=True):
     is_repair: bool  # or else this is where the code was when its time ran out
 
 
-def search_for_lines(bench: Bench, _: Sequence[Batch], commission: Commission) -> None:
+def search_for_lines(bench: Bench, _: Sequence[Batch], request: SearchRequest) -> None:
     with np.errstate(all="ignore"), ExitStack() as repairs:
-        _Session(bench, commission, repairs).run()
+        _Session(bench, request, repairs).run()
 
 
 class _Session:
-    def __init__(self, bench: Bench, commission: Commission, repairs: ExitStack) -> None:
-        self.bench, self.commission, self.repairs = bench, commission, repairs
+    def __init__(self, bench: Bench, request: SearchRequest, repairs: ExitStack) -> None:
+        self.bench, self.request, self.repairs = bench, request, repairs
         statements = [s for program in bench.loader.programs.values() for s in program.statements]
         self.routines = find_routines(statements)
         self.meter = Meter(bench, self.routines)
@@ -63,13 +63,13 @@ class _Session:
             routine.functions[0].__globals__.update(HELPERS, **{STEP: self.meter.step})
             if any(loops_in(routine.node)):
                 routine.install(routine.compile())
-        self.sound = SoundFunctions(self.meter, commission.right)
+        self.right_ones = RightFunctions(self.meter, request.right)
         self.mended: list[tuple[set[Routine], list[CodeLine]]] = []
 
     def run(self) -> None:
         """Helpers come first, and their repairs stay in force for their callers."""
         hopeless: set[str] = set()
-        for case in self.commission.faulty:
+        for case in self.request.faulty:
             with self._watched(case):
                 surveys = self.meter.survey(case)
             lines: list[CodeLine] = []
@@ -92,10 +92,10 @@ class _Session:
         left = ALLOWANCE - self.meter.spent
         if case.timed_out:  # the student has waited long enough
             left = min(left, ALLOWANCE / 6)
-        is_last = case is self.commission.faulty[-1]
+        is_last = case is self.request.faulty[-1]
         until = self.meter.spent + (left if is_last else 0.8 * left)
         trials = Trials(self.meter, case, surveys)
-        repairs = [repair for _, repair in Search(trials, self.routines, self.sound, until).run()]
+        repairs = [repair for _, repair in Search(trials, self.routines, self.right_ones, until).run()]
         if not repairs:
             return []
         for edit in repairs[0]:

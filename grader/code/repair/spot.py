@@ -6,16 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from backprop_kit.grader.code.repair.routines import IT, Place
-from backprop_kit.grader.code.repair.small_edits import (
-    Swaps,
-    is_index,
-)
-from backprop_kit.grader.code.repair.vocabulary import (
-    Scope,
-    Shape,
-    is_whole,
-    shape_of,
-)
+from backprop_kit.grader.code.repair.small_edits import Swaps, is_index
+from backprop_kit.grader.code.repair.vocabulary import Scope, Shape, is_whole, shape_of
+
+_PRODUCT = (ast.Mult, ast.Div, ast.USub)
 
 
 class Spot:
@@ -44,9 +38,6 @@ class Spot:
         if self.takes_terms:
             cost += surcharge(self.place)
             yield from ((cost, f"{IT} {sign} {term}") for term in terms for sign in "+-")
-
-
-_PRODUCT = (ast.Mult, ast.Div, ast.USub)
 
 
 def surcharge(place: Place) -> float:

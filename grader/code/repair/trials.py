@@ -61,9 +61,7 @@ class Survey:
     steps: int = 0
     lines: Counter[CodeLine] = field(default_factory=Counter)
     result: Result = field(default_factory=lambda: Result(CallResult()))
-    stuck: list[CodeLine] = field(
-        default_factory=list
-    )  # the calls under way when the steps ran out
+    stuck: list[CodeLine] = field(default_factory=list)  # the stack when the steps ran out
 
 
 def lines_under_way(frame: FrameType | None) -> Iterator[CodeLine]:
@@ -231,7 +229,7 @@ class Trials:
         return left
 
 
-class SoundFunctions:
+class RightFunctions:
     """The functions that were marked right, which a repair has to leave so."""
 
     def __init__(self, meter: Meter, cases: Sequence[Case]) -> None:

@@ -35,12 +35,8 @@ def zero_but(array: Any, part: Any) -> Any:
     return result
 
 
-HELPERS = {
-    NP: np,
-    COPY: copy.deepcopy,
-    FLOATS: in_floats,
-    BUT: zero_but,
-}  # an edit finds these among the globals
+# An edit finds these among the globals.
+HELPERS = {NP: np, COPY: copy.deepcopy, FLOATS: in_floats, BUT: zero_but}
 
 
 @lru_cache(maxsize=1 << 15)
