@@ -13,6 +13,7 @@ from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, ENDLESS, WrongCodes
 from backprop_kit.grader.code.expectations import Task
+from backprop_kit.grader.code.repair.vocabulary import in_floats
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
@@ -130,7 +131,7 @@ def _is_right_in_floats(task: Task, wrong: list[int], run: Run) -> bool:
     calls = [task.probes[n].args for n in wrong]
     if not all(any(_is_integer(part) for _, part in leaves(args)) for args in calls):
         return False
-    results = run.results(task.calls([_in_floats(args) for args in calls]))
+    results = run.results(task.calls([in_floats(args) for args in calls]))
     pairs = zip(wrong, results or (), strict=False)
     return bool(results) and not any(task.expected[n].differences(r) for n, r in pairs)
 
@@ -175,9 +176,3 @@ def name_endless_loop(function: FunctionVerdict, diagnoser: Diagnoser, run: Run)
 
 def _is_integer(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind == "i"
-
-
-def _in_floats(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(map(_in_floats, value))
-    return value.astype(float) if _is_integer(value) else value

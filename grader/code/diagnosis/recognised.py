@@ -29,6 +29,7 @@ from backprop_kit.grader.code.diagnosis.wrong_code import (
 from backprop_kit.grader.mistakes.in_code import IN_COLUMNS, PASSED_ON
 
 MOST_OPERATIONS = 400_000  # in trying all the wrong code of one function on one probe
+FEWEST_SIMPLE = 8  # numbers with few digits, by which a mistake in a loop is named
 STARTING_A_SCENARIO = 300  # costs about as much as this many operations
 
 # A helper that only works out one of these formulas may be passed the wrong thing, or be left out.
@@ -131,8 +132,8 @@ class RecognisedSolution:
         roles: dict[str, list[Quantity]] = defaultdict(list)
         for q in (q for q in self._within[task.name] if self._home(q, task) == home):
             roles[q.role].append(q)
-        seen = self._roles[task.name]
-        if "new_w" not in seen and not any((right.flat % 1).any() for right in task.expected):
+        seen, numbers = self._roles[task.name], np.concatenate([r.flat for r in task.expected])
+        if "new_w" not in seen and not (numbers % 1).any():
             # Labels agree by chance, so only what bears directly on a threshold is tried for them.
             roles = {role: roles[role] for role in ("u", "test", "output") if role in roles}
         # Only the function's own calls are compared, if it is ever called from outside.
@@ -144,6 +145,8 @@ class RecognisedSolution:
             for narrow, id, change, scope in telling_rows(self._rows(role), alike, shows)
         ]
         others = [*self._wrong_statements(task, home), *self._wrong_calls(task, home)]
+        if len(numbers) < FEWEST_SIMPLE and np.allclose(numbers, numbers.round(3), 0, 1e-9):
+            others = []  # a few weights on a coarse grid are where many ways of training end
         return [WrongCode(id, (home,), point, change) for id, point, change in others] + found
 
     def _id(self, id: str, roles: Collection[str]) -> str:

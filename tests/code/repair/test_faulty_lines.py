@@ -167,9 +167,9 @@ def test_a_timeout_shows_where_the_code_was(toy, body, shown):
 def test_equal_functions_are_searched_once_and_never_on_the_graded_probes(monkeypatch):
     commissions, converse = [], Run.converse
 
-    def spy(run, handler, batches, commission, seconds):
-        commissions.append(commission)
-        return converse(run, handler, batches, commission, seconds)
+    def spy(run, handler, batches, request, seconds):
+        commissions.append(request)
+        return converse(run, handler, batches, request, seconds)
 
     monkeypatch.setattr(Run, "converse", spy)
     one = edited(PLAIN, ("W.T) + b", "W.T) - b"))
@@ -181,8 +181,8 @@ def test_equal_functions_are_searched_once_and_never_on_the_graded_probes(monkey
             mark = checker.check("work.py", source.encode(), lines=True)["forward"]
             assert mark.lines[0] == line_of("W.T) - b", source)
         graded = {call for task in checker.expectations.tasks.values() for call in task.batch.calls}
-    [commission] = commissions
-    [case] = commission.faulty
+    [request] = commissions
+    [case] = request.faulty
     assert graded.isdisjoint(case.batch.calls)
     assert not any(right.probe.args for right in case.expected)
 
