@@ -8,6 +8,7 @@ from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
 from backprop_kit.grader.code.checker import Checker
 
 PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
+CASCADES = {"activations-like-patterns"}  # its forward gives a and u that contradict each other
 
 
 def cases(samples, more):
@@ -33,17 +34,8 @@ def test_a_bug_loses_marks_and_gets_its_name_and_no_other(checker_of, assignment
     assert all(report[function].score == 0 for function in sample.named)
     named = {mark.name: set(mark.mistakes) for mark in report.marks if mark.mistakes}
     assert named == {function: set(ids) for function, ids in sample.named.items() if ids}
-
-
-CASCADES = {"activations-like-patterns"}  # its forward gives a and u that contradict each other
-
-
-@pytest.mark.parametrize("assignment", ["code-perceptron", "code-training"])
-def test_a_bug_costs_only_its_own_functions(checker_of, assignment):
-    for sample in code_corpus.buggy(assignment):
-        report = checker_of(assignment).check(sample.filename, sample.data)
-        lost = {mark.name for mark in report.marks if not mark.full}
-        assert lost == set(sample.named) or sample.name in CASCADES, sample.name
+    if assignment in ("code-perceptron", "code-training") and sample.name not in CASCADES:
+        assert {mark.name for mark in report.marks if not mark.full} == set(sample.named)
 
 
 def test_a_constant_is_not_carried_on_a_fault_that_was_made_to_fit_it(check):

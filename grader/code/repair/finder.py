@@ -16,8 +16,8 @@ from backprop_kit.grader.code.probes import Probe
 from backprop_kit.grader.code.repair.routines import CodeLine
 from backprop_kit.grader.code.repair.session import (
     MOST_LINES,
-    SearchRequest,
     LinesFound,
+    SearchRequest,
     search_for_lines,
 )
 from backprop_kit.grader.code.repair.trials import Case

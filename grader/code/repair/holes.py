@@ -63,7 +63,9 @@ class Hole:
         self.place, self.wording, self.trials = place, wording, trials
         self._codes = compile_with([(place, f"{HOLE}()")])
         self._original = compiled(f"({place.source})")
-        self.in_vain: set[Hashable] = set()  # the fingerprints of what has failed on the first example
+        self.in_vain: set[Hashable] = (
+            set()
+        )  # the fingerprints of what has failed on the first example
         self.is_fractional = False  # as far as is known
         self.passes = 0  # how often it was reached when it was last looked at
         self._keeps_its_shape = is_operand(place) and not trials.misshapen

@@ -111,7 +111,9 @@ class Search:
         inherited = self._delays[place.above] if place.above in self._holes else 0
         delay, wrong = self._delays[place], self.trials.survey.wrong
         if inherited < 2:
-            is_shared = isinstance(place.owner, _HOLDERS) and bool(self.right_ones.use(place.routine))
+            is_shared = isinstance(place.owner, _HOLDERS) and bool(
+                self.right_ones.use(place.routine)
+            )
             if is_shared and hole.nudged(partial(self.right_ones.fail, place.routine)):
                 delay += 3.5 if self.right_ones.are_named(place.routine) else 1.5
             elif (moved := hole.nudged(self.trials.moved)) is not None:
@@ -225,7 +227,9 @@ class Search:
             if not any(survey.wrong for survey in surveys):  # it does not repeat itself
                 return
             trials = Trials(self.meter, self.trials.case, surveys)
-            found = Search(trials, self.routines, self.right_ones, until, [*self.earlier, edit]).run()
+            found = Search(
+                trials, self.routines, self.right_ones, until, [*self.earlier, edit]
+            ).run()
         for more, repair in found[:1]:
             self._note(cost + more + 0.6, [edit, *repair])
 

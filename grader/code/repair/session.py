@@ -95,7 +95,9 @@ class _Session:
         is_last = case is self.request.faulty[-1]
         until = self.meter.spent + (left if is_last else 0.8 * left)
         trials = Trials(self.meter, case, surveys)
-        repairs = [repair for _, repair in Search(trials, self.routines, self.right_ones, until).run()]
+        repairs = [
+            repair for _, repair in Search(trials, self.routines, self.right_ones, until).run()
+        ]
         if not repairs:
             return []
         for edit in repairs[0]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
+from backprop_kit.grader.code.marking import functions
 
 SWAPS = {
     ast.Add: [ast.Sub, ast.Mult],
@@ -94,9 +95,9 @@ def same(a, b):
     return a == b if isinstance(a, str) else np.shape(a) == np.shape(b) and np.allclose(a, b)
 
 
-def behaves_alike(solution, mutant, functions):
+def behaves_alike(solution, mutant, graded):
     rng = np.random.default_rng(0)
-    for name in [name for name in functions if name != "random_layers"] * 12:
+    for name in [name for name in graded if name != "random_layers"] * 12:
         code, values = solution[name].__code__, arguments(rng, name)
         args = [values[argument] for argument in code.co_varnames[: code.co_argcount]]
         if not same(solution[name](*copy.deepcopy(args)), mutant[name](*args)):
@@ -112,10 +113,12 @@ def behaves_alike(solution, mutant, functions):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_no_mutant_that_behaves_differently_survives(checker_of, name, monkeypatch):
-    # Naming the bug changes no mark, and would take most of the time.
-    monkeypatch.setattr("backprop_kit.grader.code.marking.functions.name_mistakes", lambda *_: None)
+    # A mutant has lost marks once any function is wrong. What follows would take most of the time.
+    for step in ("carrying_for", "_follow_through", "loan_for"):
+        monkeypatch.setattr(functions, step, lambda *_: None)
     assignment, checker = load_code_assignment(name), checker_of(name)
     solution, tried, survivors = assignment.run("solution.py"), 0, []
+    assert checker.check("solution.py", assignment.solution.encode()).full
     for change, source in mutants(assignment.solution):
         tried += 1
         if checker.check("mutant.py", source.encode()).full:

@@ -98,6 +98,18 @@ def test_a_slip_in_a_class_gets_its_line(unit, function, right, wrong, shown):
     assert len(mark.lines) <= 3
 
 
+def test_a_missing_stop_rule_gets_the_line_before_the_gap(checker_of):
+    plain = (CORPUS / "code-training" / "plain.py").read_text("utf-8")
+    stop = "        if error < target:\n            break\n"
+    source = edited(
+        plain,
+        (stop, "        done = epoch + 1\n"),
+        ("tqdm(range(max_epochs))", "range(max_epochs)"),
+    )
+    mark = checker_of("code-training").check("work.py", source.encode(), lines=True)["train"]
+    assert line_of("curve.append", source) in mark.lines
+
+
 def test_a_slip_that_was_made_twice_gets_both_lines(backprop):
     source = edited(PLAIN, ("dW = -np", "dW = np"), ("db = -np", "db = np"))
     lines = backprop(source)["gradients"].lines

@@ -219,6 +219,12 @@ def test_methods_are_followed_into_the_function_that_calls_them(layers, edit, ex
     assert "train_step" in lost(layers(edit, ("layer.step(rate, l2)", "layer.step(rate, 0)")))
 
 
+def test_a_function_that_raises_halfway_is_not_said_to_change_its_arguments(layers):
+    report = layers(("self.db += g", "self.db = np.zeros(99)"))
+    assert report["Dense.backward"].score == 0
+    assert not report["train_step"].mistakes
+
+
 def test_the_example_for_a_method_has_all_that_it_works_on(layers):
     detail = layers(("self.db += g", "self.db = g"))["Dense.backward"].detail
     assert re.findall(r"(?m)^  (.*?) = ", detail) == [
