@@ -10,9 +10,8 @@ from textwrap import wrap
 import numpy as np
 
 from backprop_kit.grader.code.checker import Checker
-from backprop_kit.grader.code.diagnosis.recognition.model import RecognisedSolution
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
-from backprop_kit.grader.code.diagnosis.wrong_code import WrongCode
+from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, WrongCode
 from backprop_kit.grader.code.expectations import Expectations
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment, CodeProblem, load_assignment
@@ -133,15 +132,10 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
 
 def _recognised(expectations: Expectations) -> Iterator[str]:
     """What the kit knows of each function, and so in which it can name mistakes."""
-    models = expectations.models
-    if "model" in expectations.probing:
-        return
     for name, task in expectations.tasks.items():
         if task.judge:  # it has many right results, and its judge names what is wrong
             continue
-        usable = any(code.origin == "recognised" for code in models.wrong_codes_of(task))
-        general = models.general if isinstance(models.general, RecognisedSolution) else None
-        if usable and general and (found := general.recognised_in(name)):
+        if found := expectations.models.recognised_in(task):
             yield f"recognised in {name}: {', '.join(found)}"
         else:
             yield f"not recognised: {name}; list its mistakes under [[mistakes]] to have them named"
@@ -149,8 +143,10 @@ def _recognised(expectations: Expectations) -> Iterator[str]:
 
 def _unseen_mistakes(expectations: Expectations) -> Iterator[str]:
     """The declared mistakes that the probes miss, and the pairs that they can't tell apart."""
+    if not expectations.models.edits:
+        return
     declared = {
-        task: [c for c in expectations.models.wrong_codes_of(task) if c.origin != "recognised"]
+        task: [c for c in expectations.models.wrong_codes_of(task) if c.point == EDIT]
         for task in expectations.tasks.values()
     }
     probes = [

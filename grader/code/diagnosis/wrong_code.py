@@ -24,10 +24,6 @@ class WrongCode:
     narrow: bool = False  # it spoils so few quantities that it is tried last, and in no pair
     number: int = field(default_factory=count().__next__)  # two at one point act in this order
 
-    @property
-    def origin(self) -> str:
-        return "edit" if self.point == EDIT else "recognised"
-
 
 WrongCodes = tuple[WrongCode, ...]
 

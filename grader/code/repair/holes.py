@@ -100,9 +100,9 @@ class Hole:
         return seen if self.is_fractional else None
 
     def candidates(self, round: int) -> Iterator[tuple[float, str, Hashable]]:
-        """This round's texts that can be worked out, each with a fingerprint of the values it takes.
+        """This round's texts that can be worked out, each with a fingerprint of its values.
 
-        Texts with equal fingerprints do the same on the first example. That is None if too few
+        Texts with equal fingerprints do the same on the first example. It is None if too few
         values were seen to say so.
         """
         costs: dict[str, float] = {}
