@@ -13,6 +13,7 @@ from backprop_kit.grader.course.reporting import console
 from backprop_kit.grader.course.roster import read_roster
 from backprop_kit.grader.demo.handwriting import STRUCK, Hand
 from backprop_kit.grader.demo.papers import written_pages
+from backprop_kit.grader.demo.run import locale_options
 from backprop_kit.grader.demo.students import traced_answers
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.files.saving import write_new
@@ -38,11 +39,9 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     """Do the whole job in `out`, and tell of each step."""
     assignment, roster, scan = out / "midterm.toml", out / "class.csv", out / "scans.pdf"
     issued, results = out / "midterm", out / "midterm-results"
-    locale = {"language": language, "notation": notation}
-    options = "".join(f" --{option} {value}" for option, value in locale.items() if value)
     yield f"A simulated class of {len(STUDENTS)}: nobody in it is real.\n"
     write_new({assignment: ASSIGNMENT, roster: "\n".join(["student", *STUDENTS, ""])})
-    options += f" --roster {roster} --out {issued} --format pdf"
+    options = f"{locale_options(language, notation)} --roster {roster} --out {issued} --format pdf"
     yield f"$ backprop-kit issue {assignment}{options}"
     loaded = load_assignment(assignment, language, notation)
     issue(loaded, read_roster(roster), issued, secret="simulated class", on_paper=True)

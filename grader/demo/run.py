@@ -40,29 +40,15 @@ BUGS = dict.fromkeys((2, 3, 10, 17), "sum-not-mean") | {
     12: "sign-flipped",
     21: "sign-flipped",
 }
-LATE, RESENT, ZIPPED, NOTEBOOK, SWAPPED, COPIED, PHOTO, SCANNED, ABSENT = (
-    4,
-    6,
-    7,
-    10,
-    13,
-    16,
-    18,
-    19,
-    24,
-)
+LATE, RESENT, ZIPPED, NOTEBOOK, SWAPPED = 4, 6, 7, 10, 13
+COPIED, PHOTO, SCANNED, ABSENT = 16, 18, 19, 24
 
 
 def run(out: Path, language: str | None = None, notation: str | None = None) -> Iterator[str]:
     """Do the whole job in `out`, and tell of each step."""
     issued, results = out / "issued", out / "results"
-    assignment, gradebook, download = (
-        out / "homework.toml",
-        out / "gradebook.csv",
-        out / "submissions.zip",
-    )
-    locale = {"language": language, "notation": notation}
-    options = "".join(f" --{option} {value}" for option, value in locale.items() if value)
+    assignment, gradebook = out / "homework.toml", out / "gradebook.csv"
+    download, options = out / "submissions.zip", locale_options(language, notation)
     yield f"A simulated class of {SIZE}: nobody in it is real.\n"
     write_new({assignment: ASSIGNMENT, gradebook: _gradebook()})
     loaded = load_assignment(assignment, language, notation)
@@ -84,6 +70,12 @@ def run(out: Path, language: str | None = None, notation: str | None = None) -> 
     yield console.after_grading(
         grading.grade(course, [download], results, settings=settings), results
     )
+
+
+def locale_options(language: str | None, notation: str | None) -> str:
+    """As they would be typed after a command."""
+    locale = {"language": language, "notation": notation}
+    return "".join(f" --{option} {value}" for option, value in locale.items() if value)
 
 
 def _id(number: int) -> str:

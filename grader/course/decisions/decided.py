@@ -64,12 +64,6 @@ def decided_about(journal: Journal, student: str) -> Decided:
     return Decided(tuple(standing), tuple(filter(journal.clashes, matters)))
 
 
-def decided_owners(journal: Journal) -> dict[str, str]:
-    """In the form of owners.csv, whose own rows win."""
-    standing = decided_about(journal, "").standing
-    return {d.matter.name: d.value for d in standing if d.matter.sort == "owner" and d.value}
-
-
 def decided_flags(journal: Journal) -> dict[str, Decision]:
     """By `flag_name`."""
     standing = decided_about(journal, "").standing

@@ -1,4 +1,4 @@
-"""A worker's tool: it finds and reads a scan's pages, and saves what is to be kept of them."""
+"""What each worker does: find and read a scan's pages, and save what is to be kept of them."""
 
 import hashlib
 import os

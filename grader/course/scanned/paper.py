@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.attempts import is_later
 from backprop_kit.grader.course.collecting.choosing import Choice
@@ -16,6 +15,7 @@ from backprop_kit.grader.course.grading.outcome import Fate
 from backprop_kit.grader.course.scanned.records import ILLEGIBLE, StudentPage, StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload
+from backprop_kit.grader.scans.reading.figures import value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
 from backprop_kit.grader.scans.reading.settling import settle
 from backprop_kit.grader.trace.answers import AnswerFile, plain_name, write_answers
@@ -155,15 +155,12 @@ def _inks(pages: Sequence[StudentPage]) -> list[Ink]:
 
 
 def _beside_earlier(reading: BoxReading, entered: str | None) -> BoxReading:
-    if entered is None or (reading.status == "settled" and _value(reading.read) == _value(entered)):
+    if entered is None:
+        return reading
+    if reading.status == "settled" and value_of(reading.read) == value_of(entered):
         return reading
     reason = f"A marker entered {entered or 'nothing'}, and the work has changed since."
     return replace(reading, status="doubtful", reason=f"{reason} {reading.reason}".strip())
-
-
-def _value(text: str) -> object:
-    number = read_number(text)
-    return number.value if number else text
 
 
 def _as_typed(readings: Sequence[BoxReading], latest: StudentPage) -> Work:

@@ -18,7 +18,7 @@ from backprop_kit.grader.scans.finding.surface import Points, Surface, distances
 from backprop_kit.grader.scans.printing import CODE_SIDE, Printing
 
 _PIECE = 14  # pixels from the middle of a piece of print to its edge
-_LIKENESS = 0.55  # the least correlation at which a piece is found
+_LEAST_CORRELATION = 0.55  # at which a piece is found
 _LEAST_FOUND, _MOST_UNSEEN = 0.6, 0.5  # shares of a page's pieces, and of its boxes
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
@@ -95,11 +95,11 @@ def _matches(view: Grey, printed: Grey, wanted: Points, search: int) -> tuple[Po
     for x, y in wanted.round().astype(int):
         around = np.s_[y : y + 2 * reach, x : x + 2 * reach]
         piece = printed[around][search:-search, search:-search]
-        likeness = cv2.matchTemplate(view[around], piece, cv2.TM_CCOEFF_NORMED)
-        _, best, _, (i, j) = cv2.minMaxLoc(likeness)
-        if best > _LIKENESS and 0 < i < 2 * search and 0 < j < 2 * search:
-            across = i - search + _peak(*likeness[j, i - 1 : i + 2])
-            down = j - search + _peak(*likeness[j - 1 : j + 2, i])
+        correlation = cv2.matchTemplate(view[around], piece, cv2.TM_CCOEFF_NORMED)
+        _, best, _, (i, j) = cv2.minMaxLoc(correlation)
+        if best > _LEAST_CORRELATION and 0 < i < 2 * search and 0 < j < 2 * search:
+            across = i - search + _peak(*correlation[j, i - 1 : i + 2])
+            down = j - search + _peak(*correlation[j - 1 : j + 2, i])
             pairs.append((x, y, x + across, y + down))
     table = np.array(pairs, float).reshape(-1, 4)
     return table[:, :2], table[:, 2:]

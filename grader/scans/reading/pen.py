@@ -73,7 +73,7 @@ class Penwork(NamedTuple):
     def sharply(cls, darkness: Grey) -> Self:
         """In finer pieces, which blur does not join: a stroke ends at half its own darkness."""
         darkness = np.pad(darkness, 1)
-        cores = cls.of(darkness, darkness > np.maximum(spread(darkness, 3) // 2, 1), darkness)
+        cores = cls.of(darkness, darkness > np.maximum(dilated(darkness, 3) // 2, 1), darkness)
         fringes = cv2.dilate(cores.labels.astype(np.uint16), np.ones((3, 3), np.uint8))
         return cores._replace(labels=np.where(cores.labels, cores.labels, fringes))
 
@@ -85,7 +85,7 @@ class Penwork(NamedTuple):
     def mask(self, *pieces: Piece) -> Mask:
         """Where these are at least half as dark as the ink around, cut to their bounds."""
         picture = self.picture(list(pieces))
-        return picture > spread(picture, 3) // 2
+        return picture > dilated(picture, 3) // 2
 
     def picture(self, pieces: list[Piece]) -> Grey:
         """The darkness of these pieces alone, cut to their bounds."""
@@ -110,6 +110,6 @@ def stroke_width(picture: Grey) -> float:
     return 2 * int(ink.sum()) / max(sum(cv2.arcLength(line, True) for line in outlines), 1)
 
 
-def spread(image: Grey, by: int) -> Grey:
+def dilated(image: Grey, by: int) -> Grey:
     """At each pixel, the darkest within so many pixels."""
     return np.asarray(cv2.dilate(image, np.ones((2 * by + 1, 2 * by + 1), np.uint8)))

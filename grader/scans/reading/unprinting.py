@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Page, crop
-from backprop_kit.grader.scans.reading.pen import Penwork, spread
+from backprop_kit.grader.scans.reading.pen import Penwork, dilated
 
 # In pixels: how far print may be from its place, and a box's edge once it has been looked for.
 ADRIFT, EDGE_ADRIFT, EDGE_SEARCH = 4, 1, 6
@@ -24,7 +24,7 @@ def penwork_on(page: Page) -> tuple[Penwork, Grey]:
     darkness = _bridged(_less(scan, covered), scan, covered)
     smooth = _smooth(darkness)
     # What never leaves the print's side is its blurred or shifted outline.
-    return Penwork.of(darkness, smooth > least, smooth * (spread(covered, 1) < PRINT)), streaks
+    return Penwork.of(darkness, smooth > least, smooth * (dilated(covered, 1) < PRINT)), streaks
 
 
 def is_washed_out(page: Page) -> bool:
@@ -33,8 +33,8 @@ def is_washed_out(page: Page) -> bool:
     The proof is the page's faint rules, still grey; or if it has none, the grain of its paper.
     Black-and-white mode leaves neither, and nor does a filter that whitens the page.
     """
-    printed, shown = 255 - page.blank, spread(255 - page.image, ADRIFT)
-    rules = (printed > 2 * FAINTEST) & (spread(printed, 2 * ADRIFT) < LIGHT)
+    printed, shown = 255 - page.blank, dilated(255 - page.image, ADRIFT)
+    rules = (printed > 2 * FAINTEST) & (dilated(printed, 2 * ADRIFT) < LIGHT)
     shades, least = (shown[rules], FAINTEST) if rules.any() else (shown, GRAIN)
     return bool(np.mean((least <= shades) & (shades < LIGHT)) < 0.5)
 
@@ -60,7 +60,7 @@ def _grain(scan: Grey) -> float:
 
 def _print_as_scanned(page: Page) -> Grey:
     """The most darkness that print can account for at each pixel."""
-    printed = spread(255 - page.blank, ADRIFT)
+    printed = dilated(255 - page.blank, ADRIFT)
     margin = 2 * ADRIFT / SCALE
     for box in page.boxes:
         # Writing often touches a box's edge, so that is found exactly and covered narrowly.
@@ -70,7 +70,7 @@ def _print_as_scanned(page: Page) -> Grey:
         left = round((box.x - margin) * SCALE) + x - EDGE_SEARCH
         top = round((box.y - margin) * SCALE) + y - EDGE_SEARCH
         height, width = edges.shape
-        printed[top : top + height, left : left + width] = spread(255 - edges, EDGE_ADRIFT)
+        printed[top : top + height, left : left + width] = dilated(255 - edges, EDGE_ADRIFT)
     blurred = cv2.GaussianBlur(printed, (0, 0), 1.2)
     return np.asarray(cv2.add(blurred, blurred))
 
@@ -87,7 +87,7 @@ def _streaks(scan: Grey, added: Grey, least: float) -> Grey:
         if min(np.median(stretches[1]), np.median(stretches[-2])) > least:
             along = np.percentile(added[rows, columns], 90)
             streaks[rows, columns] = np.maximum(streaks[rows, columns], min(1.5 * along, 255))
-    return spread(streaks, 2)
+    return dilated(streaks, 2)
 
 
 def _bridged(darkness: Grey, scan: Grey, covered: Grey) -> Grey:

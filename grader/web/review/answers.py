@@ -14,8 +14,6 @@ from backprop_kit.grader.text.blocks import Block, Heading, Question, questions_
 from backprop_kit.grader.text.translation import Inline
 from backprop_kit.grader.web.review.desk import Desk
 
-BY_POINTS = ("formula", "open")  # the forms that are marked one question at a time
-
 
 class DeskAnswer(NamedTuple):
     name: str  # in the variant
@@ -29,6 +27,11 @@ class DeskAnswer(NamedTuple):
     @property
     def form(self) -> str:
         return self.question.form if self.question else "code"
+
+    @property
+    def takes_points(self) -> bool:
+        """Whether a marker judges it, rather than saying what is written."""
+        return self.form in ("formula", "open")
 
     @property
     def options(self) -> list[str]:

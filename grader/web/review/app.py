@@ -136,9 +136,8 @@ async def _decide(desk: Desk, request: Request) -> Response:
     desk.notice_changes()
     if message.id in desk.journal.actions:
         return Response(status_code=204)
-    for student in {
-        each.matter.student for each in message.decisions
-    } & desk.results.students.keys():
+    students = {decision.matter.student for decision in message.decisions}
+    for student in students & desk.results.students.keys():
         desk.outcome(student)  # if the results are busy, that is no reason to refuse the decision
     try:
         if message.undoes:

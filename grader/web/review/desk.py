@@ -78,10 +78,8 @@ class Desk:
         matters = (matter for student in students for matter in self.journal.matters(student))
         return list(filter(self.journal.clashes, matters))
 
-    def add(self, action: Action) -> set[Matter]:
-        matters = self.journal.add(action)
-        self._take_in(matters)
-        return matters
+    def add(self, action: Action) -> None:
+        self._take_in(self.journal.add(action))
 
     def notice_changes(self) -> None:
         """Those made elsewhere: at another desk, by copying decisions in, or in the tables."""

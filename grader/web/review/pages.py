@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.decisions.records import Matter, flag_name
+from backprop_kit.grader.course.decisions.records import Action, Matter, flag_name
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.grading.outcome import Outcome
@@ -115,14 +115,14 @@ def clashes(desk: Desk, query: Query) -> str:
 
 
 def history(desk: Desk, query: Query) -> str:
-    words = query.get("search", "").casefold().split()
-    found = [
-        action
-        for action in sorted(desk.journal.actions.values(), key=lambda action: action.time)[::-1]
-        for text in [" ".join(f"{d.matter.student} {d.matter.name}" for d in action.decisions)]
-        if action.decisions and all(word in f"{action.marker} {text}".casefold() for word in words)
-    ]
     search = query.get("search", "")
+
+    def is_found(action: Action) -> bool:
+        about = " ".join(f"{d.matter.student} {d.matter.name}" for d in action.decisions)
+        text = f"{action.marker} {about}".casefold()
+        return bool(about) and all(word in text for word in search.casefold().split())
+
+    found = sorted(filter(is_found, desk.journal.actions.values()), key=lambda a: a.time)[::-1]
     return render(
         desk, "history.html", actions=found[:MOST_ACTIONS], count=len(found), search=search
     )
@@ -142,7 +142,7 @@ def _shown(desk: Desk, uploads: list[Upload]) -> list[Contents]:
 def _needs_own_page(outcome: Outcome) -> bool:
     """Whether more holds a student up than the queues can settle."""
     sorts = {doubt.sort for doubt in outcome.doubts}
-    return outcome.status == "needs-review" and not (sorts and sorts <= {"box", "open"})
+    return outcome.status == "needs-review" and not (sorts and sorts <= queues.QUEUED)
 
 
 def _waiting_strays(desk: Desk) -> list[str]:

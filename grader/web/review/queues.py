@@ -5,11 +5,13 @@ from typing import NamedTuple, Self
 
 from backprop_kit.grader.course.decisions.records import Matter
 from backprop_kit.grader.course.grading.outcome import Outcome
-from backprop_kit.grader.web.review.answers import BY_POINTS, DeskAnswer, DeskProblem, problems_of
+from backprop_kit.grader.web.review.answers import DeskAnswer, DeskProblem, problems_of
 from backprop_kit.grader.web.review.crops import crops_of
 from backprop_kit.grader.web.review.desk import Desk
 from backprop_kit.grader.web.review.rendering import render, standing
 from backprop_kit.grader.web.review.viewing import contents_of
+
+QUEUED = {"box", "open"}  # the sorts of doubt that the queues settle
 
 
 class Queue(NamedTuple):
@@ -23,7 +25,7 @@ class Queue(NamedTuple):
 
     @classmethod
     def of(cls, problem: DeskProblem, answer: DeskAnswer) -> Self:
-        if answer.form not in BY_POINTS:
+        if not answer.takes_points:
             return cls(problem.label)
         return cls(problem.label, str(problem.answers.index(answer) + 1))
 
@@ -40,13 +42,13 @@ class Queue(NamedTuple):
 
 def waiting(desk: Desk, outcome: Outcome) -> Iterator[tuple[DeskProblem, DeskAnswer]]:
     """A student's answers that are in some queue. One on which markers clash is settled apart."""
-    if any(doubt.sort in ("box", "open") for doubt in outcome.doubts):
-        for problem in problems_of(desk, outcome.student):
-            for answer in problem.answers:
-                if answer.doubt in ("box", "open") and not any(
-                    map(desk.journal.clashes, _matters(outcome.student, answer))
-                ):
-                    yield problem, answer
+    if QUEUED.isdisjoint(doubt.sort for doubt in outcome.doubts):
+        return
+    for problem in problems_of(desk, outcome.student):
+        for answer in problem.answers:
+            clashes = map(desk.journal.clashes, _matters(outcome.student, answer))
+            if answer.doubt in QUEUED and not any(clashes):
+                yield problem, answer
 
 
 def contents(desk: Desk, queue: Queue, students: Iterable[str]) -> dict[str, object]:

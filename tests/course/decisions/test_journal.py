@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.decisions.decided import Decided, decided_about, decided_owners
+from backprop_kit.grader.course.decisions.decided import Decided, decided_about
 from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.decisions.recording import deciding, undoing
 from backprop_kit.grader.course.decisions.records import Decision, Matter
@@ -78,7 +78,7 @@ def test_in_a_clash_nothing_stands_until_someone_chooses(tmp_path):
         decide(journal, "s002", tab, photo)
     join(other, one)
     assert decided_about(one, "s001") == Decided((), (BOX,))
-    assert decided_owners(one) == {"photo.jpg": "s002"}
+    assert one.standing(photo).value == "s002"
     choice = decide(one, "7")
     join(one, other)
     assert answers(other) == {"p1_J": "7"}
