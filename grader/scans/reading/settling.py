@@ -59,7 +59,7 @@ def _settle_numbers(
     """Those of the written numbers that are not among the `others`, which have been read."""
     parts = variant.parts if isinstance(variant, Paper) else {"": variant}
     known = {name: text for name, text in others.items() if text}
-    examples = likely_right(inks, variant.solve()) | known
+    examples = {**likely_right(inks, variant.solve()), **others}
     found: dict[str, tuple[str, str]] = {}
     for _ in range(ROUNDS):
         digits = OwnDigits(inks, examples)
