@@ -1,7 +1,7 @@
 """The model of an assignment: its own solution, with a quantity, a loop or a call gone wrong."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
@@ -85,7 +85,7 @@ class RecognisedSolution:
                 if not (task.scenario and n):  # a scenario is mostly played to its first result
                     self._costs[task.name] = max(self._costs[task.name], recorder.count - before)
         self._right, self._most_passes = RightRun(recorder.operations), 3 * recorder.passes + 100
-        self._network = read_network(recorder.operations)
+        self._operations, self._network = recorder.operations, read_network(recorder.operations)
         self._run, self._rows = lru_cache(maxsize=1)(self._start), cache(_rows_of)
         self._written_in = cache(self._find_wrong_codes)
         self.hints = IN_COLUMNS if self._network.has_columns else {}
@@ -103,10 +103,13 @@ class RecognisedSolution:
         return task.name not in self._unlike
 
     def recognised_in(self, name: str) -> list[str]:
-        found = self._within[name]
-        return [
-            *dict.fromkeys(f"{q.f} {_WORDS[q.role]}".strip() for q in found if q.role in _WORDS)
-        ]
+        """Less what a line gives only now and then, which is by chance."""
+        found = [q for q in self._within[name] if q.role in _WORDS]
+        turns = Counter(op.place for op in self._operations if name in op.functions)
+        fits = Counter((q.role, q.value.operation.place) for q in found)
+        places = ((q, q.value.operation.place) for q in found)
+        usual = (q for q, place in places if 4 * fits[q.role, place] > turns[place])
+        return [*dict.fromkeys(f"{q.f} {_WORDS[q.role]}".strip() for q in usual)]
 
     def most_tries(self, task: Probed) -> int:
         return MOST_OPERATIONS // self._costs[task.name]

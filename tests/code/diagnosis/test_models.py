@@ -35,6 +35,14 @@ def test_every_function_is_recognised_and_has_mistakes_with_hints(name):
         assert ids <= HINTS.keys()
 
 
+def test_what_is_true_only_by_chance_is_not_said_to_be_recognised():
+    expectations = expectations_of("code-training")
+    found = {n: expectations.models.recognised_in(task) for n, task in expectations.tasks.items()}
+    assert "linear slope" in found["train_epoch"]
+    assert not {"relu activation", "relu slope", "threshold"} & {*found["train"]}
+    assert "gradient" not in found["mean_square_error"]
+
+
 def test_the_solution_agrees_with_finite_differences():
     expectations = expectations_of("code-backprop")
     for probe in expectations.tasks["gradients"].probes:

@@ -1,5 +1,6 @@
 """Recognise activations and their slopes in a record of operations, by their values."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -94,7 +95,12 @@ def find_activations(operations: Sequence[Operation]) -> dict[Operation, Quantit
                 if inner and inner.index > u.operation.index:
                     found.pop(inner, None)
             found[operation] = Quantity("a", operation.result, {"u": u}, f)
-    return found
+    # A product with a slope of 0 or 1 looks like a ReLU, but not in most turns of its line.
+    turns = Counter(operation.place for operation in operations)
+    fits = Counter(operation.place for operation in found)
+    return {
+        op: q for op, q in found.items() if op.kind != "mul" or 2 * fits[op.place] > turns[op.place]
+    }
 
 
 def slope_at(operation: Operation) -> Quantity | None:

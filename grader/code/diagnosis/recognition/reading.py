@@ -42,11 +42,18 @@ def read_network(operations: Sequence[Operation]) -> SeenNetwork:
         find_parameters(net, call)
         find_deltas(net, net.quantities[first:])
         _count_patterns(net.quantities[first:])
+    net.quantities = [q for q in net.quantities if not _is_stop_rule(net, q)]
     net.quantities += updates.find_decay(operations, net.is_parameter)
     agree_on_biases(net.quantities)
     find_hidden_layers(net, operations)
     find_spare(net.quantities)
     return net
+
+
+def _is_stop_rule(net: SeenNetwork, q: Quantity) -> bool:
+    """A test of an error, and of no net input."""
+    op = q.value.operation
+    return op.kind == "compare" and any(map(net.is_backward, op.operands))
 
 
 def _look_at(net: SeenNetwork, op: Operation) -> None:
