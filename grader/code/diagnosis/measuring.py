@@ -33,6 +33,14 @@ class WrongPart(NamedTuple):
     def is_transposed(self) -> bool:
         return self.right.ndim == 2 and _close(self.theirs, self.right.T)
 
+    @property
+    def is_spread(self) -> bool:
+        """Whether a flat array met a column, which leaves the right numbers on a diagonal."""
+        shape = np.shape(self.theirs)
+        if len(shape) < 2 or shape[-1] != shape[-2] or np.size(self.theirs) <= self.right.size:
+            return False
+        return _close(np.diagonal(self.theirs, 0, -2, -1).squeeze(), self.right.squeeze())
+
 
 def _close(one: Any, other: Any) -> bool:
     if np.shape(one) != np.shape(other):
@@ -85,6 +93,9 @@ class Measurement:
             return "mutates-input"
         if self._is_reversed:
             return "layers-reversed"
+        first = [part for part in self.parts if part.path == self.parts[0].path]
+        if sum(part.right.size for part in first) >= FEWEST and all(p.is_spread for p in first):
+            return "broadcast"
         if sum(part.right.size for part in self.parts) >= FEWEST:
             whole = all(np.array_equal(p.theirs, np.trunc(p.right)) for p in self.parts)
             if whole and any(p.theirs.any() for p in self.parts):
