@@ -116,4 +116,4 @@ def _digits_in(text: str) -> list[str]:
 
 def _unit_vector(shape: bytes) -> NDArray[np.float64]:
     vector = np.frombuffer(shape, np.uint8).astype(float)
-    return vector / math.hypot(*shape)
+    return np.asarray(vector / np.linalg.norm(vector))
