@@ -44,6 +44,13 @@ def demo(protection):
     assert statuses.count("graded") > len(statuses) / 2, statuses
 
 
+def scans(protection):
+    kit("demo", "--scans", "--out", "exam")
+    with Path("exam/midterm-results/readings.csv").open(encoding="utf-8-sig", newline="") as file:
+        statuses = [row["status"] for row in csv.DictReader(file)]
+    assert statuses.count("settled") > 0.8 * len(statuses), statuses
+
+
 def papers(protection):
     rows = ["student,name", *map(",".join, STUDENTS.items())]
     Path("roster.csv").write_text("\n".join(rows), "utf-8")
@@ -109,7 +116,7 @@ def practice(protection):
 if __name__ == "__main__":
     chosen = sys.argv[2:]
     os.chdir(mkdtemp(prefix="backprop-kit-"))
-    for step in answers, papers, code, practice, demo:
+    for step in answers, papers, code, practice, demo, scans:
         if not chosen or step.__name__ in chosen:
             step(sys.argv[1] if sys.argv[1:] else "confined by")
     print(f"All is well on {sys.platform}, Python {sys.version.split()[0]}. See {os.getcwd()}")
