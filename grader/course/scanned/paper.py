@@ -17,7 +17,6 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.scans.reading.figures import value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
-from backprop_kit.grader.scans.reading.settling import settle
 from backprop_kit.grader.trace.answers import AnswerFile, plain_name, write_answers
 
 OTHER_VARIANT = "it was printed before their variant was changed"
@@ -60,6 +59,8 @@ def read_paper(
     paper: ScannedPaper, variant: Exercise, entered: Mapping[str, str], earlier: Mapping[str, str]
 ) -> ScannedPaper:
     """`earlier` has what markers entered before the work changed."""
+    from backprop_kit.grader.scans.reading.settling import settle  # typed answers need no NumPy
+
     inks = _inks(paper.pages)
     scanned = {ink.name for ink in inks}
     readings = {

@@ -146,7 +146,9 @@ def test_an_error_is_shown_at_its_own_file_and_line(handed_in, wrong):
     assert f"utils/acts.py, line 4: return 1 / (1 + {wrong}" in report["activation"].detail
     assert not report.doubt
     written = notebook(f"%%writefile acts.py\n{acts}", f"from acts {BOTH}", REST)
-    assert "cell 1, line 5: return 1" in handed_in({"main.ipynb": written})["forward"].detail
+    report = handed_in({"main.ipynb": written})
+    assert "cell 1, line 5: return 1" in report["activation"].detail
+    assert report["forward"].verdict == "carried"
 
 
 def test_a_file_that_is_not_imported_earns_nothing(handed_in):
