@@ -126,7 +126,7 @@ def _try_code(label: str, problem: CodeProblem, secret: str) -> Finding:
         expectations = Expectations(code, secret)
         with np.errstate(all="ignore"):
             remarks = [*_recognised(expectations), *_unseen_mistakes(expectations)]
-    title = f"{label} {code.name}, full marks for the solution and none for the starters"
+    title = f"{label} {code.name}, runs with full marks for the solution and none for a starter"
     return Finding(title, PROBE_DRAWS * len(files), faults, remarks)
 
 

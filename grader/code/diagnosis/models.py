@@ -32,11 +32,11 @@ class Model(Protocol):
     def recognised_in(self, name: str) -> list[str]:
         """What a function was seen to work out, in words."""
 
-    def most_tries(self, task: Probed) -> int:
-        """How many predictions can be made for one probe in about a second."""
+    def most_tries(self, task: Probed, n: int) -> int:
+        """How many predictions can be made for a probe in about a second."""
 
     def wrong_codes_of(self, task: Probed, homes: Collection[str]) -> list[WrongCode]:
-        """The wrong code that may stand in these functions, and show in this one's results."""
+        """What may stand in these functions and show in this one's results, the likeliest first."""
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         """What the function gives on a probe with this wrong code. It may raise anything."""
@@ -126,18 +126,24 @@ class Models:
     def recognised_in(self, task: Probed) -> list[str]:
         return model.recognised_in(task.name) if (model := self._model_of(task)) else []
 
-    def most_tries(self, task: Probed) -> int:
-        return model.most_tries(task) if (model := self._model_of(task)) else MOST_EDITS
+    def most_tries(self, task: Probed, n: int) -> int:
+        return model.most_tries(task, n) if (model := self._model_of(task)) else MOST_EDITS
 
     def _model_of(self, task: Probed) -> Model | None:
         return self.general if self.general and self.general.has(task) else None
 
-    def wrong_codes_of(self, task: Probed, homes: Collection[str] = ()) -> list[WrongCode]:
-        """What may stand in these functions: by default, in this one and in its helpers."""
+    def wrong_codes_of(
+        self, task: Probed, homes: Collection[str] = (), tried_on: Collection[int] = ()
+    ) -> list[WrongCode]:
+        """What may stand in these functions: by default, in this one and in its helpers.
+
+        The kit's own are cut to as many as there is time for, on the probes that they are tried on.
+        """
         homes = {*homes} or {task.name, *task.helpers}
         edits = self.edits.wrong_codes if self.edits else []
         general = model.wrong_codes_of(task, homes) if (model := self._model_of(task)) else []
-        return [code for code in edits if homes.intersection(code.homes)] + general
+        most = min((self.most_tries(task, n) for n in tried_on), default=None)
+        return [code for code in edits if homes.intersection(code.homes)] + general[:most]
 
     def predict(self, wrong: WrongCodes, task: Probed, n: int) -> Expected:
         points = {code.point for code in wrong}

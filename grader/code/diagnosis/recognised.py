@@ -75,15 +75,14 @@ class RecognisedSolution:
         self._compiled = lru_cache(maxsize=64)(self._compile)
         space = self._solution.load(self._compiled(()), recorder)
         recorder.constants = [value for value in space.values() if isinstance(value, float)]
-        self._costs = dict.fromkeys(tasks, 1)  # the most operations that lead to one result
+        self._costs: dict[tuple[str, int], int] = {}  # the operations that lead to each result
         self._unlike: set[str] = set()
         for n in range(max(len(task.probes) for task in tasks.values())):
             for task in (task for task in tasks.values() if n < len(task.probes)):
                 before = -STARTING_A_SCENARIO if task.scenario else recorder.count
                 if task.expected[n].differences(_solve(task, n, recorder, space)):
                     self._unlike.add(task.name)
-                if not (task.scenario and n):  # a scenario is mostly played to its first result
-                    self._costs[task.name] = max(self._costs[task.name], recorder.count - before)
+                self._costs[task.name, n] = max(recorder.count - before, 1)
         self._right, self._most_passes = RightRun(recorder.operations), 3 * recorder.passes + 100
         self._operations, self._network = recorder.operations, read_network(recorder.operations)
         self._run, self._rows = lru_cache(maxsize=1)(self._start), cache(_rows_of)
@@ -111,13 +110,14 @@ class RecognisedSolution:
         usual = (q for q, place in places if 4 * fits[q.role, place] > turns[place])
         return [*dict.fromkeys(f"{q.f} {_WORDS[q.role]}".strip() for q in usual)]
 
-    def most_tries(self, task: Probed) -> int:
-        return MOST_OPERATIONS // self._costs[task.name]
+    def most_tries(self, task: Probed, n: int) -> int:
+        # A scenario is mostly played to its first result.
+        return MOST_OPERATIONS // self._costs[task.name, 0 if task.scenario else n]
 
     def wrong_codes_of(self, task: Probed, homes: Collection[str]) -> list[WrongCode]:
         own_first = sorted(homes, key=lambda home: (home != task.name, home))
         every = [code for home in own_first for code in self._written_in(task, home)]
-        return sorted(every, key=lambda code: code.narrow)[: self.most_tries(task)]
+        return sorted(every, key=lambda code: code.narrow)
 
     def _graded(self, functions: Sequence[str], task: Probed) -> list[str]:
         """Those of the running functions that are graded, from this task's inwards."""

@@ -34,8 +34,8 @@ class RecordedModel:
     def recognised_in(self, name: str) -> list[str]:
         return []
 
-    def most_tries(self, task: Probed) -> int:
-        return 0  # beyond the single mistakes
+    def most_tries(self, task: Probed, n: int) -> int:
+        return len(self.wrong_codes[task.name])
 
     def wrong_codes_of(self, task: Probed, homes: Collection[str]) -> list[WrongCode]:
         return [code for code in self.wrong_codes[task.name] if {*homes} & {*code.homes}]
@@ -61,7 +61,7 @@ def record_model(models: Models, shown: Mapping[Task, Sequence[int]]) -> Recorde
 
 def _recorded(models: Models, task: Probed, probes: Sequence[int]) -> list[WrongCode]:
     kept, size = list[WrongCode](), 0
-    for code in models.wrong_codes_of(task):
+    for code in models.wrong_codes_of(task, tried_on=probes):
         if code.mistake in HINTS and code.point != ENDLESS and size < MOST_NUMBERS:
             predictions = [_prediction(models, code, task, n) for n in probes]
             size += sum(len(each[1]) // 4 for each in predictions if isinstance(each, tuple))

@@ -14,6 +14,7 @@ from backprop_kit.grader.code.tasks import Task
 
 # The share of a model's tries that go to pairs: to those that act apart, and to the rest.
 PAIRS = {True: 0.15, False: 0.05}
+ENOUGH_TRIES = 500  # a probe that has time for fewer, such as a long training, is searched last
 FEWEST_CLASHES = 2  # different ones, before shapes alone name a mistake
 
 Codes = frozenset[WrongCode]
@@ -79,7 +80,7 @@ class Diagnoser:
                 return clash is not None and clash.is_like(clash_in(outcome))
             return not outcome.differences(results[n])
 
-        known = self.task.expectations.models.wrong_codes_of(self.task, [self.task.name])
+        known = self.task.expectations.models.wrong_codes_of(self.task, [self.task.name], clashes)
         probes = (*clashes, *self.ordinary)
         return [(code,) for code in known if all(agrees(frozenset([code]), n) for n in probes)]
 
@@ -112,6 +113,7 @@ class Diagnoser:
         wrong = [n for n in wrong if not results[n].failure]
         if not wrong:
             return []
+        wrong.sort(key=lambda n: task.expectations.models.most_tries(task, n) < ENOUGH_TRIES)
         # A mistake in what a helper does is the helper's, not this function's.
         covered = {name for used in uses for name in (used, *task.expectations.tasks[used].helpers)}
         homes, base = frozenset(task.helpers - covered | {task.name}), frozenset(inherited)
@@ -135,7 +137,7 @@ class Diagnoser:
         return predicted is not None and not predicted.differences(results[n])
 
     def _fill_table(self, base: Codes, homes: frozenset[str], n: int, narrow: bool) -> Predictions:
-        known = self.task.expectations.models.wrong_codes_of(self.task, homes)
+        known = self.task.expectations.models.wrong_codes_of(self.task, homes, [n])
         codes = (c for c in known if c.narrow == narrow and c not in base and c.point != ENDLESS)
         return Predictions(
             {code: after for code in codes if (after := self.predict(base | {code}, n))}
@@ -155,7 +157,7 @@ class Diagnoser:
             for code, after in returned.items()
             if code.point != CALL
         ]
-        most = int(PAIRS[apart] * self.task.expectations.models.most_tries(self.task))
+        most = int(PAIRS[apart] * self.task.expectations.models.most_tries(self.task, n))
         screened = self._screened(islice(_pairs_of(effects, apart), most), results, base)
         return (pair for pair in screened if self._gives(base.union(pair), n, results))
 

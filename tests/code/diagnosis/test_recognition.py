@@ -201,3 +201,22 @@ def scenario(code, rng):
         assert named(check_with(checker, "RATE * error", "error")) == {"rate-omitted"}
         assert named(check_with(checker, " + self.b", "")) == {"bias-omitted"}
         assert named(check_with(checker, "np.mean(", "np.sum(")) == {"sum-not-mean"}
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["short first", "long first"])
+def test_a_long_training_among_the_probes_hides_no_mistake(tmp_path, order):
+    solution = (
+        "def fit(w, b, X, y, rate, epochs):\n"
+        "    for _ in range(epochs):\n"
+        "        error = X @ w + b - y\n"
+        "        w = w - rate * (X.T @ error)\n"
+        "        b = b - rate * error.sum()\n"
+        "    return w, b\n"
+    )
+    probes = (
+        "def probes(rng):\n"
+        "    w, X, y = rng.normal(size=3), rng.normal(size=(5, 3)), rng.normal(size=5)\n"
+        f"    return {{'fit': [(w, 0.4, X, y, 0.03, n) for n in (3, 5000)][::{order}]}}\n"
+    )
+    with Checker(written(tmp_path, Style("fit", solution, probes, [])), trusted=True) as checker:
+        assert named(check_with(checker, "b - rate * error.sum()", "b")) == {"bias-not-updated"}
