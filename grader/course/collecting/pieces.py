@@ -1,12 +1,13 @@
 """A student's work in pieces, by which a marker's decision is tied to what they looked at.
 
 A piece has an id, which changes with anything in it, and the names of the marks that it bears on.
+What a problem is worth is no part of the work, and ties only the points that a marker gave.
 """
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from backprop_kit.grader.course.assignment import parts_of
+from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.files.digests import digest_of
@@ -31,12 +32,13 @@ def pieces_of(
     """
     works = sorted(works, key=lambda work: work.upload.batch)
     problems, pieces, in_pictures = parts_of(variant), Pieces(), []
+    issued = variant.code if variant else ""  # it stays when the key is mended
     for name, ids in scans.items():
         pieces.setdefault(piece_id(ids), []).append(name)
     for n, (prefix, problem) in enumerate(problems.items(), 1):
         names = [prefix + name for name in problem.names()]
         attempts = filter(None, (_answers_in(work, prefix) for work in works))
-        pieces[piece_id(n, problem.code, [answers for answers, _ in groupby(attempts)])] = names
+        pieces[piece_id(n, issued, [answers for answers, _ in groupby(attempts)])] = names
         asked = [prefix + name for name in problem.asked(())]
         if unscanned := [name for name in asked if name not in scans]:
             pieces[piece_id(n, unscanned)] = unscanned  # so that a withdrawn page is noticed
@@ -51,6 +53,16 @@ def pieces_of(
     unread = [w.upload for w in works if w.has_picture or w.fault or not (w.named or w.is_code)]
     pieces[piece_id("unread", sorted({piece_id(u.data) for u in unread}))] = in_pictures + in_code
     return pieces
+
+
+def worths_of(assignment: Assignment, variant: Exercise | None) -> dict[str, str]:
+    """An id for what each problem is worth, and how that is shared out, with its label."""
+    problems = iter(parts_of(variant).values())
+    worths = {}
+    for label, points in assignment.points.items():
+        problem = next(problems, None)
+        worths[piece_id(label, points, problem.weights if problem else None)] = label
+    return worths
 
 
 def _answers_in(work: Work, prefix: str) -> list[tuple[str, str]]:

@@ -39,19 +39,25 @@ class Decided(Struct, frozen=True):
         """Whether a marker has looked into this doubt, and let the marks stand."""
         return any(d.matter.name == doubt_name(problem, doubt) for d in self._about("doubt"))
 
-    def outdated(self, pieces: Mapping[str, Collection[str]]) -> list[Decision]:
-        """The decisions that were taken before a piece of work came that bears on them.
+    def outdated(
+        self, pieces: Mapping[str, Collection[str]], worths: Mapping[str, str]
+    ) -> list[Decision]:
+        """The decisions that were taken before a piece of work, or a worth, that bears on them.
 
         `pieces` has the answers that each holds, or none if it may hold any, as a file may.
+        `worths` has the problem that each is of.
         """
-        return [
-            decision
-            for decision in self.standing
-            if decision.value or decision.matter.sort == "answer"
-            if any(
-                piece not in decision.seen and _bears_on(decision.matter, names)
-                for piece, names in pieces.items()
+
+        def is_outdated(decision: Decision) -> bool:
+            matter, seen = decision.matter, decision.seen
+            new_work = (names for piece, names in pieces.items() if piece not in seen)
+            reweighed = (problem for worth, problem in worths.items() if worth not in seen)
+            return any(_bears_on(matter, names) for names in new_work) or any(
+                _gives_points_in(matter, problem) for problem in reweighed
             )
+
+        return [
+            d for d in self.standing if (d.value or d.matter.sort == "answer") and is_outdated(d)
         ]
 
     def _about(self, sort: str) -> list[Decision]:
@@ -76,6 +82,12 @@ def _bears_on(matter: Matter, names: Collection[str]) -> bool:
         return True
     full = [_with_problem(name.casefold()) for name in names]
     return any(name == _with_problem(about) or name.startswith(f"{about}_") for name in full)
+
+
+def _gives_points_in(matter: Matter, problem: str) -> bool:
+    """For the problem, for a part of it or for the total."""
+    about = matter.name.casefold()
+    return matter.sort == "points" and (about in ("", problem) or about.startswith(f"{problem}_"))
 
 
 def _with_problem(name: str) -> str:

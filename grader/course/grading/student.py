@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.core.errors import GraderError, KitError
 from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.collecting.lateness import Charge, Lateness, charge
-from backprop_kit.grader.course.collecting.pieces import piece_id
+from backprop_kit.grader.course.collecting.pieces import piece_id, worths_of
 from backprop_kit.grader.course.collecting.submissions import IGNORED
 from backprop_kit.grader.course.deadline import DAY
 from backprop_kit.grader.course.decisions.decided import Decided
@@ -118,8 +118,9 @@ def unmarked(terms: Terms, job: StudentJob, reason: str) -> Graded:
     parts = [Part(doubt=reason if paths else job.doubt) for _ in terms.assignment.points]
     files = [Fate(path, "needs-review", reason) for path in paths]
     piece = piece_id([u.data for u in job.uploads], [page.id for page in job.scans.pages])
-    outdated = job.decided.outdated({piece: []})
-    marking = Marking(parts, (), files, [piece], without(job.decided, outdated), outdated)
+    worths = worths_of(terms.assignment, None)
+    outdated = job.decided.outdated({piece: []}, worths)
+    marking = Marking(parts, (), files, [piece, *worths], without(job.decided, outdated), outdated)
     graded = _conclude(terms, job, None, marking)
     return graded._replace(outcome=replace(graded.outcome, lasting=False))
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from backprop_kit.grader.course.assignment import Assignment, parts_of
 from backprop_kit.grader.course.collecting.choosing import Choice, by_hand
 from backprop_kit.grader.course.collecting.entered import with_entered
-from backprop_kit.grader.course.collecting.pieces import pieces_of
+from backprop_kit.grader.course.collecting.pieces import pieces_of, worths_of
 from backprop_kit.grader.course.collecting.unread import with_unread_files
 from backprop_kit.grader.course.collecting.work import Work, read_work
 from backprop_kit.grader.course.decisions.decided import Decided
@@ -42,7 +42,7 @@ class Marking(Struct, frozen=True):
     files: list[Fate]
     pieces: list[str] = []
     decided: Decided = field(default_factory=Decided)  # about this very work
-    outdated: list[Decision] = []  # about work that has changed since
+    outdated: list[Decision] = []  # about work or points that have changed since
     runs: CodeRuns = field(default_factory=CodeRuns)
     readings: list[BoxReading] = []
     crops: dict[str, bytes] = {}  # of the answers that were marked from a scan
@@ -77,9 +77,9 @@ class SubmissionMarker:
         works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
         works += paper.outdated
 
-        outdated = decided.outdated(
-            pieces := pieces_of(variant, works, self.code.functions, paper.scans_of())
-        )
+        pieces = pieces_of(variant, works, self.code.functions, paper.scans_of())
+        worths = worths_of(self.assignment, variant)
+        outdated = decided.outdated(pieces, worths)
         decided = without(decided, outdated)
         if variant and paper.pages:
             paper = read_paper(paper, variant, decided.answers, Decided(tuple(outdated)).answers)
@@ -104,7 +104,7 @@ class SubmissionMarker:
             [*parts, *map(_code_part, code)],
             tuple(dict.fromkeys(note for report in reports for note in report.notes)),
             _fates(works, hand + code) + page_fates(paper, hand, ANOTHER),
-            list(pieces),
+            [*pieces, *worths],
             decided,
             outdated,
             runs,

@@ -38,7 +38,7 @@ def about_decisions(decided: Decided, outdated: Sequence[Decision]) -> Iterator[
         yield Doubt("", f"markers disagree on {_some(names)}", "clash", names)
     # A doubt that was accepted of other work simply comes back, if it still holds.
     if names := [d.matter.name for d in outdated if d.matter.sort != "doubt"]:
-        text = f"the work has changed since a marker decided on {_some(names)}"
+        text = f"the work or its worth has changed since a marker decided on {_some(names)}"
         yield Doubt("", text, "outdated", names)
 
 

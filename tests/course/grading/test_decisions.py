@@ -28,6 +28,7 @@ from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.decisions.records import doubt_name, flag_name
 from backprop_kit.grader.course.grading.run import catch_up
 from backprop_kit.grader.course.reopened import Reopened
+from backprop_kit.grader.exercises.catalogue import load_exercise
 
 TWO = '[[problems]]\nkind = "backprop"\npoints = 20\n[[problems]]\nkind = "recall"\n'
 
@@ -67,9 +68,42 @@ def test_a_decision_does_not_apply_to_other_work(kit, sort, change):
     assert float(first) > 0
     row = grade(kit, None, *change)["s001"]
     assert row["status"] == "needs-review"
-    assert "the work has changed since a marker decided" in row["reason"]
+    assert "the work or its worth has changed since a marker decided" in row["reason"]
     decide(sort, "s001", values)
     assert scores(caught_up())["s001"] == first
+
+
+ESSAY = '[[problems]]\nkind = "open"\npoints = 10\ntext = "Why do gradiens vanish?"\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "comes_back"),
+    [
+        ("gradiens", "gradients", ""),
+        ('kind = "open"', 'kind = "open"\ntitle = "Depth"\nanswer = "Small slopes."', ""),
+        ("points = 20", "points = 30", ""),
+        ("points = 10", "points = 9", "p2"),
+    ],
+)
+def test_a_mended_key_sends_back_only_points_that_were_out_of_another_worth(
+    kit, old, new, comes_back
+):
+    file = '[[problems]]\nkind = "recall"\npoints = 20\n' + ESSAY
+    put({"own.toml": file, "in/s001.jpg": b"photo"})
+    issue(kit, 1, "own.toml")
+    grade(kit)
+    key = load_exercise(Path("issued/key/s001.toml")).solve()
+    decide("answer", "s001", {name: key[name] for name in key if name.startswith("p1_")})
+    decide("points", "s001", {"p2": "8"})
+    assert scores(caught_up()) == {"s001": "28"}
+    put({"own.toml": file.replace(old, new)})
+    issue(kit, 1, "own.toml")
+    row = grade(kit)["s001"]
+    if comes_back:
+        assert f"since a marker decided on {comes_back}" in row["reason"]
+        assert "p1" not in row["reason"]
+    else:
+        assert float(row["score"]) == float(row["max"]) - 2
 
 
 def test_the_reason_names_the_problem_that_is_still_in_doubt(kit):
