@@ -96,6 +96,10 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """A right answer to each question."""
         raise NotImplementedError
 
+    def right_options(self, name: str) -> list[str]:
+        """The keys of all of a question's right options, of which a choice needs only one."""
+        return self.solve()[name].split(",")
+
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         """A mark out of 1 for each of these answers, which have proper names and are not blank."""
         raise NotImplementedError

@@ -97,8 +97,8 @@ def _cells(
         for mistake, key in wrong_answers:
             same, _ = by_hint.setdefault(locale.text(mistake.hint), ([], mistake.hint))
             same.append(_option(question, key))
-        chosen = right.split(",") if question.form == "several" else [right]
-        answer = listed([_option(question, key) for key in chosen])
+        options = [_option(question, key) for key in exercise.right_options(question.name)]
+        answer = listed(options) if question.form == "several" else listed(options, " / ")
         return answer, "", [(_options(same), hint) for same, hint in by_hint.values()]
     by_value: dict[str, dict[str, None]] = {}
     for mistake, text in wrong_answers:

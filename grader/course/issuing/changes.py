@@ -17,6 +17,7 @@ from backprop_kit.grader.course.assignment import (
     without_images,
 )
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
+from backprop_kit.grader.exercises.concept.kind import Concept
 from backprop_kit.grader.exercises.custom.kind import Custom
 from backprop_kit.grader.exercises.exercise import Exercise
 
@@ -84,7 +85,7 @@ def _refusal(cause: str) -> KitError:
     return KitError(
         f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
         "changed. Undo that and run this again; to void a problem, put a row such as *,p2,void in "
-        "overrides.csv. Only a new assignment goes into another --out: work on these sheets can "
+        "overrides.csv, with its own number. Only a new assignment goes into another --out: work on these sheets can "
         "be graded with this key alone."
     )
 
@@ -132,12 +133,26 @@ def _drawn_again(
         same_ranges = old.fixed is None and _ranges(old) == _ranges(changed.hand[index])
         if same_ranges and isinstance(drawn, Custom) and isinstance(part, Custom):
             drawn = drawn.with_givens(part.drawn)
-        if _same_givens(had, _givens(drawn)):
+        # The built-in questions are kept as text, so they are compared in their old language.
+        alike = drawn
+        if isinstance(part, Concept) and part.language != changed.language:
+            alike = replace(changed, language=part.language).draw(index, secret, student, attempt)
+        asks = _givens(alike)
+        if _same_givens(had, asks):
             return drawn
+        if _same_givens(*map(_without_forms, (had, asks))):
+            raise KitError(
+                f"p{index + 1}: students were told whether to choose one option or all that apply, "
+                "so keep that with several = false or several = true. Nothing was changed."
+            )
     raise _refusal(
         f"with its present options, file, language or notation, p{index + 1} would ask "
         f"{student} something else"
     )
+
+
+def _without_forms(givens: dict[str, Any]) -> dict[str, Any]:
+    return {path: value for path, value in givens.items() if not path.endswith(".several")}
 
 
 def _ranges(problem: HandProblem) -> object:
@@ -150,7 +165,10 @@ def _givens(exercise: Exercise) -> dict[str, Any]:
     if isinstance(parsed, Custom):
         return dict(_leaves(parsed.asks()))
     table = to_table(parsed)
-    return {path: value for path, value in _leaves(table) if not NOT_GIVENS.fullmatch(path)}
+    givens = {path: value for path, value in _leaves(table) if not NOT_GIVENS.fullmatch(path)}
+    if isinstance(parsed, Concept):  # whether or not the file said so
+        givens |= {f"items.{n}.several": bool(item.several) for n, item in enumerate(parsed.items)}
+    return givens
 
 
 def _leaves(value: object, path: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,7 +9,12 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import force_setattr, replace
 
 from backprop_kit.grader.core.report import Mark
-from backprop_kit.grader.exercises.choices import mark_choice, mark_several, wrong_choices
+from backprop_kit.grader.exercises.choices import (
+    mark_choice,
+    mark_several,
+    read_choice,
+    wrong_choices,
+)
 from backprop_kit.grader.exercises.exercise import Exercise, Options
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
@@ -50,9 +55,7 @@ class Item(Struct, frozen=True):
         right = sum(option.right for option in self.options)
         if not 0 < right < len(self.options):
             raise ValueError("set right = true on at least one of its options, and not on all")
-        if right > 1 and self.several is False:
-            raise ValueError("with several = false, set right = true on exactly one of its options")
-        if right > 1:
+        if right > 1 and self.several is UNSET:
             force_setattr(self, "several", True)
 
     def shuffled(self, rng: Random, keep_last: bool) -> Self:
@@ -154,11 +157,14 @@ class Concept(Exercise, frozen=True, kw_only=True):
             if not option.right
         }
 
-    def _right(self, name: str) -> str:
-        return ",".join(key for key, option in self._options(name).items() if option.right)
+    def right_options(self, name: str) -> list[str]:
+        return [key for key, option in self._options(name).items() if option.right]
 
     def solve(self) -> dict[str, str]:
-        return {question.name: self._right(question.name) for question in self.questions}
+        return {
+            q.name: ",".join(self.right_options(q.name)[: None if q.form == "several" else 1])
+            for q in self.questions
+        }
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         return [self._mark(q, written[q.name]) for q in self.questions if q.name in written]
@@ -167,7 +173,8 @@ class Concept(Exercise, frozen=True, kw_only=True):
         wrong = self._wrong(question.name)
         if question.form == "several":
             return mark_several(question, text, self.locale, wrong)
-        return mark_choice(question, text, self.locale, self._right(question.name), wrong)
+        chosen, right = read_choice(question, text, self.locale), self.right_options(question.name)
+        return mark_choice(question, text, self.locale, chosen if chosen in right else "", wrong)
 
     def solution(self) -> list[Block]:
         blocks: list[Block] = []

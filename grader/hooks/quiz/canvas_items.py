@@ -57,15 +57,16 @@ class Group(NamedTuple):
 
 def canvas_obstacle(exercise: Exercise) -> str:
     """Canvas takes off as much for a wrong option as it gives for a right one."""
-    for question in exercise.questions:
-        if question.form == "several":
-            right = question.options(exercise.solve()[question.name])
-            if 2 * len(right) > len(question.choices):
-                wording = exercise.locale.text(question.unnumbered)[:40]
-                return (
-                    f"Canvas would give marks for choosing every option of “{wording}”; give it "
-                    "at least as many wrong options as right ones"
-                )
+    for question in (q for q in exercise.questions if q.unnumbered):
+        right = exercise.right_options(question.name)
+        wording = exercise.locale.text(question.unnumbered)[:40]
+        if question.form == "choice" and len(right) > 1:
+            return f"Canvas would accept only one option of “{wording}”; keep one right"
+        if question.form == "several" and 2 * len(right) > len(question.choices):
+            return (
+                f"Canvas would give marks for choosing every option of “{wording}”; give it "
+                "at least as many wrong options as right ones"
+            )
     return ""
 
 

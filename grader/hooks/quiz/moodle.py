@@ -125,12 +125,11 @@ def _with_files(html: str, text: QuizText) -> Text:
 
 
 def _gaps(exercise: Exercise) -> dict[str, str]:
-    answers = exercise.solve()
     numbers = {n: _numbers(exercise, n, target) for n, target in targets(exercise).items()}
     # A box is as wide as its longest number. One longer than all makes the boxes tell nothing.
     longest = max((len(value) for gap in numbers.values() for value, _ in gap), default=0)
     padding, recheck = "-" + "9" * max(longest, 4), _words(_RECHECK, exercise)
-    gaps = {q.name: _choice(exercise, q, answers[q.name]) for q in exercise.questions if q.choices}
+    gaps = {q.name: _choice(exercise, q) for q in exercise.questions if q.choices}
     for name, gap in numbers.items():
         known = "~%0%".join(value + rest for value, rest in gap)
         gaps[name] = f"NUMERICAL:={known}~%0%{padding}:0#{recheck}~%0%*#{recheck}"
@@ -168,9 +167,9 @@ def _numbers(exercise: Exercise, name: str, target: Accepted) -> list[tuple[str,
     return found
 
 
-def _choice(exercise: Exercise, question: Question, answer: str) -> str:
+def _choice(exercise: Exercise, question: Question) -> str:
     hints = {wrong.text: wrong.mistake.hint for wrong in exercise.wrong_answers(question.name)}
-    shown, right = dict(question.choices), answer.split(",")
+    shown, right = dict(question.choices), exercise.right_options(question.name)
     if _has_pictures(list(shown.values()), exercise):
         shown = {key: key for key in shown}
     is_short = all(len(exercise.locale.text(text)) <= _LONGEST_IN_A_MENU for text in shown.values())

@@ -149,6 +149,36 @@ def test_a_question_can_be_mended_but_not_exchanged(kit):
     assert sum(before[name] != right for name, right in variant().solve().items()) == 1
 
 
+def test_a_second_option_can_be_accepted_afterwards(kit):
+    first = QUIZ.replace('"nobody"', '"nobody"}, {text = "the data"')
+    issued(kit, first)
+    either = first.replace('"nobody"', '"nobody", right = true')
+    refused = issued(kit, either)
+    assert refused.exit_code == 2 and "several = false" in refused.output
+    run = issued(kit, either.replace('network?"', 'network?"\nseveral = false'))
+    assert run.exit_code == 0
+    [question] = (q for q in variant().questions if len(q.choices) == 3)
+    assert question.form == "choice"
+    earned = {
+        text.source: variant().mark({question.name: key})[question.name].full
+        for key, text in question.choices
+    }
+    assert earned == {"nobody": True, "a teacher": True, "the data": False}
+    assert variant().mark(variant().solve()).full
+
+
+def test_built_in_questions_can_be_issued_again_in_another_language(kit):
+    file = '[[problems]]\nkind = "concept"\n'
+    issued(kit, file, 12)
+    before = [variant(id) for id in ids(12)]
+    assert issued(kit, file, 12, "--language", "el").exit_code == 0
+    for old, new in zip(before, map(variant, ids(12)), strict=True):
+        assert (new.code, new.solve(), new.language) == (old.code, old.solve(), "el")
+        assert [item.topic for item in new.items] == [item.topic for item in old.items]
+        assert not any(item.text.isascii() for item in new.items)
+    assert issued(kit, file + "options = {count = 2}\n", 12, "--language", "ru").exit_code == 2
+
+
 def test_mended_code_reaches_the_key_and_an_edited_starter_is_not_lost(kit):
     shutil.copytree(built_in()["code-perceptron"].parent, "mine")
     file = '[[problems]]\ncode = "mine"\n'

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 from own_course import OWN, put_own
 from quiz_readers import Page, read_canvas, read_moodle
 
@@ -56,3 +59,16 @@ def test_a_hint_on_a_number_is_readable_where_moodle_sets_no_maths(kit):
     export(kit, "moodle", question)
     ((cloze,),) = read_moodle("quiz").values()
     assert cloze.gaps[0].respond("6") == (0, "Not 2 · x.")
+
+
+def test_a_choice_with_two_right_options_takes_either_in_moodle_and_is_refused_for_canvas(kit):
+    text = (
+        '[[problems]]\nkind = "concept"\n[[problems.options.questions]]\ntext = "Bounded?"\n'
+        'several = false\noptions = [{text = "tanh", right = true}, {text = "ReLU"},'
+        ' {text = "sigmoid", right = true}]\n'
+    )
+    export(kit, "moodle", text)
+    [options] = re.findall(r"MULTICHOICE:(.*?)\}", Path("quiz").read_text("utf-8"))
+    assert {each for each in options.split("~") if each[0] == "="} == {"=tanh", "=sigmoid"}
+    refused = kit("export", put_own(text), "--to=canvas", "--out=quiz.zip")
+    assert refused.exit_code == 2 and "only one option" in refused.output
