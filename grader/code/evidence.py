@@ -59,8 +59,9 @@ def notes(cells: Sequence[CodeCell], loaded: Loaded) -> list[Inline]:
     """What the loader left out."""
     found: list[Inline] = []
     if loaded.unrun:
-        places = [place(cells, *at) for at in loaded.unrun[:MOST_LISTED]]
-        if len(loaded.unrun) > MOST_LISTED:
+        unrun = list(dict.fromkeys(loaded.unrun))  # a line may hold several statements
+        places = [place(cells, *at) for at in unrun[:MOST_LISTED]]
+        if len(unrun) > MOST_LISTED:
             places.append("…")
         found.append(
             say(

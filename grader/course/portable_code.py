@@ -1,5 +1,6 @@
 """A code assignment in a form that can be kept in a key and sent to another machine."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from backprop_kit.grader.code.assignment import (
     load_code_assignment,
 )
 from backprop_kit.grader.code.starter import how_it_is_marked, notebook
+from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.own_words import images_of
 from backprop_kit.grader.files.saving import file_name
@@ -67,7 +69,11 @@ class PortableCode(Struct, frozen=True):
             folder.mkdir()
             for name, text in self.files.items():
                 (folder / file_name(name)).write_bytes(text.encode())
-            yield load_code_assignment(folder)
+            try:
+                yield load_code_assignment(folder)
+            except KitError as error:  # the copy is about to go, so name the instructor's own file
+                copy = f"{Path(scratch).resolve()}{os.sep}"
+                raise type(error)(str(error).replace(copy, "")) from error
 
     def handouts(self, locale: Locale, points: float | None = None) -> dict[str, str]:
         """The files that every student gets, by name."""

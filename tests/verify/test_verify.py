@@ -1,6 +1,7 @@
 """`verify` passes on the kit as it is, and fails when a rule, a key or an assignment is spoiled."""
 
 import sys
+from pathlib import Path
 
 import pytest
 import sympy
@@ -163,3 +164,15 @@ def test_a_mistake_that_the_probes_miss_is_reported(tmp_path):
         'hint = "Drop the sign." }]\n'
     )
     assert "sign-kept gives the right results on every probe" in verify(tmp_path).output
+
+
+def test_a_fault_in_an_own_assignment_names_no_temporary_copy(tmp_path):
+    (folder := tmp_path / "cube").mkdir()
+    (folder / "assignment.toml").write_text(
+        'kind = "code"\ntitle = "Cube"\nfunctions = [{name = "cube"}]'
+    )
+    (folder / "solution.py").write_text("def cube(x):\n    return x**3\n")
+    (folder / "probes.py").write_text("def probes(rng):\n    return {}\n")
+    run = verify(folder)
+    assert run.exit_code == 2
+    assert f"Error: {Path('cube', 'probes.py')}: give cube a list" in run.output

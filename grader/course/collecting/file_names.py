@@ -13,7 +13,7 @@ from backprop_kit.grader.files.saving import file_name
 from backprop_kit.grader.files.tables import words
 
 FEWEST_IN_A_WRAPPER = 6  # a lone folder with fewer things in it is one student's
-SIGNATURE = re.compile(r"^#\s*student\s*[:=]\s*(.+?)\s*$", re.IGNORECASE | re.MULTILINE)
+SIGNATURE = re.compile(r"(?<![^\r\n])#\s*student\s*[:=]\s*(\S(?:[^\r\n]*\S)?)", re.IGNORECASE)
 # What is added to a student's name for their file, and is no part of the name.
 ADDED = re.compile(
     rf"(?<=.)(?:{DOWNLOADED_AGAIN.pattern}|(?=[-_ ]){NUMBERED.pattern}"

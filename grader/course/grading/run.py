@@ -16,7 +16,7 @@ from backprop_kit.grader.course.grading.overrides import read_owners
 from backprop_kit.grader.course.keeping import belonging, last_run
 from backprop_kit.grader.course.keeping.class_work import class_work, newly_received
 from backprop_kit.grader.course.keeping.inherited import inherit
-from backprop_kit.grader.course.keeping.intake import receive, withdraw
+from backprop_kit.grader.course.keeping.intake import check_apart, receive, withdraw
 from backprop_kit.grader.course.keeping.key_copy import check_is_results, keep_key, kept_course
 from backprop_kit.grader.course.keeping.key_fit import check_fit
 from backprop_kit.grader.course.keeping.override_table import OverrideTable
@@ -37,6 +37,7 @@ def grade(
     settings: Settings | None = None,
 ) -> results.Summary:
     """Add folders, zips and tables to the work that `out` holds, and grade it all."""
+    check_apart(sources, out)
     with locked(out), writing(out), store.opened(out) as kept:
         return _grade(course, sources, out, roster, settings or Settings(), kept)
 

@@ -13,9 +13,16 @@ from backprop_kit.grader.course.grading.outcome import file_holding
 from backprop_kit.grader.course.grading.overrides import OWNERS, SET_ASIDE
 from backprop_kit.grader.course.issuing.empty_tables import ANSWERS, MARKS
 from backprop_kit.grader.course.keeping import marks_table
-from backprop_kit.grader.course.keeping.received import Received
+from backprop_kit.grader.course.keeping.received import FOLDER, Received
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.files.archives import ListedFile, listed
+
+
+def check_apart(sources: Sequence[Path], out: Path) -> None:
+    """Before anything is written, which would pass for somebody's work in the next run."""
+    for source in sources:
+        if source.resolve() in (out.resolve(), (out / FOLDER).resolve()):
+            raise KitError(f"{source} holds the results; give --out a folder of its own.")
 
 
 def receive(
@@ -33,8 +40,6 @@ def receive(
     not_work = [out, *_issued_files(course), *filter(None, [roster])]
     for source in sources:
         location = str(source.resolve())
-        if source.resolve() in (out.resolve(), received.folder.resolve()):
-            raise KitError(f"{source} holds the results; give --out a folder of its own.")
         if index.knows(location) and not source.exists():
             notes.append(f"{source} is gone; what it held still counts.")
         elif table := marks_table.read_marks(source, directory, assignment):

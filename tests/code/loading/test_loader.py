@@ -82,9 +82,9 @@ def test_the_last_definition_counts(check):
 
 
 def test_what_was_left_out_is_told(checker_of):
-    data = notebook(PLAIN, "x = 1\nprint(x)", "\nif x\n")
+    data = notebook(PLAIN, "x = 1; y = 2\nprint(x)", "\nif x\n")
     unrun, skipped = checker_of("code-backprop").check("a.ipynb", data).notes
-    assert unrun.endswith("cell 3, line 1; cell 3, line 2.")
+    assert unrun.endswith(": cell 3, line 1; cell 3, line 2.")
     assert skipped.startswith("Skipped cell 4, line 2: SyntaxError")
 
 

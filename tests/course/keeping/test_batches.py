@@ -65,6 +65,21 @@ def test_the_same_source_again_changes_nothing_wherever_it_now_is(kit):
         assert (grade(kit, None), fates()) == before
 
 
+def test_results_are_refused_in_the_submissions_folder_and_leave_nothing_there(kit):
+    issue(kit, 1)
+    put({"in/s001.txt": answers("s001")})
+    assert kit("grade", "issued", "in", "--out", "in").exit_code == 2
+    assert [path.name for path in Path("in").iterdir()] == ["s001.txt"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_signed_file_finds_its_owner_with_any_line_ends(kit, end):
+    issue(kit, 1)
+    signed = f"# Homework\n# student: s001 \n{answers('s001')}"
+    put({"in/answers.txt": signed.replace("\n", end).encode()})
+    assert scores(grade(kit)) == {"s001": "23"}
+
+
 def test_a_first_attempt_that_is_sent_again_counts(kit):
     issue(kit, 1)
     put({"a/s001.txt": answers("s001"), "b/s001.txt": answers("s001", FLIPPED)})
