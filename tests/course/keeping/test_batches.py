@@ -192,7 +192,7 @@ def test_a_resit_is_refused_in_last_weeks_folder(kit):
 @pytest.mark.parametrize("other", ["hand-backprop", "hand-perceptron"])
 def test_answers_that_fit_none_of_the_key_stop_the_run(kit, other):
     issue(kit, 4)
-    kit("issue", other, "--roster", "roster.csv", "--out", "other")
+    kit("issue", other, "--roster", "roster.csv", "--out", "other", "--secret", "other")
     for id in ids(4):
         typed = re.sub("#.*", "", solved(kit, id, key="other"))
         put({f"in/{id}.txt": answers(id), f"wrong/{id}.txt": typed})
