@@ -93,7 +93,12 @@ class Assignment(Struct, frozen=True):
 
     def draw(self, index: int, secret: str, student: str, attempt: int = 0) -> Exercise:
         """One of `hand`, for one student. Without the secret, nobody can draw it again."""
+        if self.hand[index].pool:
+            student = str(self.place_in_pool(index, secret, student))
         return self.from_seed(index, derived(secret, f"variant {index} {attempt} {student}"))
+
+    def place_in_pool(self, index: int, secret: str, student: str) -> int:
+        return int(derived(secret, f"pool {index} {student}"), 16) % self.hand[index].pool
 
     def from_seed(self, index: int, seed: str) -> Exercise:
         problem = self.hand[index]

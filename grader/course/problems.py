@@ -43,6 +43,7 @@ class HandProblem(Struct, frozen=True):
     # The kind's weights when the key was first written, so that a late joiner gets the same.
     usual_weights: dict[str, float] = {}
     keep_last: bool = False  # likewise: whether "None of the above" was left out of the shuffle
+    pool: int = 0  # how many variants the class shares, if they must be drawn before it is known
     images: dict[str, str] = {}  # which the key holds here alone, and not in each variant
 
     @property

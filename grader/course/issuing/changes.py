@@ -35,7 +35,7 @@ FIELD_NAMES = {
 
 
 def successor(issued: Assignment, changed: Assignment) -> Assignment:
-    """`changed` as the key will hold it: with the same name, usual weights and shuffle."""
+    """`changed` as the key will hold it: with the same name, usual weights, shuffle and pool."""
     if _kinds(changed) != _kinds(issued):
         raise _refusal(
             f"the problems by hand were issued as {_kinds(issued)} and are now {_kinds(changed)}"
@@ -45,7 +45,7 @@ def successor(issued: Assignment, changed: Assignment) -> Assignment:
             label = f"p{len(issued.hand) + n + 1}"
             raise _refusal(f"{label} was issued as {old.program.name} and is that no longer")
     hand = [
-        replace(new, usual_weights=old.usual_weights, keep_last=old.keep_last)
+        replace(new, usual_weights=old.usual_weights, keep_last=old.keep_last, pool=old.pool)
         for old, new in zip(issued.hand, changed.hand, strict=True)
     ]
     # Through JSON, as the key's own went, so that the two can be compared.
@@ -85,8 +85,8 @@ def _refusal(cause: str) -> KitError:
     return KitError(
         f"{cause}, so the sheets that students have would no longer fit the key. Nothing was "
         "changed. Undo that and run this again; to void a problem, put a row such as *,p2,void in "
-        "overrides.csv, with its own number. Only a new assignment goes into another --out: work on these sheets can "
-        "be graded with this key alone."
+        "overrides.csv, with its own number. Only a new assignment goes into another --out: work "
+        "on these sheets can be graded with this key alone."
     )
 
 

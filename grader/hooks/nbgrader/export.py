@@ -35,6 +35,7 @@ from backprop_kit.grader.hooks.nbgrader.revising import revised_key, revised_not
 from backprop_kit.grader.hooks.nbgrader.source import source_notebook
 from backprop_kit.grader.hooks.nbgrader.variants import Variants
 
+POOL = 500
 DELIMITERS = {
     "begin_solution_delimeter": "BEGIN SOLUTION",
     "end_solution_delimeter": "END SOLUTION",
@@ -168,13 +169,15 @@ def _as_kept(assignment: Assignment) -> Assignment:
     """The assignment as a course's key holds it.
 
     Options go into the release, and an instructor's own questions hold their answers, so those
-    are drawn now, once for all.
+    are drawn now: choice questions once for all, and a calculation as a pool of variants.
     """
     hand = list(assignment.hand)
     for n, problem in enumerate(hand):
         if problem.options.get("questions"):
             drawn = without_images(assignment.draw(n, "one for all", ""))
             hand[n] = replace(problem, options={}, fixed=to_table(drawn))
+        elif problem.options.get("question"):
+            hand[n] = replace(problem, pool=POOL)
     return replace(assignment, hand=hand, deadline=_zoned(assignment.deadline))
 
 

@@ -1,9 +1,10 @@
 """backprop-kit.json, which is released beside the notebook: the public part of an assignment."""
 
+import lzma
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from backprop_kit.grader.course.assignment import Assignment, CodeProblem, derived
@@ -22,6 +23,30 @@ class Sheet(Struct, frozen=True):
     forms: dict[str, str]  # of the questions, by their answers' names
 
 
+class SheetPool(Struct, frozen=True):
+    """The sheets of a problem whose formulas stay private. They differ little, and pack well."""
+
+    packed: bytes
+    images: list[str]  # in a sheet, each one's number stands between two NULs
+
+    @classmethod
+    def of(cls, assignment: Assignment, index: int, seed: str) -> "SheetPool":
+        problem, hand, sheets = assignment.hand[index], list(assignment.hand), []
+        hand[index], images = replace(problem, pool=0), list(problem.images.values())
+        for place in range(problem.pool):
+            sheet = _drawn_sheet(replace(assignment, hand=hand), index, seed, str(place))
+            for n, image in enumerate(images):
+                sheet = replace(sheet, html=sheet.html.replace(image, f"\0{n}\0"))
+            sheets.append(sheet)
+        return cls(lzma.compress(json.encode(sheets), preset=1), images)
+
+    def sheet(self, place: int) -> Sheet:
+        sheet = json.decode(lzma.decompress(self.packed), type=list[Sheet])[place]
+        for n, image in enumerate(self.images):
+            sheet = replace(sheet, html=sheet.html.replace(f"\0{n}\0", image))
+        return sheet
+
+
 class Release(Struct, frozen=True):
     assignment: Assignment
     seed: str
@@ -29,13 +54,15 @@ class Release(Struct, frozen=True):
     version: str
     printed: dict[int, Sheet]  # problems that are the same for all, whose files may hold answers
     programs: list[PortableCode | None]
+    pools: dict[int, SheetPool] = {}
 
     @classmethod
     def of(cls, key: Key) -> "Release":
         assignment, seed = key.assignment, variant_seed(key)
         fixed = [n for n, problem in enumerate(assignment.hand) if problem.fixed is not None]
+        pooled = [n for n, problem in enumerate(assignment.hand) if problem.pool]
         hand = [
-            replace(p, fixed={}, images={}) if n in fixed else p
+            replace(p, options={}, fixed={}, images={}) if n in fixed + pooled else p
             for n, p in enumerate(assignment.hand)
         ]
         code = [  # worth what its public functions are, since only those are checked
@@ -43,16 +70,21 @@ class Release(Struct, frozen=True):
             for p in assignment.code
         ]
         deadline = replace(assignment.deadline, extensions={})
+        public = replace(assignment, hand=hand, code=code, deadline=deadline)
+        varying = (n for n in range(len(hand)) if n not in fixed)
         return cls(
-            replace(assignment, hand=hand, code=code, deadline=deadline),
+            public,
             seed,
-            key.variants[WITNESS],
+            [c for n, c in zip(varying, key.variants[WITNESS], strict=True) if n not in pooled],
             version("backprop-kit"),
             {n: _drawn_sheet(assignment, n, seed, WITNESS) for n in fixed},
             [problem.program.public() for problem in assignment.code],
+            {n: SheetPool.of(assignment, n, seed) for n in pooled},
         )
 
     def sheet(self, index: int, student: str) -> Sheet:
+        if pool := self.pools.get(index):
+            return pool.sheet(self.assignment.place_in_pool(index, self.seed, plain_id(student)))
         return self.printed.get(index) or _drawn_sheet(self.assignment, index, self.seed, student)
 
 

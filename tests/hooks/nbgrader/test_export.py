@@ -1,17 +1,23 @@
 import json
+import lzma
+import math
 import re
 
+import msgspec
 import pytest
 from classroom import put
 from nbclient import NotebookClient
 from nbformat import from_dict
 from nbgrader_course import Course, grade_id, solved, text
+from own_course import noise
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.course.assignment import built_in, derived
 from backprop_kit.grader.course.key import read_key
 from backprop_kit.grader.demo.students import program
+from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, Release, witness
 from backprop_kit.grader.hooks.nbgrader.source import cell
+from backprop_kit.grader.hooks.nbgrader.variants import Variants
 
 OWN = """title = "Own"
 [[problems]]
@@ -50,6 +56,44 @@ def test_a_release_holds_nothing_private_and_its_source_validates(own):
     with key.assignment.code[0].program.public().opened() as public:
         assert len(public.run("probes.py")["probes"](None)["cube"]) == 1  # not the constant one
     assert "Success!" in own.nbgrader("validate", own.path("source"))
+
+
+QUESTION = """kind = "custom"
+text = "Take $x = {x}$. ![A net](net.png)"
+formulas = false
+givens = {x = {from = 0.5, to = 2, step = 0.001}}
+steps = {q = "x + 0.7171", f = "q * sigmoid(x)"}
+mistakes = [{id = "halved", step = "f", formula = "q / 2", hint = "HUSH"}]
+"""
+
+
+def test_a_release_holds_the_sheets_of_an_own_calculation_and_not_its_formulas(tmp_path):
+    file = '[[problems]]\nkind = "recall"\n[[problems]]\nexercise = "q.toml"\npoints = 4\n'
+    put({"own.toml": file, "q.toml": QUESTION, "net.png": noise(1)}, tmp_path)
+    course = Course(tmp_path / "course", tmp_path / "own.toml").release()
+    data = course.path("release").with_name(FILE_NAME).read_bytes()
+    release = msgspec.json.decode(data, type=Release)
+    everything = data + course.path("release").read_bytes()
+    everything += lzma.decompress(release.pools[1].packed)
+    assert b"7171" not in everything and b"HUSH" not in everything
+    assert len(data) < 200_000
+    assert witness(release.assignment, release.seed) == release.witness
+    drawn = set()
+    for student in ("ann", "Bob", "cy", "di"):
+        html = release.sheet(1, student).html
+        assert '<img src="data:image/png' in html
+        drawn.add(x := float(re.search(r"<mn>(\d[.\d]*)</mn>", html)[1]))
+        right = {"p2_q": x + 0.7171, "p2_f": (x + 0.7171) / (1 + math.exp(-x))}
+        answers = {name: f"{value:.4f}" for name, value in right.items()}
+        variant = Variants(course.root, "own").of(student)
+        assert variant.mark(answers).score == pytest.approx(4)
+    assert len(drawn) > 1
+    put({"q.toml": QUESTION.replace("Take", "Let")}, tmp_path)
+    Course(course.root, tmp_path / "own.toml")
+    again = msgspec.json.decode(
+        course.path("source").with_name(FILE_NAME).read_bytes(), type=Release
+    )
+    assert again.sheet(1, "di").html == html.replace("Take", "Let")
 
 
 def test_a_student_sees_their_own_numbers_in_a_real_kernel(own, monkeypatch):
