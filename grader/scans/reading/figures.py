@@ -126,7 +126,7 @@ class _Guess:
             # A design's fault is named for a whole unit, whatever this one weight is.
             return any(wrong.text == mark.read for wrong in self.problem.wrong_answers(name))
         # A carried value that shows no work loses its mark, but it is no misreading.
-        return bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name)
+        return bool(mark.mistakes) or value_of(mark.written) in self._right_answers(name, off=0)
 
     def doubt(self, name: str, chances: Mapping[str, float], is_usual: bool) -> str:
         text, mark, favouring = self.written[name], self.marks[name], self.later.favouring
@@ -188,13 +188,13 @@ class _Guess:
             return [float(self.problem.truth[name]), self.later.worked(name)]
         return []
 
-    def _right_answers(self, name: str) -> dict[object, str]:
-        """By their values: the true and the carried one, and what rounding may make of them."""
+    def _right_answers(self, name: str, off: int = 1) -> dict[object, str]:
+        """By their values: the true and the carried one, and those that are so many units `off`."""
         problem, values = self.problem, self._worked(name)
         if not (isinstance(problem, Traced) and values):
             return {value_of(self._key[name]): self._key[name]}
-        unit = self.later.unit if problem.allowance(name) else 0
-        texts = (problem.typed(name, value + off) for value in values for off in (0, -unit, unit))
+        step = off * self.later.unit if problem.allowance(name) else 0
+        texts = (problem.typed(name, value + by) for value in values for by in (0, -step, step))
         return {value_of(text): text for text in texts}
 
 

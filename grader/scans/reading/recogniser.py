@@ -72,10 +72,12 @@ def _numbers(line: WrittenLine, frames: NDArray[np.float32]) -> dict[str, float]
             found[number] += chance
     total = max(sum(found.values()), 0.5)
     chances = {text: chance / total for text, chance in found.items()}
-    if line.may_have_minus:
-        for text in [text for text in found if text[0] not in "+-"]:
-            chances[text] *= 0.4
-            chances[f"-{text}"] = chances.get(f"-{text}", 0) + chances[text]
+    # Where the model and the shape differ about a minus, either may be right.
+    shows_minus = line.minus or line.may_have_minus
+    for text in [text for text in found if text[0] != "+" and (text[0] == "-") != shows_minus]:
+        other = text[1:] if text[0] == "-" else f"-{text}"
+        chances[text] *= 0.4
+        chances[other] = chances.get(other, 0) + chances[text]
     return chances
 
 

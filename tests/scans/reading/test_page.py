@@ -10,7 +10,7 @@ from backprop_kit.grader.exercises.catalogue import draw
 from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.scans.finding.pages import SCALE, Page
 from backprop_kit.grader.scans.finding.simulated import printed
-from backprop_kit.grader.scans.reading import reasons
+from backprop_kit.grader.scans.reading import reasons, recogniser
 from backprop_kit.grader.scans.reading.own_digits import OwnDigits
 from backprop_kit.grader.scans.reading.page import read_inks
 from backprop_kit.grader.scans.setting import set_paper
@@ -149,6 +149,12 @@ def test_ink_outside_a_box_is_seen(numbers):
     inks = numbers.read([*strokes, *writing(minus, "0.6803"), dash])
     assert inks[0].doubt == inks[6].doubt == reasons.OUTSIDE
     assert (inks[3].shape, inks[3].writing_nearby) == ("empty", True)
+
+
+def test_a_minus_that_only_the_model_sees_is_not_believed(numbers, monkeypatch):
+    monkeypatch.setattr(recogniser, "_decoded", lambda frames: {"-0.2": 1.0})
+    chances = numbers.read(writing(numbers.boxes[0], "0.2"))[0].spellings
+    assert chances["-0.2"] == chances["0.2"] < 0.5
 
 
 def test_faint_pencil_is_neither_empty_nor_trusted(numbers):

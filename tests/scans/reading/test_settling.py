@@ -1,3 +1,4 @@
+from itertools import product
 from random import Random
 
 import pytest
@@ -174,6 +175,18 @@ def test_own_digits_tell_a_known_mistake_from_the_right_answer_beside_it():
     inks = in_own_hand(answers | {"t1_w1_1_0": "0.4"})
     inks["t1_u1_1"] = replace(inks["t1_u1_1"], spellings={"0.4": 1.0})
     assert not doubts(inks, {"t1_w1_1_0": "0.4"}, variant)
+
+
+def test_a_sure_reading_that_narrowly_misses_the_right_answer_goes_to_a_person():
+    missed = 0
+    for name, off in product(RIGHT, (-1e-4, 1e-4)):
+        near = RIGHT | {name: f"{float(RIGHT[name]) + off:.4f}"}
+        if not SLIDES.mark(near)[name].full:
+            inks = in_own_hand(near)
+            inks[name] = replace(inks[name], spellings={near[name]: 1.0})
+            missed += 1
+            assert name in doubts(inks)
+    assert missed
 
 
 def test_a_later_step_does_not_vouch_for_a_minus():
