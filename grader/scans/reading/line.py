@@ -39,9 +39,10 @@ class WrittenLine(NamedTuple):
             depth, width = _depth(piece, tall, height), piece.width / height
             is_flat = piece.width > max(1.4 * piece.height, 1.8 * pen) and width > 0.22
             is_dash = is_flat and piece.area < 1.7 * pen * piece.width and 0.1 < depth < 0.85
+            leads = not digits and all(piece.left < digit.left for digit in tall)  # no bar of a 0
             if piece in tall:
                 digits.append(piece)
-            elif is_dash and not digits and not minus:
+            elif is_dash and leads and not minus:
                 minus = True
             elif 0.72 < depth < 1.5 and width < 0.5 and piece.area > pen**2 / 3:
                 dots.append(piece)

@@ -11,6 +11,7 @@ from backprop_kit.grader.exercises.paper import Paper
 from backprop_kit.grader.scans.finding.pages import SCALE, Page
 from backprop_kit.grader.scans.finding.simulated import printed
 from backprop_kit.grader.scans.reading import reasons, recogniser
+from backprop_kit.grader.scans.reading.line import WrittenLine
 from backprop_kit.grader.scans.reading.own_digits import OwnDigits
 from backprop_kit.grader.scans.reading.page import read_inks
 from backprop_kit.grader.scans.setting import set_paper
@@ -155,6 +156,13 @@ def test_a_minus_that_only_the_model_sees_is_not_believed(numbers, monkeypatch):
     monkeypatch.setattr(recogniser, "_decoded", lambda frames: {"-0.2": 1.0})
     chances = numbers.read(writing(numbers.boxes[0], "0.2"))[0].spellings
     assert chances["-0.2"] == chances["0.2"] < 0.5
+
+
+def test_a_bar_inside_a_zero_is_no_minus():
+    picture = np.zeros((80, 160), np.uint8)
+    cv2.ellipse(picture, (70, 40), (24, 25), 0, 0, 360, 255, 3)
+    outside, inside = (cv2.line(picture.copy(), (x, 40), (x + 16, 40), 255, 3) for x in (18, 58))
+    assert (WrittenLine.of(outside).minus, WrittenLine.of(inside).minus) == (True, False)
 
 
 def test_faint_pencil_is_neither_empty_nor_trusted(numbers):
