@@ -70,11 +70,11 @@ def speed(tools, given, folders):
     if Otter in tools:
         otter = measure(tools[Otter], works, given.otter_sample, folders) / given.otter_sample
     print()
-    ratio(f"grade against pytest, {size} students", pytest, kit, "target 12, goal 25")
+    ratio(f"grade against pytest, {size} students", pytest, kit, "goal 25")
     scaled = f"{size} students (scaled from {some})"
-    ratio(f"fast path against nbgrader, {scaled}", stock_all, fast, "target 30, goal 100")
-    ratio(f"preprocessor against nbgrader, {some} notebooks", stock, hooked, "target 4")
-    ratio(f"fast path against nbgrader, {some} notebooks", stock, fast_some, "target 25")
+    ratio(f"fast path against nbgrader, {scaled}", stock_all, fast, "goal 200")
+    ratio(f"preprocessor against nbgrader, {some} notebooks", stock, hooked)
+    ratio(f"fast path against nbgrader, {some} notebooks", stock, fast_some)
     if Otter in tools:
         ratio(
             f"grade against otter, {size} students (scaled from {given.otter_sample})",
