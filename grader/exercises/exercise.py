@@ -137,6 +137,11 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         """Why a quiz, which holds each answer against a fixed value, cannot ask this; or ""."""
         return ""
 
+    @property
+    def hides_own_formulas(self) -> bool:
+        """Whether it has formulas that are on neither the sheet nor a textbook's page."""
+        return False
+
     def independent_questions(self) -> list[Self]:
         """An exercise for each question, if they can be asked in any order and any choice."""
         return []

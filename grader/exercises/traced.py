@@ -74,7 +74,8 @@ class Traced(Exercise, frozen=True, kw_only=True):
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
         published = self.digits is None and self.ask is None
-        return mark_trace(self.graph, self.truth, written, self.digits, self.locale, published)
+        marked = self.graph, self.truth, written, self.digits, self.locale
+        return mark_trace(*marked, published, tells_formulas=not self.hides_own_formulas)
 
     def shown(self, name: str, value: Any) -> Number:
         """A value as the solution prints it: givens and exact steps in full."""

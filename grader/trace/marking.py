@@ -39,6 +39,7 @@ def mark_trace(
     digits: int | None,
     locale: Locale,
     published: bool = False,
+    tells_formulas: bool = True,
 ) -> list[Mark]:
     """A mark for each written answer, in working order. `truth` is what `Graph.work` gives.
 
@@ -65,7 +66,10 @@ def mark_trace(
         answer, mistakes = answers[name], named.get(name, ())
         verdict = "wrong" if name in withheld else answer.verdict
         halved = verdict == "rounded" and readings[name].decimals >= FEWEST_DIGITS
-        message = NO_WORK if name in withheld else _message(answer, mistakes, judge, locale)
+        message = NO_WORK if name in withheld else _message(answer, mistakes)
+        # The formula of a step with no parents is the answer itself.
+        if tells_formulas and answer.verdict == "wrong" and answer.step.parents and not mistakes:
+            message = message, " ", _check_the_arithmetic(graph, name, judge.answered, locale)
         return Mark(
             name,
             verdict,
@@ -80,7 +84,7 @@ def mark_trace(
     return [mark(name) for name in sorted(written, key=graph.order.__getitem__)]
 
 
-def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge, locale: Locale) -> Inline:
+def _message(answer: Judged, mistakes: tuple[Mistake, ...]) -> Inline:
     if answer.verdict == "rounded":
         return say(
             "Right as far as it goes, but the sheet asks for {digits} decimals.",
@@ -91,14 +95,10 @@ def _message(answer: Judged, mistakes: tuple[Mistake, ...], judge: Judge, locale
     if mistakes:
         return explain(mistakes)
     if not answer.figure.value and any(span.gap(0) < 0.5 for span in answer.rights):
-        seen = say("This value may be small, but it is not 0, and later steps depend on it.")
-    else:
-        seen = slip_of_the_pen(answer) or say(
-            "This does not follow from your earlier values, and no common mistake explains it."
-        )
-    if not answer.step.parents:  # its formula is the answer itself
-        return seen
-    return seen, " ", _check_the_arithmetic(judge.graph, answer.step.name, judge.answered, locale)
+        return say("This value may be small, but it is not 0, and later steps depend on it.")
+    return slip_of_the_pen(answer) or say(
+        "This does not follow from your earlier values, and no common mistake explains it."
+    )
 
 
 @lru_cache(maxsize=2**10)  # a class shares its graph, and mostly answers the same steps

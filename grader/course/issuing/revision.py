@@ -138,8 +138,8 @@ def _obstacles(revision: Revision) -> Iterator[tuple[int, str]]:
         try:
             if problem.fixed is not None or not _varies(revision.assignment, index):
                 yield index, "it is the same for everybody"
-            else:
-                revision.problem(index, "")
+            elif revision.problem(index, "").hides_own_formulas and revision.issued:
+                yield index, "its solution would show the formulas that the issued sheets hide"
         except KitError as error:
             yield index, str(error).rpartition(f"problem p{index + 1}: ")[2]
 

@@ -221,6 +221,11 @@ class Custom(Traced, frozen=True, kw_only=True):
         shows = {name: step.show for name, step in self._tables.items()}
         return [name for name, show in shows.items() if (self.formulas if show is None else show)]
 
+    @property
+    def hides_own_formulas(self) -> bool:
+        hidden = self.steps.keys() - self._shown_steps
+        return any(not self.model.quantities[name].pair for name in hidden)  # a pair is a diff's
+
     def asks(self) -> dict[str, Any]:
         """What a sheet in a student's hands has fixed. All else can be mended after issuing."""
         quantities = {name: self.model.quantities[name] for name in self.steps}

@@ -159,3 +159,16 @@ def test_mock_papers_are_bound_with_their_solutions_on_letter_paper(kit):
         *["exercise sheet"] * 2,
         *["worked solution"] * 2,
     ]
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_hidden_formula_is_in_neither_feedback_nor_mocks_of_an_issued_question(kit, shown):
+    question = f'kind = "custom"\nformulas = {str(shown).lower()}\n'
+    question += "givens = {x = {from = 1, to = 9, step = 0.01}}\nsteps = {y = 'x + 0.73191'}\n"
+    file = '[[problems]]\nexercise = "q.toml"\n[[problems]]\nkind = "recall"\n'
+    put({"q.toml": question, "own.toml": file})
+    issue(kit, 1, "own.toml")
+    mark = load_exercise(Path("issued/key/s001.toml")).mark({"p1_y": "77.1234"})["p1_y"]
+    assert (mark.verdict, "73191" in mark.message) == ("wrong", shown)
+    assert (0 in open_revision("issued").kept) == shown
+    assert 0 in open_revision("own.toml").kept
