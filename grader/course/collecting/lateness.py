@@ -8,10 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.course.collecting.lms_downloads import Label
+from backprop_kit.grader.course.collecting.timestamps import read_times
 from backprop_kit.grader.course.deadline import Deadline, after
 from backprop_kit.grader.course.roster import Roster, enrolled, maximum_column
 
 NONE, MOMENT, EVER = timedelta(), timedelta(seconds=1), timedelta(days=9999)
+ROUNDING = timedelta(minutes=61)  # Moodle gives days and hours, and drops the minutes
 
 IN_A_NAME = re.compile(r"(?<![^\W_])LATE(?![^\W_])")
 IN_A_LABEL = re.compile(r"_(?:LATE|late)_\d|LATE_anon_")
@@ -41,6 +43,7 @@ UNTOLD = Lateness(NONE, EVER)
 class WorksheetStatus(Struct, frozen=True):
     text: str
     read: datetime | None  # when it was given to `grade`, if it was
+    sent: datetime | None = None  # when the work was handed in, by the clock that Moodle shows
 
 
 class Charge(Struct, frozen=True):
@@ -64,6 +67,8 @@ def of_file(
     that is nearer to the due date is meant.
     """
     told = _in_status(status.text) if status else None
+    if told and status and status.sent and due:
+        told = _with_own_count(told, after(due, status.sent))
     if label and label.sender.lms == "moodle":
         if not (status and status.read and status.read >= received):
             told = replace(told or UNTOLD, most=EVER)  # no worksheet has been seen since it came
@@ -72,6 +77,13 @@ def of_file(
     elif told in (None, UNTOLD):
         told = LATE if _is_called_late(path, label) else None
     return told and replace(told, received=received)
+
+
+def _with_own_count(told: Lateness, past_due: timedelta) -> Lateness:
+    """Moodle counts from its own due date. If the assignment's is another, either may be meant."""
+    if told.extended or told.least != told.most or abs(past_due - told.least) <= ROUNDING:
+        return told
+    return Lateness(max(min(told.least, past_due), NONE), max(told.most, past_due))
 
 
 def of_earlier_file(status: WorksheetStatus | None) -> Lateness:
@@ -89,7 +101,17 @@ def statuses(worksheet: Roster, read: datetime | None) -> dict[str, WorksheetSta
     if column is None and (maximum := maximum_column(table)):
         column = maximum - 2 if maximum > 2 and "@" not in table.rows[0].at(maximum - 2) else None
     rows = enrolled(table, worksheet.lms) if column is not None else ()
-    return {student.lms_id: WorksheetStatus(row.at(column), read) for row, student in rows}
+    return {
+        student.lms_id: WorksheetStatus(row.at(column), read, _first_time(row.cells[column:]))
+        for row, student in rows
+    }
+
+
+def _first_time(cells: Sequence[str]) -> datetime | None:
+    """After the status, which may name an extension's end, the first time is the submission's."""
+    stamps = (cell for cell in cells[1:] if re.search(r"\d:\d\d", cell))
+    times = read_times([next(stamps, "")])[0].times
+    return times[0] if len(times) == 1 else None
 
 
 def charge(deadline: Deadline, student: str, files: Iterable[Lateness]) -> Charge:

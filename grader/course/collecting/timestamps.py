@@ -2,10 +2,18 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from typing import NamedTuple
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = (
+    *("jan|ιαν|янв", "feb|φεβ|фев", "mar|μαρ|мар", "apr|απρ|апр", "may|μα[ΐϊι]|ма[яй]"),
+    *("jun|ιουν|июн", "jul|ιουλ|июл", "aug|αυγ|авг", "sep|σεπ|сен", "oct|οκτ|окт"),
+    *("nov|νοε|ноя", "dec|δεκ|дек"),
+)
+# Hours east of Greenwich. A name that several zones share, such as CST or IST, tells nothing.
+ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
+ZONES |= {"msk": 3, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+ZONE = r"[\s.]*([a-z]*)(?:([-+])([01]?\d)(?::?(\d\d))?)?\b"
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 MOMENT = r"(\d+)[-/.](\d+)[-/.](\d+)(?:\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*(pm|am|μ\.?μ|π\.?μ)?)?"
 
@@ -36,11 +44,13 @@ def read_times(stamps: list[str]) -> list[Sent]:
 
 
 def _ranks(times: Times) -> list[int]:
-    return [n for _, n in sorted((time, n) for n, time in enumerate(times) if time)]
+    return [n for _, n in sorted((_seconds(time), n) for n, time in enumerate(times) if time)]
 
 
 def _seconds(time: datetime | None) -> float | None:
-    return (time - SPREADSHEET_EPOCH).total_seconds() if time else None
+    if not time:
+        return None
+    return (time - SPREADSHEET_EPOCH.replace(tzinfo=time.tzinfo and UTC)).total_seconds()
 
 
 def _moment(stamp: str, day_first: bool) -> datetime | None:
@@ -57,15 +67,25 @@ def _moment(stamp: str, day_first: bool) -> datetime | None:
         if found[7]:
             hour = hour % 12 + (12 if found[7][0] in "pμ" else 0)
         with suppress(ValueError, OverflowError):
-            return datetime(year, month, day, hour, minute, second)
+            zone = _zone(found.string[found.end() :]) if found[4] else None
+            return datetime(year, month, day, hour, minute, second, tzinfo=zone)
     return None
 
 
+def _zone(text: str) -> timezone | None:
+    """From what follows a time, as in Z, EET, GMT+3 or -05:00."""
+    found = re.match(ZONE, text)
+    if found and found[2]:
+        hours, minutes = (int(found[2] + (part or "0")) for part in found.group(3, 4))
+        return timezone(timedelta(hours=hours, minutes=minutes))
+    return timezone(timedelta(hours=ZONES[found[1]])) if found and found[1] in ZONES else None
+
+
 def _in_figures(stamp: str) -> str:
-    """A date with an English month, such as "2 Jan 2027" or "January 2, 2027", as 2027-1-2."""
-    month = re.search(rf"\b(?:{'|'.join(MONTHS)})", stamp)
+    """A date with a month's name, such as "2 Jan 2027" or "January 2, 2027", as 2027-1-2."""
+    month = next((n for n, names in enumerate(MONTHS, 1) if re.search(rf"\b({names})", stamp)), 0)
     numbers = re.match(r"\D*(\d\d?)\D+(\d{4}|\d\d)\b(.*)", stamp)
     if not (month and numbers):
         return stamp
     day, year, rest = numbers.groups()
-    return f"20{year[-2:]}-{MONTHS.index(month[0]) + 1}-{day}{rest}"
+    return f"20{year[-2:]}-{month}-{day}{rest}"

@@ -84,6 +84,31 @@ def test_a_forms_timestamps_are_held_against_the_due_date(kit):
     assert scores(grade(kit, "form.csv")) == {"s001": "100", "s002": "80"}
 
 
+@pytest.mark.parametrize(
+    ("due", "expected"),
+    [("2020-03-05 23:59:00+02:00", ["100", "90"]), ("2020-03-05 23:59:00", ["90", "100"])],
+)
+def test_a_timestamps_zone_counts_where_the_due_date_has_one(kit, due, expected):
+    set_up(kit, 2, f"due = {due}", DAILY)
+    rows = [["Timestamp", "student", *trace("s001")]]
+    rows += [["2020/03/06 12:30:00 AM GMT+3", "s001", *trace("s001").values()]]
+    rows += [["2020/03/05 5:30:00 PM EST", "s002", *trace("s002").values()]]
+    put({"form.csv": "\n".join(map(",".join, rows))})
+    assert list(scores(grade(kit, "form.csv")).values()) == expected
+    assert list(scores(grade(kit, None)).values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("due", "score"), [("03-05", "80"), ("03-20", "needs-review"), ("03-06", "needs-review")]
+)
+def test_no_penalty_is_charged_while_moodle_counts_from_another_due_date(kit, due, score):
+    set_up(kit, 1, f"due = 2020-{due} 23:59:00", DAILY)
+    from_moodle(["Submitted for grading - 1 day 10 hours late"])
+    sent = '"Saturday, 7 March 2020, 10:41 AM"'
+    put({"worksheet.csv": text("worksheet.csv").replace("Yes,-,", f"Yes,{sent},")})
+    assert scores(grade(kit, "in", "--roster", "worksheet.csv")) == {"s001": score}
+
+
 def test_only_the_attempt_that_counts_can_be_late(kit):
     set_up(kit, 1, 'late.penalty = "20%"')
     put({"in/s001.txt": answers("s001"), "late/s001_LATE.txt": answers("s001") + "# again\n"})
