@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct, json
 from msgspec.structs import asdict, replace
 
+from backprop_kit.grader.code.assignment import functions_in
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import (
     Assignment,
@@ -41,9 +42,11 @@ def successor(issued: Assignment, changed: Assignment) -> Assignment:
             f"the problems by hand were issued as {_kinds(issued)} and are now {_kinds(changed)}"
         )
     for n, old in enumerate(issued.code):
-        if n >= len(changed.code) or not _same_task(old, changed.code[n]):
-            label = f"p{len(issued.hand) + n + 1}"
-            raise _refusal(f"{label} was issued as {old.program.name} and is that no longer")
+        label = f"p{len(issued.hand) + n + 1} was issued as {old.program.name}"
+        if n >= len(changed.code):
+            raise _refusal(f"{label} and is that no longer")
+        if names := _not_asked(old, changed.code[n]):
+            raise _refusal(f"{label}, which did not ask for {', '.join(names)} in this form")
     hand = [
         replace(new, usual_weights=old.usual_weights, keep_last=old.keep_last, pool=old.pool)
         for old, new in zip(issued.hand, changed.hand, strict=True)
@@ -94,12 +97,23 @@ def _kinds(assignment: Assignment) -> str:
     return ", ".join(problem.kind for problem in assignment.hand) or "none"
 
 
-def _same_task(old: CodeProblem, new: CodeProblem) -> bool:
-    """A code assignment may be mended in place, or in a copy that grades the same functions."""
-    if old.program.name == new.program.name:
-        return True
-    with old.program.opened() as before, new.program.opened() as after:
-        return set(before.functions) == set(after.functions)
+def _not_asked(old: CodeProblem, new: CodeProblem) -> list[str]:
+    """The functions that are new, or that would be called otherwise. All else may be mended."""
+    if old.program == new.program:
+        return []
+    before, after = _parameters(old), _parameters(new)
+
+    def is_called_alike(was: list[str], now: list[str]) -> bool:
+        renamed = {name for name, other in zip(now, was, strict=False) if name != other}
+        return len(was) == len(now) and renamed.isdisjoint(was)
+
+    return [f for f in after if f not in before or not is_called_alike(before[f], after[f])]
+
+
+def _parameters(problem: CodeProblem) -> dict[str, list[str]]:
+    with problem.program.opened() as code:
+        defined = functions_in(code.solution)
+        return {name: [each.arg for each in defined[name].args.args] for name in code.functions}
 
 
 def _differences(old: Struct, new: Struct) -> Iterator[str]:

@@ -179,6 +179,31 @@ def test_built_in_questions_can_be_issued_again_in_another_language(kit):
     assert issued(kit, file + "options = {count = 2}\n", 12, "--language", "ru").exit_code == 2
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_taken"),
+    [
+        ("step", "move", False),
+        ("(w, g)", "(g, w)", False),
+        ("(w, g)", "(w, g, rate=1)", False),
+        ("(w, g):\n    return w - g", "(w, slope):\n    return w - slope", True),
+    ],
+)
+def test_own_code_may_be_mended_but_not_called_otherwise(kit, old, new, is_taken):
+    own = {
+        "mine/assignment.toml": 'kind = "code"\ntitle = "T"\nfunctions = [{name = "step"}]',
+        "mine/solution.py": "def step(w, g):\n    return w - g\n",
+        "mine/probes.py": "def probes(rng):\n    return {'step': [tuple(rng.random((2, 3)))]}",
+    }
+    file = '[[problems]]\ncode = "mine"\n'
+    put(own)
+    assert issued(kit, file).exit_code == 0
+    put({path: content.replace(old, new) for path, content in own.items()})
+    run = issued(kit, file)
+    assert (run.exit_code, "did not ask for" in run.output) == (
+        (0, False) if is_taken else (2, True)
+    )
+
+
 def test_mended_code_reaches_the_key_and_an_edited_starter_is_not_lost(kit):
     shutil.copytree(built_in()["code-perceptron"].parent, "mine")
     file = '[[problems]]\ncode = "mine"\n'
