@@ -70,7 +70,7 @@ def score(
             part = parts[override.problem]
             parts[override.problem] = _rescored(part, override, points[override.problem])
             applied.append(override)
-        elif override.source == "own" or _marks_called(override.problem, parts):
+        elif override.source == "own" or marks_called(override.problem, parts):
             parts = _remarked(parts, override)
             applied.append(override)
     applied += on_total
@@ -95,7 +95,7 @@ def open_problem(override: Override, parts: Mapping[str, Part]) -> str:
     """The problem whose open answer this marks, if any. That overrules nothing of the kit's."""
     if override.how not in ("set", "full", "comment"):
         return ""
-    found = _marks_called(override.problem, parts)
+    found = marks_called(override.problem, parts)
     label = found[0][0] if len(found) == 1 else override.problem
     return label if label in parts and _is_open(parts[label]) else ""
 
@@ -138,7 +138,7 @@ def _rescored(part: Part, override: Override, most: float) -> Part:
     return replace(part, report=report, score=score, doubt="")
 
 
-def _marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Report, Mark]]:
+def marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Report, Mark]]:
     return [
         (label, part.report, mark)
         for label, part in parts.items()
@@ -150,7 +150,7 @@ def _marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Repor
 
 def _remarked(parts: dict[str, Part], override: Override) -> dict[str, Part]:
     """With a new score for one answer or function, in the points that feedback shows beside it."""
-    found = _marks_called(override.problem, parts)
+    found = marks_called(override.problem, parts)
     if not found:
         return _faulted(parts, f"{override.problem} is not one of their marks")
     if len(found) > 1:

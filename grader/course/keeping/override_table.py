@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct, json
@@ -17,6 +18,7 @@ from backprop_kit.grader.course.grading.overrides import (
     OverrideRow,
     read_overrides,
 )
+from backprop_kit.grader.course.grading.scoring import marks_called
 from backprop_kit.grader.course.grading.store import Store
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.files.saving import figure
@@ -27,6 +29,7 @@ LAST_RUN = "decisions"
 class LastRun(Struct):
     overrides: list[tuple[str, Override]] = []  # each with its student
     points: dict[str, float] = {}
+    maxima: list[float | None] = []  # what each of the overrides was out of, when it was written
 
 
 class OverrideTable:
@@ -51,7 +54,8 @@ class OverrideTable:
     def conclude(self) -> list[str]:
         """Once everyone is graded: a line on each thing that had no effect, or a surprising one."""
         notes = [*self.unused, *self._without_effect(), *self._surprising()]
-        now = LastRun([(row.student, row.override) for row in self.rows], self.assignment.points)
+        overrides = [(row.student, row.override) for row in self.rows]
+        now = LastRun(overrides, self.assignment.points, list(map(self._first_maximum, self.rows)))
         self.kept.note(LAST_RUN, json.encode(now).decode())
         return notes
 
@@ -84,20 +88,34 @@ class OverrideTable:
                 yield f"{where}: there is no such mark to change."
 
     def _surprising(self) -> Iterator[str]:
-        points, before = self.assignment.points, set(self.last.overrides)
-        was = {TOTAL: sum(self.last.points.values()), **self.last.points}
-        now = {TOTAL: sum(points.values()), **points}
-        for row in self.rows:
-            problem = row.override.problem
-            if row.override.how != "set" or problem not in now:
-                continue
-            if (row.student, row.override) not in before:
-                yield from self._perhaps_a_bonus(row, now[problem])
-            elif was.get(problem, now[problem]) != now[problem]:
+        for row in (row for row in self.rows if row.override.how == "set"):
+            was, now = self._first_maximum(row), self._maximum(row)
+            if was and now and figure(was) != figure(now):
                 yield (
-                    f"{row.where}: {row.text} was written when the maximum was "
-                    f"{figure(was[problem])}, and now counts out of {figure(now[problem])}."
+                    f"{row.where}: {row.text} was written when the maximum was {figure(was)}, and "
+                    f"now counts out of {figure(now)}. Change the score, or else its comment."
                 )
+            elif (row.student, row.override) not in self._known_maxima and (
+                most := _with_total(self.assignment.points).get(row.override.problem)
+            ):
+                yield from self._perhaps_a_bonus(row, most)
+
+    @cached_property
+    def _known_maxima(self) -> dict[tuple[str, Override], float | None]:
+        last, points = self.last, _with_total(self.last.points)
+        maxima = last.maxima or [points.get(override.problem) for _, override in last.overrides]
+        return dict(zip(last.overrides, maxima, strict=True))
+
+    def _first_maximum(self, row: OverrideRow) -> float | None:
+        return self._known_maxima.get((row.student, row.override)) or self._maximum(row)
+
+    def _maximum(self, row: OverrideRow) -> float | None:
+        """What the row's total, problem, answer or function is now worth, if there is one."""
+        points, name = self.assignment.points, row.override.problem
+        if name in (TOTAL, *points) or row.student == EVERYONE:
+            return _with_total(points).get(name)
+        parts = dict(zip(points, self.kept[row.student].parts, strict=True))
+        return next((mark.max for _, _, mark in marks_called(name, parts)), None)
 
     def _perhaps_a_bonus(self, row: OverrideRow, most: float) -> Iterator[str]:
         """A +2 that was typed into a spreadsheet comes as 2 from the start."""
@@ -113,3 +131,7 @@ class OverrideTable:
 
 def _same_change(one: Override, other: Override) -> bool:
     return (one.problem, one.how, one.amount) == (other.problem, other.how, other.amount)
+
+
+def _with_total(points: dict[str, float]) -> dict[str, float]:
+    return {TOTAL: sum(points.values()), **points}

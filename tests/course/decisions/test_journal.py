@@ -149,5 +149,5 @@ def test_a_copy_that_is_still_under_way_hides_no_change(tmp_path):
 )
 def test_only_later_work_that_bears_on_a_decision_outdates_it(sort, name, new_piece, outdated):
     decided = Decided((Decision(Matter(sort, "s001", name), "1", seen=("old",)),))
-    assert not decided.outdated({"old": []})
-    assert bool(decided.outdated({"old": [], "new": new_piece})) == outdated
+    assert not decided.outdated({"old": []}, {})
+    assert bool(decided.outdated({"old": [], "new": new_piece}, {})) == outdated

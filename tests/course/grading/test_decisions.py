@@ -208,3 +208,21 @@ def test_a_cleared_flag_shows_and_lets_the_marks_stand(kit):
     row = caught_up()["s001"]
     assert row["status"] == "graded"
     assert row["flags"] == "p1: answers fit the variant of s002 (cleared: Swapped.)"
+
+
+@pytest.mark.parametrize("name", ["p1", "p1_u1_1"])
+def test_an_override_of_another_maximum_is_told_of_until_its_row_is_changed(kit, name):
+    def told():
+        return "when the maximum was" in kit("grade", "issued", "--out", "results").output
+
+    put({"two.toml": TWO})
+    issue(kit, 1, "two.toml")
+    put({"in/s001.txt": solved(kit, "s001")})
+    grade(kit)
+    override(f"s001,{name},0.5,")
+    assert not told()
+    put({"two.toml": TWO.replace("20", "40")})
+    issue(kit, 1, "two.toml")
+    assert told() and told()
+    override(f"s001,{name},0.5,Meant so.")
+    assert not told()
