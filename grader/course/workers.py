@@ -28,6 +28,10 @@ def local(workers: int) -> Iterator[Workers]:
     executor = ProcessPoolExecutor(workers, context, initializer=follow_parent)
     try:
         yield Workers(executor, lambda: 2 * workers, (BrokenExecutor,))
+    except KeyboardInterrupt:  # a pool that was only half started would never tell them to end
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        raise
     finally:
         executor.shutdown(cancel_futures=True)
 
