@@ -17,7 +17,7 @@ from backprop_kit.grader.text.typesetting import PLAIN
 MOST_WRONG = 3  # values beside one answer
 _FEW_OPTIONS = 4  # more that share a mistake are given as a range
 
-Meanings = dict[tuple[str, str], Inline]  # what to tell a student, by id and, if it words it, kind
+Meanings = dict[tuple[str, str], Inline]  # what to tell a student, by id and any own problem
 Wrong = Sequence[tuple[Inline, Inline]]  # values, each with what it means
 
 
@@ -107,7 +107,8 @@ def _cells(
             if MISTAKES.get(mistake.id, mistake) is mistake:
                 meanings[mistake.id, ""] = mistake.hint
             else:
-                meanings[mistake.id, exercise.kind] = (exercise.name, ": ", mistake.hint)
+                heading = locale.text(exercise.heading)
+                meanings[mistake.id, heading] = (heading, ": ", mistake.hint)
     # An exact step's wrong value may be a fraction with no end.
     decimals = len(right.partition(".")[2])
     cut = partial(re.sub, rf"(\.\d{{{max(decimals, 5)}}})\d+", r"\1…")

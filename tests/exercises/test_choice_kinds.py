@@ -5,6 +5,7 @@ import pytest
 from published import PUBLISHED
 
 from backprop_kit.grader.course.collecting.work import mark_file
+from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.exercises.catalogue import draw, parse_exercise
 from backprop_kit.grader.exercises.concept.bank import BANK
 
@@ -160,3 +161,9 @@ def test_a_hint_quotes_the_option_and_leaves_a_wrong_one():
     exercise = several(1, 3)
     hints = [exercise.locale.text(hint).strip() for hint in exercise.hints("q1", {})]
     assert hints == ["Rule out “Option 2x”.", "Rule out “Option 4x”."]
+
+
+def test_the_class_report_knows_a_question_with_two_right_options_however_it_is_shuffled():
+    options = [{"text": t, "right": t != "ReLU"} for t in ("tanh", "sigmoid", "ReLU")]
+    own = {"questions": [{"text": "Bounded?", "several": False, "options": options}]}
+    assert len({questions_of(draw("concept", seed, own))["q1"] for seed in range(12)}) == 1

@@ -15,8 +15,9 @@ def questions_of(problem: Exercise) -> dict[str, Asked]:
     """By the names of the boxes."""
     asked = {question.name: Asked(question.topic) for question in problem.questions}
     if worded := [question for question in problem.questions if question.unnumbered]:
-        right, text = problem.solve(), problem.locale.text
+        text = problem.locale.text
         for q in worded:
-            answer = "; ".join(sorted(map(text, q.options(right[q.name]))))
+            right = (dict(q.choices)[key] for key in problem.right_options(q.name))
+            answer = "; ".join(sorted(map(text, right)))
             asked[q.name] = Asked(q.topic, text(q.unnumbered), answer)
     return asked

@@ -114,6 +114,9 @@ def _late_cost(key: Key, metadata: Metadata) -> float:
 def _summary(assignment: Assignment, outcome: Outcome) -> str:
     if outcome.status != REVIEW:
         return outcome.reason
+    if outcome.doubts and all(doubt.sort == "open" for doubt in outcome.doubts):
+        waits = assignment.locale.text(say("A person marks this answer after you hand it in."))
+        return f"{REVIEW}: {', '.join(doubt.problem for doubt in outcome.doubts)}: {waits}"
     unmarked = say(
         "Some of your work could not be marked, so this score is not final. Check that you "
         "handed in the right files and that they open. If so, tell your instructor."

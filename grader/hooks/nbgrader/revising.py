@@ -23,7 +23,7 @@ SAMPLES = 20  # ids that stand for the students who have not been graded yet
 def revised_key(variants: Variants, changed: Assignment) -> tuple[Key, dict[str, str]]:
     """The new key, and the variants that it keeps. Refuses a change to anybody's givens."""
     issued, seed, files = variants.assignment, variants.seed, {}
-    for student in map(str, range(SAMPLES if issued.hand else 0)):
+    for student in (f"student {n + 1}" for n in range(SAMPLES if issued.hand else 0)):
         revised(variants.drawn(student), issued, changed, seed, student)
     for path in variants.folder.glob("*.toml"):
         student = unquote(path.stem)

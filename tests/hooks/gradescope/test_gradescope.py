@@ -97,3 +97,10 @@ def test_variants_must_be_issued_and_no_zip_is_overwritten(kit):
     words = "--to", "gradescope", "--out", "a.zip"
     assert "backprop-kit issue" in kit("export", "hand-backprop", *words).output
     assert [kit("export", "code-backprop", *words).exit_code for _ in range(2)] == [0, 2]
+
+
+def test_an_open_answer_is_said_to_wait_and_not_to_have_failed(exported):
+    put({"own.toml": '[[problems]]\nkind = "open"\ntext = "Why?"\n'})
+    found = exported("own.toml")({"answers.txt": "answer = Because.\n"})
+    assert found["extra_data"]["status"] == "needs-review"
+    assert "A person marks" in found["output"] and "right files" not in found["output"]
