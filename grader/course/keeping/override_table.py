@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct, json
@@ -10,6 +9,7 @@ from msgspec import Struct, json
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.overrides import (
     EVERYONE,
@@ -26,10 +26,16 @@ from backprop_kit.grader.files.saving import figure
 LAST_RUN = "decisions"
 
 
+class Occasion(Struct, frozen=True):
+    """How things stood when a row was first applied."""
+
+    maximum: float | None
+    copies: list[str] = []  # of the student's files
+
+
 class LastRun(Struct):
     overrides: list[tuple[str, Override]] = []  # each with its student
-    points: dict[str, float] = {}
-    maxima: list[float | None] = []  # what each of the overrides was out of, when it was written
+    occasions: list[Occasion] = []  # one for each of the overrides
 
 
 class OverrideTable:
@@ -43,6 +49,7 @@ class OverrideTable:
             out, Directory(students), assignment.points, assignment.language, kept.has_known
         )
         self.last = json.decode(kept.fact(LAST_RUN) or "{}", type=LastRun)
+        self._known = dict(zip(self.last.overrides, self.last.occasions, strict=False))
         self._by_student = defaultdict[str, list[Override]](list)
         for row in self.rows:
             self._by_student[row.student].append(row.override)
@@ -55,7 +62,7 @@ class OverrideTable:
         """Once everyone is graded: a line on each thing that had no effect, or a surprising one."""
         notes = [*self.unused, *self._without_effect(), *self._surprising()]
         overrides = [(row.student, row.override) for row in self.rows]
-        now = LastRun(overrides, self.assignment.points, list(map(self._first_maximum, self.rows)))
+        now = LastRun(overrides, list(map(self._occasion, self.rows)))
         self.kept.note(LAST_RUN, json.encode(now).decode())
         return notes
 
@@ -89,25 +96,32 @@ class OverrideTable:
 
     def _surprising(self) -> Iterator[str]:
         for row in (row for row in self.rows if row.override.how == "set"):
-            was, now = self._first_maximum(row), self._maximum(row)
-            if was and now and figure(was) != figure(now):
-                yield (
-                    f"{row.where}: {row.text} was written when the maximum was {figure(was)}, and "
-                    f"now counts out of {figure(now)}. Change the score, or else its comment."
-                )
-            elif (row.student, row.override) not in self._known_maxima and (
-                most := _with_total(self.assignment.points).get(row.override.problem)
-            ):
+            if (row.student, row.override) in self._known:
+                yield from self._overtaken(row)
+            elif most := _with_total(self.assignment.points).get(row.override.problem):
                 yield from self._perhaps_a_bonus(row, most)
 
-    @cached_property
-    def _known_maxima(self) -> dict[tuple[str, Override], float | None]:
-        last, points = self.last, _with_total(self.last.points)
-        maxima = last.maxima or [points.get(override.problem) for _, override in last.overrides]
-        return dict(zip(last.overrides, maxima, strict=True))
+    def _overtaken(self, row: OverrideRow) -> Iterator[str]:
+        """A row stands through every regrade, so its writer has to hear of what has changed."""
+        then, advice = self._occasion(row), "Change the score, or else its comment."
+        was, now = then.maximum, self._maximum(row)
+        if was and now and figure(was) != figure(now):
+            yield (
+                f"{row.where}: {row.text} was written when the maximum was {figure(was)}, and "
+                f"now counts out of {figure(now)}. {advice}"
+            )
+        if new := [path for path, copy in self._links(row).items() if copy not in then.copies]:
+            yield (
+                f"{row.where}: {row.text} was written before {row.student} handed in "
+                f"{some_of(new)}, and still counts. {advice}"
+            )
 
-    def _first_maximum(self, row: OverrideRow) -> float | None:
-        return self._known_maxima.get((row.student, row.override)) or self._maximum(row)
+    def _occasion(self, row: OverrideRow) -> Occasion:
+        known = self._known.get((row.student, row.override))
+        return known or Occasion(self._maximum(row), list(self._links(row).values()))
+
+    def _links(self, row: OverrideRow) -> dict[str, str]:
+        return {} if row.student == EVERYONE else self.kept[row.student].links
 
     def _maximum(self, row: OverrideRow) -> float | None:
         """What the row's total, problem, answer or function is now worth, if there is one."""

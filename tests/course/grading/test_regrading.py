@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from classroom import KIT, answers, grade, ids, issue, put, scores, text
+from classroom import KIT, answers, grade, ids, issue, override, put, scores, text
 
 from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.grading import run as grading
@@ -64,6 +64,24 @@ def test_overrides_survive_regrades_and_reach_the_feedback(kit):
     assert scores(grade(kit)) == expected
     assert "Oral" in text("results/feedback/s004.html")
     assert text("results/overrides.csv") == overrides
+
+
+@pytest.mark.parametrize("id", ["s002", "s004"], ids=["resubmitted", "was missing"])
+def test_an_override_older_than_the_work_stands_and_is_told_of_until_its_row_changes(kit, id):
+    def told(*sources):
+        said = " ".join(kit("grade", "issued", *sources, "--out", "results").output.split())
+        return f"3 was written before {id} handed in" in said
+
+    hand_in(kit, 4)
+    Path("in/s004.txt").unlink()
+    grade(kit)
+    override(f"{id},p1,3,")
+    assert not told("in") and not told("in")
+    put({f"late/{id}.txt": answers(id)})
+    assert told("late") and told()
+    assert scores(grade(kit, None))[id] == "3"
+    override(f"{id},p1,3,The second one came too late.")
+    assert not told() and not told("late")
 
 
 @pytest.mark.parametrize(
