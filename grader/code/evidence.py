@@ -14,9 +14,9 @@ from backprop_kit.grader.code.comparing import (
     fit,
     parts,
 )
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.loading.cells import CodeCell
 from backprop_kit.grader.code.messages import Failure, Loaded, Path
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.text.translation import Inline, listed, say
 
 MOST_LISTED = 8

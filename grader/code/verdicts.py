@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from backprop_kit.grader.code.comparing import Result, hold_no_work
 from backprop_kit.grader.code.diagnosis.wrong_code import WrongCodes
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.probes import Objection, Probe
 from backprop_kit.grader.code.sandbox.clock import Stop
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.core.report import Verdict
 from backprop_kit.grader.text.translation import Inline
 

@@ -17,14 +17,13 @@ from backprop_kit.grader.code.assignment import SETTINGS, CodeAssignment
 from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.diagnosis.recorded import record_model
-from backprop_kit.grader.code.expectations import Expectations
+from backprop_kit.grader.code.expectations import Expectations, Task
 from backprop_kit.grader.code.messages import flatten
 from backprop_kit.grader.code.probes import Judge, Probe
 from backprop_kit.grader.code.random_starts import RandomStart
 from backprop_kit.grader.code.scenarios.replay import Nudged
 from backprop_kit.grader.code.scenarios.scenario import Scenario
 from backprop_kit.grader.code.scenarios.script import ScenarioScript, scenario_alone
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.files.decoding import read_text
 
 SOLUTION = """from backprop_kit.grader.course.public_examples import Recording

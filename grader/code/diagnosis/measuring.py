@@ -7,8 +7,8 @@ import numpy as np
 
 from backprop_kit.grader.code.comparing import Expected, Result, as_array, fit, leaves, parts
 from backprop_kit.grader.code.evidence import name_of_part
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import Path
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.text.translation import Inline, say
 
 TOLERANCE = 1e-4

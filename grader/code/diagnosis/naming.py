@@ -12,9 +12,9 @@ from backprop_kit.grader.code.comparing import Expected, Result, as_array, leave
 from backprop_kit.grader.code.diagnosis.measuring import Measurement
 from backprop_kit.grader.code.diagnosis.search import Diagnoser, is_fixed_shape
 from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, ENDLESS, WrongCodes
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.repair.vocabulary import in_floats
 from backprop_kit.grader.code.sandbox.runner import Run
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
 _CAST_TO_INTEGERS = re.compile(r"Cannot cast ufunc .* from dtype\('float\d+'\) to dtype\('int")

@@ -9,8 +9,8 @@ from backprop_kit.grader.code.comparing import Expected
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.models import Models
 from backprop_kit.grader.code.diagnosis.wrong_code import ENDLESS, Probed, WrongCode, WrongCodes
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import rebuild
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.mistakes.in_code import HINTS
 from backprop_kit.grader.text.translation import Inline
 

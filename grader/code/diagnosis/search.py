@@ -10,7 +10,7 @@ import numpy as np
 from backprop_kit.grader.code.comparing import EVERYWHERE, Expected, Result, hold_no_work
 from backprop_kit.grader.code.diagnosis.clashes import clash_in
 from backprop_kit.grader.code.diagnosis.wrong_code import CALL, EDIT, ENDLESS, WrongCode, WrongCodes
-from backprop_kit.grader.code.tasks import Task
+from backprop_kit.grader.code.expectations import Task
 
 # The share of a model's tries that go to pairs: to those that act apart, and to the rest.
 PAIRS = {True: 0.15, False: 0.05}

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.code import evidence
 from backprop_kit.grader.code.comparing import Result
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.marking.shortfalls import (
     lacking,
     refused,
@@ -17,7 +18,6 @@ from backprop_kit.grader.code.messages import Failure
 from backprop_kit.grader.code.sandbox.clock import MOST_THREADS, Stop
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.sandbox.scratch import SCRATCH_BYTES, SCRATCH_FILES
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.mistakes.in_code import LEFT_OVER

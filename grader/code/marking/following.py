@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from backprop_kit.grader.code.comparing import Result, like
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import CallResult
 from backprop_kit.grader.code.sandbox.runner import Run
-from backprop_kit.grader.code.tasks import Task
 
 MOST_HELPER_CALLS = 3000  # in following one function through
 

@@ -11,6 +11,7 @@ from backprop_kit.grader.code.diagnosis.naming import (
     varies,
 )
 from backprop_kit.grader.code.diagnosis.search import Diagnoser
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.marking.following import FollowThrough
 from backprop_kit.grader.code.marking.lending import loan_for
 from backprop_kit.grader.code.marking.shortfalls import shortfall
@@ -19,7 +20,6 @@ from backprop_kit.grader.code.probes import Objection
 from backprop_kit.grader.code.sandbox.clock import Stop, Stopped
 from backprop_kit.grader.code.sandbox.runner import Run
 from backprop_kit.grader.code.scenarios.carrying import Carrying, carrying_for
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 from backprop_kit.grader.mistakes.in_code import PASSED_ON
 

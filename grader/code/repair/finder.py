@@ -10,6 +10,7 @@ from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.code import evidence
+from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.loading.cells import CodeCell
 from backprop_kit.grader.code.probes import Probe
 from backprop_kit.grader.code.repair.routines import CodeLine
@@ -21,7 +22,6 @@ from backprop_kit.grader.code.repair.session import (
 )
 from backprop_kit.grader.code.repair.trials import Case
 from backprop_kit.grader.code.sandbox.runner import Run
-from backprop_kit.grader.code.tasks import Task
 from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.text.translation import Locale, say
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property, partial
 
 from backprop_kit.grader.code.comparing import Expected, hold_no_work
+from backprop_kit.grader.code.expectations import ScenarioTask
 from backprop_kit.grader.code.loading.statements import mentions
 from backprop_kit.grader.code.messages import Path, flatten
 from backprop_kit.grader.code.sandbox.runner import Run
@@ -12,7 +13,6 @@ from backprop_kit.grader.code.scenarios.pairing import Options, is_flat, options
 from backprop_kit.grader.code.scenarios.replay import Pairing, Replay, StudentCalls
 from backprop_kit.grader.code.scenarios.script import Place
 from backprop_kit.grader.code.scenarios.tracing import Arrays, arrays_in
-from backprop_kit.grader.code.tasks import ScenarioTask
 from backprop_kit.grader.code.verdicts import FunctionVerdict
 
 Outcomes = list[Expected | BaseException]
