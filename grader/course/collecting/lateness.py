@@ -61,22 +61,30 @@ def of_file(
     sent: Sequence[datetime],
     due: datetime | None,
 ) -> Lateness | None:
-    """None if nothing suggests that it is late.
-
-    `sent` has each reading of a form's timestamp. Of 1/2 as January and as February, the one
-    that is nearer to the due date is meant.
-    """
+    """None if nothing suggests that it is late. `sent` has each reading of a form's timestamp."""
     told = _in_status(status.text) if status else None
     if told and status and status.sent and due:
         told = _with_own_count(told, after(due, status.sent))
     if label and label.sender.lms == "moodle":
         if not (status and status.read and status.read >= received):
             told = replace(told or UNTOLD, most=EVER)  # no worksheet has been seen since it came
-    elif sent and due and (past_due := min((after(due, time) for time in sent), key=abs)) > NONE:
-        told = Lateness(past_due, past_due)
+    elif sent and due and (stamped := _by_timestamp(sent, due)).most > NONE:
+        told = stamped
     elif told in (None, UNTOLD):
         told = LATE if _is_called_late(path, label) else None
     return told and replace(told, received=received)
+
+
+def _by_timestamp(sent: Sequence[datetime], due: datetime) -> Lateness:
+    """Of 1/2 as January and as February, the one that is nearer to the due date is meant.
+
+    Of the zones that share a name, the due date's is meant. If that is none of them, any may be.
+    """
+    day = min(sent, key=lambda time: abs(after(due, time))).date()
+    times = [time for time in sent if time.date() == day]
+    times = [time for time in times if time.utcoffset() == due.utcoffset()] or times
+    delays = [after(due, time) for time in times]
+    return Lateness(max(min(delays), NONE), max(delays))
 
 
 def _with_own_count(told: Lateness, past_due: timedelta) -> Lateness:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
+from itertools import chain
 from typing import NamedTuple
 
 MONTHS = (
@@ -10,18 +11,23 @@ MONTHS = (
     *("jun|ιουν|июн", "jul|ιουλ|июл", "aug|αυγ|авг", "sep|σεπ|сен", "oct|οκτ|окт"),
     *("nov|νοε|ноя", "dec|δεκ|дек"),
 )
-# Hours east of Greenwich. A name that several zones share, such as CST or IST, tells nothing.
-ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
-ZONES |= {"msk": 3, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+# By hours east of Greenwich. Several zones share a name such as CST or IST.
+ZONES = {
+    -10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "cst mdt", -5: "est cdt",
+    -4: "ast edt", -3: "adt brt", 0: "z utc gmt wet", 1: "cet west bst ist wat",
+    2: "eet cest ist cat sast", 3: "eest msk idt eat ast trt", 5: "pkt", 5.5: "ist", 6: "bst",
+    7: "wib ict", 8: "cst pst hkt sgt awst", 9: "jst kst", 9.5: "acst", 10: "aest", 10.5: "acdt",
+    11: "aedt", 12: "nzst", 13: "nzdt",
+}  # fmt: skip
 ZONE = r"[\s.]*([a-z]*)(?:([-+])([01]?\d)(?::?(\d\d))?)?\b"
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 MOMENT = r"(\d+)[-/.](\d+)[-/.](\d+)(?:\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*(pm|am|μ\.?μ|π\.?μ)?)?"
 
-Times = list[datetime | None]
+Moment = tuple[datetime, ...]  # in each zone that may be meant; empty if there is no time
 
 
 class Sent(NamedTuple):
-    """When a row was sent. 1/2/2027 may have two readings, and an empty cell has none."""
+    """When a row was sent. 1/2/2027 and IST have several readings, and an empty cell none."""
 
     times: tuple[datetime, ...]
     order: float | None
@@ -30,33 +36,34 @@ class Sent(NamedTuple):
 def read_times(stamps: list[str]) -> list[Sent]:
     """If days and months can be swapped throughout, only a reading that rises gives an order."""
     both = [[_moment(stamp, day_first) for stamp in stamps] for day_first in (True, False)]
-    fewest = min(times.count(None) for times in both)
-    readings = [times for times in both if times.count(None) == fewest]
+    fewest = min(times.count(()) for times in both)
+    readings = [times for times in both if times.count(()) == fewest]
     ordering = readings
     if _ranks(readings[0]) != _ranks(readings[-1]):
         ordering = [times for times in readings if _ranks(times) == sorted(_ranks(times))]
         readings = ordering or readings
     orders = [_seconds(time) for time in ordering[0]] if ordering else [None] * len(stamps)
     return [
-        Sent(tuple(dict.fromkeys(filter(None, times))), order)
+        Sent(tuple(dict.fromkeys(chain(*times))), order)
         for order, *times in zip(orders, *readings, strict=True)
     ]
 
 
-def _ranks(times: Times) -> list[int]:
+def _ranks(times: list[Moment]) -> list[int]:
     return [n for _, n in sorted((_seconds(time), n) for n, time in enumerate(times) if time)]
 
 
-def _seconds(time: datetime | None) -> float | None:
-    if not time:
+def _seconds(moment: Moment) -> float | None:
+    if not moment:
         return None
+    time = moment[0]
     return (time - SPREADSHEET_EPOCH.replace(tzinfo=time.tzinfo and UTC)).total_seconds()
 
 
-def _moment(stamp: str, day_first: bool) -> datetime | None:
+def _moment(stamp: str, day_first: bool) -> Moment:
     if re.fullmatch(r"[4-7]\d{4}(?:[.,]\d+)?", stamp):  # a count of days
         seconds = timedelta(days=float(stamp.replace(",", "."))).total_seconds()
-        return SPREADSHEET_EPOCH + timedelta(seconds=round(seconds))
+        return (SPREADSHEET_EPOCH + timedelta(seconds=round(seconds)),)
     if found := re.match(MOMENT, _in_figures(stamp.lower())):
         a, b, c, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
         if a > 31:
@@ -67,18 +74,21 @@ def _moment(stamp: str, day_first: bool) -> datetime | None:
         if found[7]:
             hour = hour % 12 + (12 if found[7][0] in "pμ" else 0)
         with suppress(ValueError, OverflowError):
-            zone = _zone(found.string[found.end() :]) if found[4] else None
-            return datetime(year, month, day, hour, minute, second, tzinfo=zone)
-    return None
+            time = datetime(year, month, day, hour, minute, second)
+            offsets = _offsets(found.string[found.end() :]) if found[4] else []
+            return tuple(time.replace(tzinfo=timezone(offset)) for offset in offsets) or (time,)
+    return ()
 
 
-def _zone(text: str) -> timezone | None:
+def _offsets(text: str) -> list[timedelta]:
     """From what follows a time, as in Z, EET, GMT+3 or -05:00."""
     found = re.match(ZONE, text)
-    if found and found[2]:
+    if not found:
+        return []
+    if found[2]:
         hours, minutes = (int(found[2] + (part or "0")) for part in found.group(3, 4))
-        return timezone(timedelta(hours=hours, minutes=minutes))
-    return timezone(timedelta(hours=ZONES[found[1]])) if found and found[1] in ZONES else None
+        return [timedelta(hours=hours, minutes=minutes)]
+    return [timedelta(hours=east) for east, names in ZONES.items() if found[1] in names.split()]
 
 
 def _in_figures(stamp: str) -> str:

@@ -99,6 +99,23 @@ def test_a_timestamps_zone_counts_where_the_due_date_has_one(kit, due, expected)
 
 
 @pytest.mark.parametrize(
+    ("due", "expected"),
+    [
+        ("23:59:00", ["100", "100", "90"]),
+        ("23:59:00+05:30", ["100", "100", "90"]),
+        ("18:29:00Z", ["100", "needs-review", "90"]),  # the same moment, but IST may be Irish
+    ],
+)
+def test_no_penalty_rests_on_a_guess_at_a_zone_whose_name_others_share(kit, due, expected):
+    set_up(kit, 3, f"due = 2020-03-05 {due}", DAILY)
+    rows = [["Timestamp", "student", *trace("s001")]]
+    for id, time in ("s001", "05 5:00:00 PM"), ("s002", "05 11:00:00 PM"), ("s003", "06 1:00 AM"):
+        rows.append([f"2020/03/{time} IST", id, *trace(id).values()])
+    put({"form.csv": "\n".join(map(",".join, rows))})
+    assert list(scores(grade(kit, "form.csv")).values()) == expected
+
+
+@pytest.mark.parametrize(
     ("due", "score"), [("03-05", "80"), ("03-20", "needs-review"), ("03-06", "needs-review")]
 )
 def test_no_penalty_is_charged_while_moodle_counts_from_another_due_date(kit, due, score):
