@@ -76,7 +76,7 @@ def grade(
             )
         with _showing_progress(options) as settings:
             summary, lines = grade_course(issued, submissions[0], out, roster, settings)
-        click.echo("\n".join([console.counts(summary), *lines]))
+        click.echo(console.after_grading_a_course(summary, lines))
         return
     course = open_course(issued, secret, language, notation)
     if course.key.assignment.code:

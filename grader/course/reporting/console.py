@@ -75,6 +75,11 @@ def after_grading(summary: "Summary", out: Path) -> str:
     return with_steps(lines, list(_next_steps(summary, out)))
 
 
+def after_grading_a_course(summary: "Summary", lines: list[str]) -> str:
+    """For an nbgrader course, where the next steps are nbgrader's."""
+    return "\n".join([counts(summary), *lines, *_section("To check", summary.unused)])
+
+
 def _to_teach(summary: "Summary") -> list[str]:
     mistakes = ", ".join(f"{id} ({n})" for id, n in summary.commonest)
     hardest = ", ".join(f"{step} ({share:.0%} earned it)" for step, share in summary.hardest)

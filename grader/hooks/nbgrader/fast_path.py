@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import load_assignment
+from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.grading import store
 from backprop_kit.grader.course.grading.jobs import Settings
@@ -79,10 +80,20 @@ def _grade(
     lines += [
         f"Entered {len(entered)} in the gradebook, with its manual scores and late penalties; "
         f"{out / 'grades.csv'} has the kit's marks alone.",
+        _on_waiting(grader.book.awaiting_a_grade()),
         "In the course, go on with formgrader, "
         f"`nbgrader generate_feedback {grader.folders.assignment}` and `nbgrader export`.",
     ]
     return summary, lines
+
+
+def _on_waiting(students: list[str]) -> str:
+    if not students:
+        return "In the gradebook, nobody waits for a manual grade."
+    return (
+        "Waiting for a manual grade, which `nbgrader export` would count as 0: "
+        f"{some_of(students)}."
+    )
 
 
 def _hand_back(autograde: "FastAutograde", students: list[str], out: Path) -> Iterator[str]:

@@ -77,6 +77,14 @@ class Book:
         rows = self._db.query(api.Student.id, api.Student.first_name, api.Student.last_name)
         return {id: " ".join(filter(None, names)) for id, *names in rows}
 
+    def awaiting_a_grade(self) -> list[str]:
+        """The students for whom formgrader shows that a manual grade is needed."""
+        submitted = api.SubmittedAssignment
+        rows = self._db.query(submitted.student_id).filter(
+            submitted.assignment_id == self._assignment.id, submitted.needs_manual_grade
+        )
+        return sorted(id for (id,) in rows)
+
     def edition(self) -> list[tuple[str, str, str]]:
         """Changes whenever `generate_assignment` records other cells or points."""
         notebooks = self._assignment.notebooks

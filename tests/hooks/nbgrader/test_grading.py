@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from classroom import put
+from classroom import override, put
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbformat import from_dict, validate
@@ -203,6 +203,22 @@ def test_an_override_in_the_results_reaches_the_gradebook(course, kit, tmp_path)
     (tmp_path / "results/overrides.csv").write_text("student,problem,score\nann,total,28\n")
     kit("grade", "mixed", course.root, "--out", "results")
     assert course.standing()["ann"][:2] == (28, False)
+
+
+def test_grade_tells_who_still_waits_in_the_gradebook_and_what_to_check(course, kit):
+    def said():
+        return kit("grade", "mixed", course.root, "--out", "results").output
+
+    course.hand_in("ann", b"%PDF-1.4", "scan.pdf")
+    course.hand_in("bob", right(course, "bob"))
+    assert "would count as 0: ann." in said()
+    with course.gradebook() as book:
+        for grade in book.find_submission_notebook(course.name, course.name, "ann").grades:
+            grade.manual_score, grade.needs_manual_grade = 1, False
+        book.db.commit()
+    override("bob,,2,")
+    told = said()
+    assert "nobody waits" in told and "To add that, write 'plus 2'" in told
 
 
 def test_grade_says_what_is_lacking(course, kit):
