@@ -19,9 +19,11 @@ ZONES = {
     7: "wib ict", 8: "cst pst hkt sgt awst", 9: "jst kst", 9.5: "acst", 10: "aest", 10.5: "acdt",
     11: "aedt", 12: "nzst", 13: "nzdt",
 }  # fmt: skip
-ZONE = r"[\s.]*([a-z]*)(?:([-+])([01]?\d)(?::?(\d\d))?)?\b"
+ANY_ZONE = -15, 15  # for a name that is not known here: every zone lies between these
+ZONE = r"[\s.]*([^\W\d]*)(?:([-+])([01]?\d)(?::?(\d\d))?)?\b"
 SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-MOMENT = r"(\d+)[-/.](\d+)[-/.](\d+)(?:\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*(pm|am|μ\.?μ|π\.?μ)?)?"
+HALF_OF_DAY = r"[ap]\.?\s?m\b|[πμ]\.?\s?μ\b"
+MOMENT = rf"(\d+)[-/.](\d+)[-/.](\d+)(?:\D+(\d+):(\d+)(?::(\d+))?[\d.]*\s*({HALF_OF_DAY})?)?"
 
 Moment = tuple[datetime, ...]  # in each zone that may be meant; empty if there is no time
 
@@ -83,12 +85,13 @@ def _moment(stamp: str, day_first: bool) -> Moment:
 def _offsets(text: str) -> list[timedelta]:
     """From what follows a time, as in Z, EET, GMT+3 or -05:00."""
     found = re.match(ZONE, text)
-    if not found:
+    if not (found and any(found.groups())):
         return []
     if found[2]:
         hours, minutes = (int(found[2] + (part or "0")) for part in found.group(3, 4))
         return [timedelta(hours=hours, minutes=minutes)]
-    return [timedelta(hours=east) for east, names in ZONES.items() if found[1] in names.split()]
+    named = [east for east, names in ZONES.items() if found[1] in names.split()]
+    return [timedelta(hours=east) for east in named or ANY_ZONE]
 
 
 def _in_figures(stamp: str) -> str:

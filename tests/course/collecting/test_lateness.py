@@ -115,6 +115,20 @@ def test_no_penalty_rests_on_a_guess_at_a_zone_whose_name_others_share(kit, due,
     assert list(scores(grade(kit, "form.csv")).values()) == expected
 
 
+@pytest.mark.parametrize("zone", ["NPT", "AMT", "МСК"])
+@pytest.mark.parametrize(
+    ("due", "expected"),
+    [("23:59:00", ["100", "90", "90"]), ("23:59:00Z", ["100", "needs-review", "90"])],
+)
+def test_no_penalty_rests_on_a_zone_whose_name_is_unknown(kit, zone, due, expected):
+    set_up(kit, 3, f"due = 2020-03-05 {due}", 'late = { penalty = "10%" }')
+    rows = [["Timestamp", "student", *trace("s001")]]
+    for id, time in ("s001", "04 12:30"), ("s002", "06 1:00"), ("s003", "07 12:30"):
+        rows.append([f"2020/03/{time} {zone}", id, *trace(id).values()])
+    put({"form.csv": "\n".join(map(",".join, rows))})
+    assert list(scores(grade(kit, "form.csv")).values()) == expected
+
+
 @pytest.mark.parametrize(
     ("due", "score"), [("03-05", "80"), ("03-20", "needs-review"), ("03-06", "needs-review")]
 )
