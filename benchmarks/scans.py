@@ -24,7 +24,6 @@ from classes import memory
 from pen_digits import read_writers
 from timing import BIN, command
 
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.decisions.decided import Decided
 from backprop_kit.grader.course.decisions.records import Decision, Matter
 from backprop_kit.grader.course.grading.course import open_course
@@ -32,6 +31,7 @@ from backprop_kit.grader.course.reopened import Reopened
 from backprop_kit.grader.demo.handwriting import STRUCK, Hand
 from backprop_kit.grader.demo.papers import written_pages
 from backprop_kit.grader.demo.students import traced_answers
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.scans.finding.simulated import photographed, save_scan, scanned
 

@@ -16,7 +16,6 @@ from backprop_kit.grader.course.problems import (
     CodeProblem,
     HandProblem,
     ProblemTable,
-    built_in,
     locate,
     read_problem,
     with_own_keys_as_options,
@@ -24,23 +23,11 @@ from backprop_kit.grader.course.problems import (
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.custom.question import in_language
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper
+from backprop_kit.grader.exercises.paper import MAX_PROBLEMS, Paper, parts_of
 from backprop_kit.grader.files.own_words import images_of
 from backprop_kit.grader.files.records import choose, read_toml, to_record
 from backprop_kit.grader.text.notation import PRESETS, Notation, Preset
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
-
-__all__ = [
-    "FILE_NAME",
-    "Assignment",
-    "CodeProblem",
-    "HandProblem",
-    "built_in",
-    "derived",
-    "load_assignment",
-    "parts_of",
-    "without_images",
-]
 
 BUILT_IN_TITLES = (
     say("One step of backpropagation"),
@@ -82,6 +69,10 @@ class Assignment(Struct, frozen=True):
         """Each problem's worth: p1, p2 and so on, those by hand first."""
         problems: list[HandProblem | CodeProblem] = [*self.hand, *self.code]
         return {f"p{n}": problem.points for n, problem in enumerate(problems, 1)}
+
+    @property
+    def total(self) -> float:
+        return sum(self.points.values())
 
     @property
     def varies(self) -> bool:
@@ -137,11 +128,6 @@ def derived(secret: str, purpose: str) -> str:
     return hmac.new(secret.encode(), purpose.encode(), "sha256").hexdigest()
 
 
-def parts_of(variant: Exercise | None) -> dict[str, Exercise]:
-    """A variant's problems, by the prefix of their answers' names."""
-    return variant.parts if isinstance(variant, Paper) else {"": variant} if variant else {}
-
-
 def without_images(variant: Exercise) -> Exercise:
     return _with_images(variant, [{} for _ in parts_of(variant)])
 
@@ -169,7 +155,7 @@ def load_assignment(
     path = locate(str(name_or_path), Path())
     name = path.resolve().parent.name if path.name == FILE_NAME else path.stem
     table = read_toml(path)
-    if is_code_assignment(path):
+    if is_code := is_code_assignment(path):
         table = {"problems": [{"code": str(path.resolve())}]}
     elif "kind" in table:  # one exercise file, or one question
         shared = {key: table[key] for key in ("title", "language", "notation") if key in table}
@@ -197,7 +183,7 @@ def load_assignment(
     ]
     hand = [problem for problem in problems if isinstance(problem, HandProblem)]
     code = [problem for problem in problems if isinstance(problem, CodeProblem)]
-    title = code[0].title if is_code_assignment(path) else written.title or name
+    title = code[0].title if is_code else written.title or name
     title = next((locale.text(own) for own in BUILT_IN_TITLES if own.template == title), title)
     images = images_of({"instructions": written.instructions}, path.parent, str(path))
     return Assignment(

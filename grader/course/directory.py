@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -70,6 +70,11 @@ class Directory:
 
     def _get(self, kind: str, key: str) -> set[str]:
         return self._index.get((kind, key), set())
+
+
+def merged(known: Sequence[Student], roster: Iterable[Student]) -> list[Student]:
+    """Those who are known, as the roster now has them, and then those who are new."""
+    return list({s.id: s for s in (*known, *joined(known, roster))}.values())
 
 
 def joined(issued: Iterable[Student], roster: Iterable[Student]) -> list[Student]:

@@ -96,7 +96,7 @@ class PortableCode(Struct, frozen=True):
             }
         if public:
             values = {"program": public, "module": module, "language": locale.language}
-            share = points and self.public_points(points)
+            share = points and self.public_points(public, points)
             tests = fill("hooks/tests.py.j2", points=share, **values)
             texts[tests_file(self.name)] = tests
         return texts
@@ -111,9 +111,9 @@ class PortableCode(Struct, frozen=True):
             files = recorded(code)
         return PortableCode(self.name, files) if files else None
 
-    def public_points(self, points: float) -> float:
-        """How many of a problem's points the public functions carry."""
-        if not (public := self.public()):
+    def public_points(self, public: "PortableCode | None", points: float) -> float:
+        """How many of a problem's points the functions of its `public` copy carry."""
+        if not public:
             return 0
         with self.opened() as whole, public.opened() as part:
             return points * sum(part.points.values()) / sum(whole.points.values())

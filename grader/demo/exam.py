@@ -5,7 +5,7 @@ from pathlib import Path
 
 from numpy.random import default_rng
 
-from backprop_kit.grader.course.assignment import load_assignment, parts_of
+from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.grading import run as grading
 from backprop_kit.grader.course.grading.course import Course, open_course
 from backprop_kit.grader.course.issuing.handouts import issue
@@ -15,6 +15,7 @@ from backprop_kit.grader.demo.handwriting import STRUCK, Hand
 from backprop_kit.grader.demo.papers import written_pages
 from backprop_kit.grader.demo.run import locale_options
 from backprop_kit.grader.demo.students import traced_answers
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.files.saving import write_new
 from backprop_kit.grader.scans.finding.pages import Grey

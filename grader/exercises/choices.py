@@ -9,7 +9,7 @@ from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.mistakes.mistake import Mistake, WrongAnswer
 from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import Locale, listed, say
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 YES_OR_NO = (("yes", say("yes")), ("no", say("no")))
 # Options by their place. The Cyrillic е is left out: it is the sixth, and looks like the fifth.

@@ -143,6 +143,11 @@ class Paper(Exercise, frozen=True, kw_only=True):
         return part.allowance(rest)
 
 
+def parts_of(variant: Exercise | None) -> dict[str, Exercise]:
+    """A variant's problems, by the prefix of their answers' names."""
+    return variant.parts if isinstance(variant, Paper) else {"": variant} if variant else {}
+
+
 def _within(written: Mapping[str, str], prefix: str) -> dict[str, str]:
     return {n.removeprefix(prefix): text for n, text in written.items() if n.startswith(prefix)}
 

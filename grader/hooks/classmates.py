@@ -5,12 +5,13 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.grading.flags import Comparison, lenders
 from backprop_kit.grader.course.grading.outcome import Outcome, Part
 from backprop_kit.grader.course.grading.similarity import answer_prints
 from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 
 
 class Classmates:

@@ -22,7 +22,7 @@ from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, Release, 
 from backprop_kit.grader.hooks.notebook import SESSION, cells_run, shown
 from backprop_kit.grader.render.terminal import report_text
 from backprop_kit.grader.text.translation import Inline, say
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 
 class Shown(Struct, frozen=True):

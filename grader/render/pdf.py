@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Literal
 
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.render.environment import environment, fill, remembering
 from backprop_kit.grader.render.pdf_layout import box_width, is_long, laid_out, option_columns
 from backprop_kit.grader.render.picture import drawn
@@ -57,7 +57,7 @@ def booklet(
     """The source of a document about one variant. `sitter` is a student's name and id."""
     variant = say("Variant {code}", code=exercise.code)
     foot: list[Inline] = [*filter(None, sitter or [exercise.heading]), variant]
-    parts = exercise.parts.values() if isinstance(exercise, Paper) else [exercise]
+    parts = parts_of(exercise).values()
     return typst_source(
         template,
         exercise.locale,

@@ -13,17 +13,6 @@ from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
 from backprop_kit.grader.trace.reading.open_answers import lift_open_answers, quoted_lines
 from backprop_kit.grader.trace.reading.values import DECIMAL, Stated, agree, stated
 
-__all__ = [
-    "AnswerFile",
-    "Answers",
-    "Sorted",
-    "plain_name",
-    "read_answer_file",
-    "read_answers",
-    "sort_answers",
-    "write_answers",
-]
-
 Answers = Mapping[str, str] | Iterable[tuple[str, str]]  # pairs may repeat a name
 MAX_SUGGESTIONS = 20
 MOST_UNCLEAR = 1000  # lines; a file with more is data or an essay, and is read no further

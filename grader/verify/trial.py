@@ -14,7 +14,8 @@ from backprop_kit.grader.code.diagnosis.search import Diagnoser
 from backprop_kit.grader.code.diagnosis.wrong_code import EDIT, WrongCode
 from backprop_kit.grader.code.expectations import Expectations
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem, load_assignment
+from backprop_kit.grader.course.assignment import Assignment, load_assignment
+from backprop_kit.grader.course.problems import CodeProblem
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_toml
 from backprop_kit.grader.exercises.custom.kind import Custom
 from backprop_kit.grader.exercises.exercise import Exercise

@@ -123,7 +123,7 @@ def _readings(explanations: list[WrongCodes]) -> list[tuple[str, ...]]:
 def _is_right_at_first(task: Task, n: int, run: Run) -> bool:
     """Whether a call goes right in a fresh process, where no earlier call has left anything."""
     run.end()
-    results = run.results(task.batch._replace(calls=task.batch.calls[n : n + 1]))
+    results = run.results(task.batch.only([n]))
     return results is not None and not task.expected[n].differences(results[0])
 
 
@@ -167,7 +167,7 @@ def name_endless_loop(function: FunctionVerdict, diagnoser: Diagnoser, run: Run)
     for code in task.expectations.models.wrong_codes_of(task, [task.name]):
         if code.point == ENDLESS:
             ending = [n for n in diagnoser.ordinary if diagnoser.predict(frozenset([code]), n)]
-            results = run.results(task.batch._replace(calls=[task.batch.calls[n] for n in ending]))
+            results = run.results(task.batch.only(ending))
             if results and not any(
                 task.expected[n].differences(r) for n, r in zip(ending, results, strict=True)
             ):

@@ -182,7 +182,7 @@ def _small_failure(example: Task, twins: list[int], run: Run) -> tuple[int, Resu
         key=lambda n: (n not in twins, example.probes[n].extreme, example.bulk[n]),
     )
     for chosen in filter(None, (order[:1], order[1:])):
-        results = run.results(example.batch._replace(calls=[calls[n] for n in chosen]))
+        results = run.results(example.batch.only(chosen))
         for n, result in zip(chosen, results or (), strict=False):
             right = example.expected[n]
             if result.failure or (

@@ -114,7 +114,7 @@ class Meter:
 
     def results(self, case: Case, examples: Sequence[int], most: int) -> Iterator[Result]:
         """Each result when it is asked for. `steps` then tells how many it took."""
-        batch = case.batch._replace(calls=[case.batch.calls[n] for n in examples])
+        batch = case.batch.only(examples)
         self.allow(most)
         with closing(self.bench.outcomes(batch)) as outcomes:  # type: ignore[type-var]
             for outcome in outcomes:

@@ -1,7 +1,7 @@
 """Make the grader's calls on a student's loaded code, in the child."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,11 +36,13 @@ class Batch(NamedTuple):
     usual: float = 0  # the seconds that the solution takes over them
     script: ScenarioScript | None = None
 
+    def only(self, numbers: Iterable[int]) -> "Batch":
+        return self._replace(calls=[self.calls[n] for n in numbers])
+
 
 @dataclass
 class Bench:
     space: dict[str, Any]
-    cells: Sequence[str]
     loader: Loader
     send: Callable[[object], None]
 

@@ -74,7 +74,7 @@ def serve(read_some: Callable[[int], bytes], write: Callable[[bytes], object]) -
     loader = Loader(cells, programs, graded, skip, wanted)
     space, loaded = loader.load(send)
     send(loaded)
-    bench = Bench(space, cells, loader, send)
+    bench = Bench(space, loader, send)
     while True:
         handler, *arguments = request
         handler(bench, *arguments)

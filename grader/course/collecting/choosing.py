@@ -6,14 +6,15 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting import doubts
 from backprop_kit.grader.course.collecting.attempts import is_later, latest, newest
 from backprop_kit.grader.course.collecting.programs import SourceTree, files_by_name, programs
 from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.saving import figure
-from backprop_kit.grader.trace.answers import plain_name, sort_answers
+from backprop_kit.grader.trace.answers import sort_answers
+from backprop_kit.grader.trace.reading.names import plain_name
 
 UNKNOWN_ORDER = "can't tell which attempt is the last"
 MOST_ATTEMPTS = 5  # of unknown order, that are marked to see whether the choice matters

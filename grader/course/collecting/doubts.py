@@ -13,7 +13,7 @@ from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.collecting.file_names import SIGNATURE
 from backprop_kit.grader.course.collecting.spreadsheets import ROW_PATH
 from backprop_kit.grader.course.collecting.work import UNTOUCHED, Work
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 QUOTED = 60  # characters of a student's own text
 Reasons = Iterator[tuple[Sequence[Mark], str]]

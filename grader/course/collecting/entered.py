@@ -8,7 +8,7 @@ from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.course.collecting.choosing import Choice
 from backprop_kit.grader.course.collecting.doubts import doubted
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 
 def with_entered(

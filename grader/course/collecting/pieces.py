@@ -7,11 +7,12 @@ What a problem is worth is no part of the work, and ties only the points that a 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.digests import digest_of
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 Pieces = dict[str, list[str]]
 

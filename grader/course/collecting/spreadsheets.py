@@ -23,7 +23,8 @@ from backprop_kit.grader.files.tables import (
     splittings,
 )
 from backprop_kit.grader.files.workbooks import is_workbook
-from backprop_kit.grader.trace.answers import plain_name, write_answers
+from backprop_kit.grader.trace.answers import write_answers
+from backprop_kit.grader.trace.reading.names import plain_name
 from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 ROW_PATH = re.compile(r", row \d+$")

@@ -12,7 +12,7 @@ from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Report
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.archives import Upload, read_file
 from backprop_kit.grader.files.decoding import MAX_TEXT_BYTES, decode
 from backprop_kit.grader.files.documents import RTF_START, Document, read_docx, read_html, read_rtf
@@ -20,8 +20,8 @@ from backprop_kit.grader.files.notebooks import read_notebook
 from backprop_kit.grader.files.tables import TABLES
 from backprop_kit.grader.text.blocks import Question
 from backprop_kit.grader.text.translation import say
-from backprop_kit.grader.trace.answers import AnswerFile, plain_name, read_answer_file, read_answers
-from backprop_kit.grader.trace.reading.names import AnswerNames
+from backprop_kit.grader.trace.answers import AnswerFile, read_answer_file, read_answers
+from backprop_kit.grader.trace.reading.names import AnswerNames, plain_name
 from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 CODE = re.compile(r"\.(?:(?:py|ipynb)(?:\.txt)?|json)$", re.IGNORECASE)
@@ -127,8 +127,7 @@ def mark_file(file: Path, exercise: Exercise) -> Report:
 def _names_of(variant: Exercise) -> AnswerNames:
     def questions() -> Iterator[Question]:
         """From each problem of a paper, whose own list is needed later anyway."""
-        parts = variant.parts if isinstance(variant, Paper) else {"": variant}
-        for prefix, part in parts.items():
+        for prefix, part in parts_of(variant).items():
             yield from (replace(each, name=prefix + each.name) for each in part.questions)
 
     return AnswerNames(variant.names(), questions, variant.locale)

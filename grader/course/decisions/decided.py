@@ -7,14 +7,7 @@ from msgspec import Struct
 
 from backprop_kit.grader.course.decisions.journal import Journal
 from backprop_kit.grader.course.decisions.records import Decision, Matter, doubt_name
-
-
-class Award(Struct, frozen=True):
-    """Points, a comment or both, as a row of overrides.csv would give them."""
-
-    name: str
-    points: float | None
-    comment: str = ""
+from backprop_kit.grader.course.grading.overrides import Override
 
 
 class Decided(Struct, frozen=True):
@@ -29,9 +22,12 @@ class Decided(Struct, frozen=True):
         return {d.matter.name: d.value or "" for d in self._about("answer")}
 
     @property
-    def awards(self) -> list[Award]:
+    def awards(self) -> list[Override]:
+        """Points, a comment or both, as a row of overrides.csv would give them."""
         return [
-            Award(d.matter.name, float(d.value) if d.value else None, d.comment)
+            Override(d.matter.name, "set", float(d.value), d.comment, "desk")
+            if d.value
+            else Override(d.matter.name, "comment", 0, d.comment, "desk")
             for d in self._about("points")
         ]
 

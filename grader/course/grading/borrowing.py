@@ -8,10 +8,10 @@ from typing import NamedTuple
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
 from backprop_kit.grader.core.report import Mark, Report
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.course.grading.similarity import CROWD, significant_digits
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 
 FEWEST_FITTING = 4  # answers that are not right on one's own variant, and are on the other
 FEWEST_UNEXPLAINED = 3  # wrong answers that follow from the other variant alone

@@ -5,8 +5,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import FILE_NAME, built_in, load_assignment
+from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.key import Key, key_folder, read_key, variant_path
+from backprop_kit.grader.course.problems import FILE_NAME, built_in
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 

@@ -7,12 +7,13 @@ from itertools import combinations
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.decisions.records import Decision, flag_name
 from backprop_kit.grader.course.grading.borrowing import Borrowing, borrowings, is_suspect
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.outcome import FunctionPrint, Outcome
 from backprop_kit.grader.course.grading.similarity import CROWD, definitions
+from backprop_kit.grader.course.problems import CodeProblem
 from backprop_kit.grader.exercises.exercise import Exercise
 
 SOLUTION = "the shipped solution"

@@ -11,7 +11,6 @@ from msgspec import Struct, field, msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.collecting.lateness import Lateness
 from backprop_kit.grader.course.collecting.submissions import Stray, Submission
 from backprop_kit.grader.course.decisions.decided import Decided
@@ -28,7 +27,8 @@ from backprop_kit.grader.course.grading.store import Store
 from backprop_kit.grader.course.grading.student import StudentGrader, StudentJob, Terms, unmarked
 from backprop_kit.grader.course.keeping.inherited import rescaled
 from backprop_kit.grader.course.key import variant_path
-from backprop_kit.grader.course.parallel import BATCH_BYTES, Progress, spread
+from backprop_kit.grader.course.parallel import Progress, spread
+from backprop_kit.grader.course.problems import built_in
 from backprop_kit.grader.course.reporting.results import feedback_path
 from backprop_kit.grader.course.roster import Roster
 from backprop_kit.grader.course.scanned.records import StudentScans, with_inks
@@ -140,8 +140,8 @@ class Jobs:
             [replace(self._job(submissions[id]), borrowed=self.kept[id].borrowed) for id in group]
             for group in groups
         )
-        make, alone = partial(LineSearcher, self.terms), lambda _: BATCH_BYTES + 1
-        for jobs, results in spread(make, batches, settings.workers, settings.scheduler, alone):
+        make = partial(LineSearcher, self.terms)
+        for jobs, results in spread(make, batches, settings.workers, settings.scheduler, most=1):
             for job, result in zip_longest(jobs, results or ()):
                 outcome = self.kept[job.student]
                 # No search changes a mark.

@@ -131,4 +131,4 @@ def _marks_column(
         return None
     # Last time's column holds marks by now, and may be one of many.
     titles = [assignment.title, assignment.name, *filter(None, [kept.fact(COLUMN)])]
-    return gradebook.target(work.book[0], titles, sum(assignment.points.values()), asked)
+    return gradebook.target(work.book[0], titles, assignment.total, asked)

@@ -14,7 +14,7 @@ from backprop_kit.grader.course.deadline import DAY
 from backprop_kit.grader.course.grading.outcome import Doubt, Outcome, Part
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, OVERRIDES, TOTAL, Override
 from backprop_kit.grader.files.saving import figure
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 SOURCES = ("imported", "desk", "everyone", "own")  # each overrules those before it

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import GraderError, KitError
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.collecting.lateness import Charge, Lateness, charge
 from backprop_kit.grader.course.collecting.pieces import piece_id, worths_of
 from backprop_kit.grader.course.collecting.submissions import IGNORED
@@ -36,6 +36,7 @@ from backprop_kit.grader.course.reporting.questions import questions_of
 from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.archives import Upload, unzipped
 from backprop_kit.grader.files.records import parse_toml
 
@@ -153,7 +154,7 @@ def _scored(
     decided, points = marking.decided, assignment.points
     parts = list(_parts(assignment, job, variant, marking))
     files = [*(job.inherited.files if job.inherited else ()), *marking.files]
-    overrides = [*job.overrides, *_awarded(decided)]
+    overrides = [*job.overrides, *decided.awards]
     late = _charge(assignment, job, overrides, files)
     unclaimed = "" if decided.accepts("", job.doubt) else job.doubt
     held = [Doubt("", t, "unclaimed") for t in job.scans.disputed if not decided.accepts("", t)]
@@ -179,14 +180,6 @@ def _scored(
         readings=waiting.as_decided(marking.readings, doubts),
     )
     return scored._replace(outcome=outcome), late
-
-
-def _awarded(decided: Decided) -> Iterator[Override]:
-    for award in decided.awards:
-        if award.points is None:
-            yield Override(award.name, "comment", 0, award.comment, "desk")
-        else:
-            yield Override(award.name, "set", award.points, award.comment, "desk")
 
 
 def _parts(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.collecting.choosing import Choice, by_hand
 from backprop_kit.grader.course.collecting.entered import with_entered
 from backprop_kit.grader.course.collecting.pieces import pieces_of, worths_of
@@ -27,10 +27,10 @@ from backprop_kit.grader.course.scanned.paper import (
 )
 from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.exercises.paper import Paper, parts_of
 from backprop_kit.grader.files.archives import Upload, unzipped
 from backprop_kit.grader.scans.reading.ink import BoxReading
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 ANOTHER = "another attempt counts"
 UNDECIDED, NOT_RUN, NO_SCANS = Decided(), CodeRuns(), StudentScans()
@@ -131,7 +131,7 @@ def _as_decided(
     ):
         names = (prefix + name for name in problem.names())
         entered = {name: answers[name] for name in names if name in answers}
-        awarded = any(a.name.startswith(f"p{n}_") and a.points is not None for a in decided.awards)
+        awarded = any(a.problem.startswith(f"p{n}_") and a.sets for a in decided.awards)
         if entered or (awarded and not choice.report):
             if not choice.counted:
                 choice = choice._replace(counted=[work for work in works if work.has_picture])

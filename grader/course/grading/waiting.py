@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.choosing import UNKNOWN_ORDER
 from backprop_kit.grader.course.collecting.doubts import some_of
 from backprop_kit.grader.course.decisions.decided import Decided
@@ -13,6 +12,7 @@ from backprop_kit.grader.course.decisions.records import Decision
 from backprop_kit.grader.course.grading.outcome import Doubt, DoubtSort, Part
 from backprop_kit.grader.course.grading.overrides import OVERRIDES
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.scans.reading.ink import BoxReading
 
 

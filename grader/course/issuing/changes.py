@@ -10,17 +10,13 @@ from msgspec.structs import asdict, replace
 
 from backprop_kit.grader.code.assignment import functions_in
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import (
-    Assignment,
-    CodeProblem,
-    HandProblem,
-    parts_of,
-    without_images,
-)
+from backprop_kit.grader.course.assignment import Assignment, without_images
+from backprop_kit.grader.course.problems import CodeProblem, HandProblem
 from backprop_kit.grader.exercises.catalogue import parse_exercise, to_table
 from backprop_kit.grader.exercises.concept.kind import Concept
 from backprop_kit.grader.exercises.custom.kind import Custom
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 
 REDRAWS = 30  # when so many in a row are taken, the problem has run out of variants
 # The keys of an exercise file that say how it is shown and marked, and not what it asks.

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from backprop_kit.grader.code.assignment import SETTINGS
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem, built_in
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.portable_code import PortableCode, tests_file
+from backprop_kit.grader.course.problems import CodeProblem, built_in
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.text.translation import Language, Locale
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.course.assignment import Assignment
-from backprop_kit.grader.course.directory import joined
+from backprop_kit.grader.course.directory import merged
 from backprop_kit.grader.course.issuing.changes import described, successor
 from backprop_kit.grader.course.issuing.class_page import CLASS_PAGE
 from backprop_kit.grader.course.issuing.empty_tables import ANSWERS, MARKS, write_empty_table
@@ -153,10 +153,10 @@ def _try_code(assignment: Assignment, key: Key) -> None:
 
 def _enrolled(key: Key, roster: Roster) -> list[Student]:
     """Those who were issued to, and then those who are new."""
-    students = {s.id: s for s in (*key.students, *joined(key.students, roster.students))}
-    if len({id.casefold() for id in students}) < len(students):
+    students = merged(key.students, roster.students)
+    if len({student.id.casefold() for student in students}) < len(students):
         raise KitError("two students' ids differ only in letter case; give each their own")
-    return list(students.values())
+    return students
 
 
 def _check_extensions(assignment: Assignment, students: list[Student]) -> None:

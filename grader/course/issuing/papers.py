@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from backprop_kit.grader.course.assignment import derived, parts_of
+from backprop_kit.grader.course.assignment import derived
 from backprop_kit.grader.course.key import Key
 from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.saving import figure, file_name, replacing, save, save_csv
 from backprop_kit.grader.render.binding import bind, volumes
 from backprop_kit.grader.render.pdf import PaperSize

@@ -16,9 +16,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, HandProblem, load_assignment
+from backprop_kit.grader.course.assignment import Assignment, load_assignment
 from backprop_kit.grader.course.issuing.variants import digest_of
 from backprop_kit.grader.course.key import RECORD, key_folder, read_key
+from backprop_kit.grader.course.problems import HandProblem
 from backprop_kit.grader.exercises.catalogue import parse_exercise
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network.exercise import Networked

@@ -8,12 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import Assignment, parts_of, without_images
+from backprop_kit.grader.course.assignment import Assignment, without_images
 from backprop_kit.grader.course.issuing.changes import REDRAWS, revised
 from backprop_kit.grader.course.key import Key, variant_path
 from backprop_kit.grader.course.parallel import Progress, spread
 from backprop_kit.grader.exercises.catalogue import load_exercise, parse_exercise, to_toml
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.records import parse_toml
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.course.assignment import derived, parts_of
+from backprop_kit.grader.course.assignment import derived
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.similarity import answer_prints
 from backprop_kit.grader.course.grading.store import Store
+from backprop_kit.grader.exercises.paper import parts_of
 
 ASSIGNMENT, ISSUE, VARIANT, SECRET = "assignment", "issue", "variant", "secret"
 NOT_ISSUED = "none"

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.core.numbers import read_number
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.submissions import Submission
 from backprop_kit.grader.course.collecting.work import VARIANT
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.grading.similarity import answer_prints, is_precise
 from backprop_kit.grader.course.grading.submission import SubmissionMarker
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.archives import Upload, fetch, unzipped
 from backprop_kit.grader.trace.answers import read_answers
 

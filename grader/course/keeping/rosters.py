@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backprop_kit.grader.course.collecting.lateness import statuses
-from backprop_kit.grader.course.directory import joined
+from backprop_kit.grader.course.directory import merged
 from backprop_kit.grader.course.grading.course import Course
 from backprop_kit.grader.course.keeping.received import Received
 from backprop_kit.grader.course.key import EXPORT
@@ -19,10 +19,10 @@ class Enrolment(NamedTuple):
 
 def enrol(course: Course, received: Received, roster: Path | None) -> Enrolment:
     index, key = received.index, course.key
-    students = _merged(key.students, index.students)
+    students = merged(key.students, index.students)
     given = read_roster(roster, key.assignment.language) if roster else None
     if given:
-        students = _merged(students, given.students)
+        students = merged(students, given.students)
         index.worksheet |= statuses(given, received.now)
     issued = set(key.students)
     index.students = [student for student in students if student not in issued]
@@ -48,7 +48,3 @@ def inherit_roster(received: Received, out: Path) -> None:
 def _earlier_export(*folders: Path | None) -> Roster | None:
     paths = (folder / EXPORT for folder in folders if folder)
     return next((read_roster(path) for path in paths if path.exists()), None)
-
-
-def _merged(known: list[Student], roster: list[Student]) -> list[Student]:
-    return list(({s.id: s for s in known} | {s.id: s for s in joined(known, roster)}).values())

@@ -7,11 +7,11 @@ from functools import cache
 from statistics import mean, median
 from typing import NamedTuple
 
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.flags import Flag
 from backprop_kit.grader.course.reporting.tally import Earned, Made, ProblemTally, Tally
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network.exercise import Networked
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.files.saving import figure, file_name
 from backprop_kit.grader.mistakes.in_code import HINTS
@@ -46,7 +46,7 @@ def report_page(
     tally: Tally, flags: Sequence[Flag], variant_of: Callable[[str], Exercise | None]
 ) -> str:
     assignment, scores = tally.assignment, list(tally.scores.values())
-    most = sum(assignment.points.values())
+    most = assignment.total
     bins = Counter(min(int(round(BINS * score / most, 6)), BINS - 1) for score in scores)
 
     variant = cache(variant_of)

@@ -8,13 +8,14 @@ from math import ceil
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.deadline import DAY
 from backprop_kit.grader.course.grading.outcome import Outcome, Part
 from backprop_kit.grader.course.grading.overrides import DAYS_LATE, TOTAL, Override
 from backprop_kit.grader.course.grading.scoring import Scored, open_problem
 from backprop_kit.grader.course.scanned.records import ILLEGIBLE
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.render.html import Marked, feedback_page
 from backprop_kit.grader.text.blocks import Table
 from backprop_kit.grader.text.translation import Inline, say
@@ -96,7 +97,7 @@ def student_page(
         assignment.locale,
         name=name,
         remarks=remarks,
-        total=(outcome.score, sum(assignment.points.values())),
+        total=(outcome.score, assignment.total),
         solution=variant.solution() if variant and solutions else (),
     )
 

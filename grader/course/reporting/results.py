@@ -88,7 +88,7 @@ def write(
     save(out / REPORT, report_page(tally, flags, course.sound_variant))
     return Summary(
         scores=tally.scores,
-        most=sum(assignment.points.values()),
+        most=assignment.total,
         missing=len(tally.missing),
         review=len(tally.review),
         late=len(tally.late),
@@ -108,7 +108,7 @@ def _row(submission: Submission, outcome: Outcome, assignment: Assignment) -> li
         outcome.student,
         submission.student.name,
         figure(outcome.score),
-        figure(sum(assignment.points.values())),
+        figure(assignment.total),
         outcome.status,
         *(figure(part.score) for part in outcome.parts),
         "late" if outcome.late else "",
@@ -126,7 +126,7 @@ def _table(
         finding = f" ({flag.finding})" if flag.finding else ""
         for student in flag.students:
             claims[student][f"{flag.problem}: {flag.claim}{finding}"] = None
-    points, most = assignment.points, figure(sum(assignment.points.values()))
+    points, most = assignment.points, figure(assignment.total)
     remarks = ["late", "reason", "comment", "mistakes", "flags"]
     yield ["student", "name", "score", "max", "status", *points, *remarks]
     yield from ([*row, "; ".join(claims.get(row[0], ()))] for row in rows)

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.collecting.attempts import is_later
 from backprop_kit.grader.course.collecting.choosing import Choice
 from backprop_kit.grader.course.collecting.doubts import doubted, is_blank, some_of
@@ -14,10 +13,12 @@ from backprop_kit.grader.course.collecting.work import Work
 from backprop_kit.grader.course.grading.outcome import Fate
 from backprop_kit.grader.course.scanned.records import ILLEGIBLE, StudentPage, StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.scans.reading.figures import value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
-from backprop_kit.grader.trace.answers import AnswerFile, plain_name, write_answers
+from backprop_kit.grader.trace.answers import AnswerFile, write_answers
+from backprop_kit.grader.trace.reading.names import plain_name
 
 OTHER_VARIANT = "it was printed before their variant was changed"
 

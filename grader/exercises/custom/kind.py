@@ -42,8 +42,8 @@ from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.text import blocks as b
 from backprop_kit.grader.text.translation import Inline, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
-from backprop_kit.grader.trace.answers import plain_name
 from backprop_kit.grader.trace.graph import Graph
+from backprop_kit.grader.trace.reading.names import plain_name
 
 USUAL_DIGITS = 4
 MAX_NAMES = 60  # of givens, of steps and of mistakes

@@ -24,7 +24,7 @@ from backprop_kit.grader.exercises.custom.symbols import (
     symbol_for,
 )
 from backprop_kit.grader.files.records import choose
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 MAX_NAME = 24
 MAX_ANSWERS = 200

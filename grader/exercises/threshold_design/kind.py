@@ -266,10 +266,10 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             return wrong_choices(separability.keys(self.tables)[name][1])
         right = self.solve()
         bias = Fraction(right[name])
-        wrong_rules = (-bias, bias + 1, bias - 1, bias + Fraction(1, 2), bias - Fraction(1, 2))
+        wrong_biases = (-bias, bias + 1, bias - 1, bias + Fraction(1, 2), bias - Fraction(1, 2))
         return [
             WrongAnswer(mistake, text)
-            for text in map(spell, wrong_rules if name == list(right)[-1] else ())
+            for text in map(spell, wrong_biases if name == list(right)[-1] else ())
             if self._goal.fails_at(net := self._net(right | {name: text})) is not None
             if (self._plan.depth, 1) in faulty_units(self._goal, net)
             for mistake in self._goal.diagnose(net)

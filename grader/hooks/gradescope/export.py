@@ -37,6 +37,6 @@ def export_gradescope(source: Assignment | Path, out: Path, unconfined: bool = F
     return [
         f"Wrote {path}. It holds the key, so keep it from students.",
         "Upload it under Configure Autograder, and set the autograder's points to "
-        f"{figure(sum(key.assignment.points.values()))}.",
+        f"{figure(key.assignment.total)}.",
         "Try a submission of your own first: this has not been run on the live service.",
     ]

@@ -9,13 +9,12 @@ import msgspec
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.notebooks import Cell, CellJson, new_cell, read_notebook
-from backprop_kit.grader.hooks.nbgrader.source import OPEN_ANSWER, cell
+from backprop_kit.grader.hooks.nbgrader.source import ANSWERS, OPEN_ANSWER, cell
 from backprop_kit.grader.trace.reading.open_answers import quoted_lines
 
 SHOWN_TO = "backprop_kit_student"  # in a sheet's metadata, which the notebook saves
 OWN_LINES = re.compile(r"^(?:from backprop_kit\b|kit = Released\(|kit\.(?:sheet|check)\().*", re.M)
 TYPED_ID = re.compile(r"""^kit = Released\((?:student *= *)?["']?([^"'()]*)["']?\)""", re.M)
-ANSWERS = "kit-answers-"
 FILLED = re.compile(r"^[^\W\d]\w* *= *[^\s#].*", re.M)
 STUB = "YOUR ANSWER HERE"  # which nbgrader leaves in a text cell
 DELETED = "# This cell was not in the notebook that was handed in."

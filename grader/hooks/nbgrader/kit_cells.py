@@ -8,9 +8,10 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from backprop_kit.grader.core.report import Report
-from backprop_kit.grader.course.assignment import Assignment, parts_of
+from backprop_kit.grader.course.assignment import Assignment
 from backprop_kit.grader.course.grading.outcome import Outcome
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.files.notebooks import CellJson
 from backprop_kit.grader.hooks.nbgrader.cells import id_of, role_of
 from backprop_kit.grader.hooks.nbgrader.release_file import with_prefix

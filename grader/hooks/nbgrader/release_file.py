@@ -7,9 +7,10 @@ from importlib.metadata import version
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import Assignment, CodeProblem, derived
+from backprop_kit.grader.course.assignment import Assignment, derived
 from backprop_kit.grader.course.key import Key
 from backprop_kit.grader.course.portable_code import PortableCode
+from backprop_kit.grader.course.problems import CodeProblem
 from backprop_kit.grader.exercises.paper import prefixed
 from backprop_kit.grader.hooks.notebook import sheet_html
 from backprop_kit.grader.text.blocks import Block
@@ -65,9 +66,12 @@ class Release(Struct, frozen=True):
             replace(p, options={}, fixed={}, images={}) if n in fixed + pooled else p
             for n, p in enumerate(assignment.hand)
         ]
+        programs = [problem.program.public() for problem in assignment.code]
         code = [  # worth what its public functions are, since only those are checked
-            CodeProblem(PortableCode(p.program.name), p.program.public_points(p.points), p.title)
-            for p in assignment.code
+            CodeProblem(
+                PortableCode(p.program.name), p.program.public_points(own, p.points), p.title
+            )
+            for p, own in zip(assignment.code, programs, strict=True)
         ]
         deadline = replace(assignment.deadline, extensions={})
         public = replace(assignment, hand=hand, code=code, deadline=deadline)
@@ -78,7 +82,7 @@ class Release(Struct, frozen=True):
             [c for n, c in zip(varying, key.variants[WITNESS], strict=True) if n not in pooled],
             version("backprop-kit"),
             {n: _drawn_sheet(assignment, n, seed, WITNESS) for n in fixed},
-            [problem.program.public() for problem in assignment.code],
+            programs,
             {n: SheetPool.of(assignment, n, seed) for n in pooled},
         )
 

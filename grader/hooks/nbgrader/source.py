@@ -21,6 +21,7 @@ from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
 
 MARKED = "kit-check-"  # how the ids of the test cells that the kit marks begin
 SHEET = "kit-sheet-"
+ANSWERS = "kit-answers-"
 OPEN_ANSWER = "kit-open-"  # and the answer's name. Its points are the next cell's.
 SAMPLES, MOST_SAMPLES = 20, 300  # variants whose answers' names the notebook lists
 BEGIN, END = "    ### BEGIN SOLUTION", "    ### END SOLUTION"
@@ -96,7 +97,7 @@ def _answers_cell(keys: list[dict[str, str]], number: int, locale: Locale) -> Ce
         f"{BEGIN}\n    pass\n\n\n# Answers to another variant, so that this notebook validates.",
         f'answers = r"""\n{write_answers(answers)}"""\n{END.strip()}',
     ]
-    return cell("code", "\n".join(lines), f"kit-answers-p{number}", solution=True)
+    return cell("code", "\n".join(lines), f"{ANSWERS}p{number}", solution=True)
 
 
 def _samples(assignment: Assignment, index: int) -> list[Exercise]:

@@ -17,7 +17,7 @@ from backprop_kit.grader.hooks.nbgrader.folders import TIMESTAMP, Folders
 from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, plain_id
 from backprop_kit.grader.hooks.nbgrader.variants import Variants
 from backprop_kit.grader.hooks.notebook import SESSION
-from backprop_kit.grader.trace.answers import plain_name
+from backprop_kit.grader.trace.reading.names import plain_name
 
 LONGEST_SHOWN = 200_000  # characters of a file that is no notebook
 

@@ -75,7 +75,7 @@ def draw_quiz(
             "Use issue and grade for these."
         )
     if len(pools) < len(assignment.points):
-        kept, whole = sum(pool.points for pool in pools), sum(assignment.points.values())
+        kept, whole = sum(pool.points for pool in pools), assignment.total
         remarks.append(f"The quiz is worth {kept:g} of the assignment's {whole:g} points.")
     return Quiz(pools, remarks)
 

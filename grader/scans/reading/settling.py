@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import Paper
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.scans.reading import reasons
 from backprop_kit.grader.scans.reading.figures import CLEAR, by_value, settle_figures, value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
@@ -57,7 +57,7 @@ def _settle_numbers(
     variant: Exercise, inks: Mapping[str, Ink], others: Mapping[str, str]
 ) -> dict[str, tuple[str, str]]:
     """Those of the written numbers that are not among the `others`, which have been read."""
-    parts = variant.parts if isinstance(variant, Paper) else {"": variant}
+    parts = parts_of(variant)
     known = {name: text for name, text in others.items() if text}
     examples = {**likely_right(inks, variant.solve()), **others}
     found: dict[str, tuple[str, str]] = {}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from backprop_kit.grader.core.report import Mark
-from backprop_kit.grader.course.assignment import parts_of
 from backprop_kit.grader.course.grading.outcome import Part
 from backprop_kit.grader.exercises.exercise import Exercise
+from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.scans.reading.ink import BoxReading
 from backprop_kit.grader.text.blocks import Block, Heading, Question, questions_in
 from backprop_kit.grader.text.translation import Inline

@@ -58,8 +58,7 @@ class Desk:
 
     def variant(self, student: str) -> Exercise | None:
         if student not in self._variants:
-            variant = self.results.course.sound_variant(student)
-            self._variants[student] = variant and self.assignment.illustrated(variant)
+            self._variants[student] = self.results.course.sound_variant(student)
         return self._variants[student]
 
     def known(self, matter: Matter) -> list[str]:

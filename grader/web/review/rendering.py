@@ -6,6 +6,12 @@ from urllib.parse import urlencode
 from backprop_kit.grader.course.decisions.recording import told
 from backprop_kit.grader.course.decisions.records import Matter, doubt_name
 from backprop_kit.grader.course.grading.outcome import Outcome
+from backprop_kit.grader.course.grading.overrides import (
+    DAYS_LATE,
+    MOST_DAYS,
+    MOST_WITH_BONUS,
+    SET_ASIDE,
+)
 from backprop_kit.grader.files.saving import figure
 from backprop_kit.grader.render.html import page
 from backprop_kit.grader.web.review.desk import Desk
@@ -20,6 +26,10 @@ def render(desk: Desk, template: str, **values: object) -> str:
         figure=figure,
         told=told,
         Matter=Matter,
+        SET_ASIDE=SET_ASIDE,
+        DAYS_LATE=DAYS_LATE,
+        MOST_DAYS=MOST_DAYS,
+        MOST_WITH_BONUS=MOST_WITH_BONUS,
         doubt_name=doubt_name,
         named=named,
         standing=partial(standing, desk),
@@ -36,12 +46,12 @@ def standing(desk: Desk, outcome: Outcome) -> str:
     """Their score. Nothing is added up before that, since part of it would rest on guesses."""
     if outcome.score is None:
         return "nothing was handed in" if outcome.status == "missing" else "no score yet"
-    return f"{figure(outcome.score)} / {figure(sum(desk.assignment.points.values()))}"
+    return f"{figure(outcome.score)} / {figure(desk.assignment.total)}"
 
 
 def named(matter: Matter) -> str:
     """A matter, in words."""
-    if matter.sort == "points" and matter.name == "late":
+    if matter.sort == "points" and matter.name == DAYS_LATE:
         return "days late"
     if matter.sort == "points":
         return f"points for {matter.name or 'the total'}"

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 from classroom import KIT, answers, grade, ids, issue, override, put, scores, text
 
-from backprop_kit.grader.course.assignment import built_in
 from backprop_kit.grader.course.grading import run as grading
 from backprop_kit.grader.course.grading.course import open_course
 from backprop_kit.grader.course.grading.jobs import Settings
 from backprop_kit.grader.course.parallel import spread
+from backprop_kit.grader.course.problems import built_in
 from backprop_kit.grader.demo.students import program
 
 SLIPS = [None, "updated-weights", "slope-omitted"]

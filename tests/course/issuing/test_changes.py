@@ -7,7 +7,7 @@ import pytest
 from classroom import answers, grade, ids, issue, put, scores, table, text
 
 from backprop_kit.grader.course import key as keys
-from backprop_kit.grader.course.assignment import built_in
+from backprop_kit.grader.course.problems import built_in
 from backprop_kit.grader.exercises.catalogue import load_exercise
 
 ONE = '[[problems]]\nkind = "backprop"\n'

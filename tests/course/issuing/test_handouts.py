@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from classroom import MIXED, grade, ids, issue, put, scores, text, trace
 
-from backprop_kit.grader.course.assignment import BUILT_IN_TITLES, built_in, load_assignment
-from backprop_kit.grader.course.problems import topics
+from backprop_kit.grader.course.assignment import BUILT_IN_TITLES, load_assignment
+from backprop_kit.grader.course.problems import built_in, topics
 
 
 def snapshot(folder):

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from backprop_kit.grader.course.assignment import load_assignment, parts_of
+from backprop_kit.grader.course.assignment import load_assignment
 from backprop_kit.grader.course.issuing.revision import open_revision
 from backprop_kit.grader.exercises import catalogue
 from backprop_kit.grader.exercises.catalogue import load_exercise
+from backprop_kit.grader.exercises.paper import parts_of
 
 SLIDES = (Path(__file__).parents[3] / "docs/examples/slides.toml").read_text("utf-8")
 DICE = 'kind = "custom"\n[givens]\nx = [2, 3, 4, 5, 6, 7]\n[steps]\ny = "x * x + 10"\n'

@@ -12,8 +12,9 @@ from nbgrader_course import Course, grade_id, solved, text
 from own_course import noise
 
 from backprop_kit.grader.code.assignment import load_code_assignment
-from backprop_kit.grader.course.assignment import built_in, derived
+from backprop_kit.grader.course.assignment import derived
 from backprop_kit.grader.course.key import read_key
+from backprop_kit.grader.course.problems import built_in
 from backprop_kit.grader.demo.students import program
 from backprop_kit.grader.hooks.nbgrader.release_file import FILE_NAME, Release, witness
 from backprop_kit.grader.hooks.nbgrader.source import cell
