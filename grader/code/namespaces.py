@@ -1,7 +1,8 @@
 """The functions and methods of a solution that has been run: finding and replacing them."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 
@@ -19,6 +20,17 @@ def replace_function(space: dict[str, Any], name: str, function: Callable[..., A
         setattr(space[holder], short, staticmethod(function))
     else:
         setattr(space[holder], short, function)
+
+
+def by_position(
+    function: Callable[..., Any], args: Sequence[Any], named: Mapping[str, Any]
+) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """The same call without keywords: what to call, and its arguments."""
+    if not named:
+        return function, tuple(args)
+    bound = inspect.signature(function, follow_wrapped=False).bind(*args, **named)
+    bound.apply_defaults()
+    return partial(function, **bound.kwargs), bound.args
 
 
 def copy_calling(

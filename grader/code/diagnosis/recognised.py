@@ -26,6 +26,7 @@ from backprop_kit.grader.code.diagnosis.wrong_code import (
     WrongCode,
     WrongCodes,
 )
+from backprop_kit.grader.code.namespaces import by_position, find_function, replace_function
 from backprop_kit.grader.mistakes.in_code import IN_COLUMNS, PASSED_ON
 
 MOST_OPERATIONS = 400_000  # in trying all the wrong code of one function on one probe
@@ -211,10 +212,13 @@ def _rows_of(role: str) -> list[Row]:
 
 
 def _wrap(space: dict[str, Any], name: str, call: Callable[..., Any]) -> None:
-    holder, _, short = name.rpartition(".")
-    right = getattr(space[holder], short) if holder else space[name]
-    assign = partial(setattr, space[holder]) if holder else space.__setitem__
-    assign(short, lambda *args: call(right, list(args)))
+    right = find_function(space, name)
+
+    def wrong(*args: Any, **named: Any) -> Any:
+        function, given = by_position(right, args, named)
+        return call(function, list(given))
+
+    replace_function(space, name, wrong)
 
 
 def _solve(task: Probed, n: int, watcher: Watcher, space: Mapping[str, Any]) -> Expected:

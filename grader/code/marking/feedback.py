@@ -230,7 +230,7 @@ def _hints(function: FunctionVerdict) -> list[Inline]:
     ):  # no model gave it: a fresh process did
         hints = hints | {"stale-value": LEFT_OVER}
     sentences += [hints[id] for id in ids if id in hints]
-    if "mutates-input" in ids:
+    if "mutates-input" in ids and function.changed:
         names = [function.task.arguments[n] for n in function.changed]
         sentences.append(say("It changed {names}.", names=listed([*names])))
     unexplained = function.wrong_codes is None and not readings and not function.objection

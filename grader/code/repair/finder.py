@@ -67,7 +67,8 @@ class LineFinder:
     ) -> Iterator[LinesFound]:
         request = SearchRequest(self._cases(faulty, run, stopped), self._cases(right, run, ()))
         if request.faulty:
-            for data in run.converse(search_for_lines, [], request, SECONDS):
+            batches = [case.batch for case in (*request.faulty, *request.right)]
+            for data in run.converse(search_for_lines, batches, request, SECONDS):
                 with suppress(DecodeError, UnicodeError):
                     yield _decode(data)
 

@@ -264,7 +264,8 @@ def _fourth(body: Body, place: Place) -> Iterator[Edit]:
     unread = [name for name in wording.variables if not wording.read[name]]
     fresh = [parts[0]] if parts else []
     values = dict.fromkeys([*fresh, *unread, *(wording.variables if is_last else ())])
-    lists = [text(n.func.value) for n in wording.nodes if called(n) == "append"]  # type: ignore[attr-defined]
+    attributes = (node for node in wording.nodes if isinstance(node, ast.Attribute))
+    lists = [text(node.value) for node in attributes if node.attr == "append"]
     lists += [p[0] for s in body.statements if (p := _assignment(s.node)) and p[2] == "([])"]
     for value in values:
         cost = 3.1 if value in unread else 3.4

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from backprop_kit.grader.code.namespaces import by_position
 from backprop_kit.grader.code.scenarios.script import PLAY, Place, ScenarioScript
 
 
@@ -163,11 +164,7 @@ class Play:
                 self._last_called = name
             self.callers.append(name)
             try:
-                if not named:
-                    return self.call(name, function, args)
-                bound = inspect.signature(function, follow_wrapped=False).bind(*args, **named)
-                bound.apply_defaults()
-                return self.call(name, functools.partial(function, **bound.kwargs), bound.args)
+                return self.call(name, *by_position(function, args, named))
             except BaseException as error:
                 self._last_raised = error
                 raise

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from classroom import put
 from code_corpus import CORPUS, buggy, edited
 
 from backprop_kit.grader.code.assignment import load_code_assignment
@@ -206,3 +207,25 @@ def test_the_same_work_gets_the_same_lines_whatever_the_secret():
             found.add(checker.check("work.py", data, lines=True)["deltas"].lines)
     assert len(found) == 1
     assert found != {()}
+
+
+def test_a_scenario_that_calls_a_given_helper_gets_its_line(tmp_path):
+    source = "def scaled(x):  # given\n    return x / 3\n\ndef f(x, b):\n    return 2 * x + b\n"
+    scenario = (
+        "def scenario(code, rng):\n"
+        '    yield "f", code.f(code.scaled(rng.normal(size=4)), rng.normal(size=4))\n'
+    )
+    settings = 'kind = "code"\ntitle = "A"\n[[functions]]\nname = "f"\n'
+    put({"assignment.toml": settings, "solution.py": source, "probes.py": scenario}, tmp_path)
+    with Checker(load_code_assignment(tmp_path), trusted=True) as checker:
+        mark = checker.check("work.py", edited(source, ("+ b", "- b")).encode(), lines=True)["f"]
+    assert mark.lines == (5,)
+
+
+def test_numpys_append_by_its_bare_name_does_not_end_the_search(backprop):
+    source = "from numpy import append\n" + edited(
+        PLAIN,
+        ("np.sum((D - Y) ** 2) / (2 * P)", "append(7.0, [])[0]"),
+        ("b - rate * db", "b - db"),
+    )
+    assert backprop(source)["train_step"].lines[:1] == (line_of("b - db", source),)

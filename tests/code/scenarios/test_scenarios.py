@@ -13,6 +13,7 @@ from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
 from backprop_kit.grader.code.sandbox.connection import Connection
 from backprop_kit.grader.core.errors import KitError
+from backprop_kit.grader.course.public_examples import recorded
 
 LOOPS = (CORPUS / "code-layers" / "loops.py").read_text("utf-8")
 SOLUTION = """
@@ -346,3 +347,50 @@ def test_the_scenario_in_the_docs(tmp_path):
     own = assignment(tmp_path, solution, scenario, "Dense.__init__ Dense.forward Dense.backward")
     with Checker(own, trusted=True) as checker:
         assert checker.check("a.py", LOOPS.encode()).full
+
+
+STEP = """
+import numpy as np
+
+def step(W, X, D, rate):
+    Y = np.tanh(X @ W)
+    return W + rate * X.T @ ((D - Y) * (1 - Y**2))
+"""
+STEPPING = """
+def scenario(code, rng):
+    for n in (3, 5):
+        W, X, D = rng.normal(size=(4, 2)), rng.normal(size=(n, 4)), rng.normal(size=(n, 2))
+        yield "step", code.step(W, X, D, 0.3)
+"""
+ONLINE = """
+import numpy as np
+
+def step(W, X, D, rate):
+    for x, d in zip(X, D):
+        y = np.tanh(x @ W)
+        W = W + rate * np.outer(x, (d - y) * (1 - y**2))
+    return W
+"""
+
+
+@pytest.mark.parametrize(
+    ("parameter", "argument"), [("rate", "0.3"), ("rate", "rate=0.3"), ("*, rate", "rate=0.3")]
+)
+def test_a_mistake_is_named_however_the_arguments_are_passed(tmp_path, parameter, argument):
+    right, wrong = (edited(code, ("D, rate", f"D, {parameter}")) for code in (STEP, ONLINE))
+    own = assignment(tmp_path, right, edited(STEPPING, ("0.3", argument)), "step")
+    with Checker(own, trusted=True) as checker:
+        assert checker.check("a.py", wrong.encode())["step"].mistakes == ("online-update",)
+
+
+def test_an_argument_is_said_to_be_changed_only_with_its_name(tmp_path):
+    solution = "def nudge(w, dw):\n    return w + dw\n\ndef pair(w, dw):\n    return w, w + dw\n"
+    scenario = (
+        "def scenario(code, rng):\n"
+        '    yield "pair", code.pair(rng.normal(size=9), rng.normal(size=9))\n'
+    )
+    put(recorded(assignment(tmp_path / "own", solution, scenario, "pair")), tmp_path / "public")
+    with Checker(load_code_assignment(tmp_path / "public"), trusted=True) as checker:
+        mark = checker.check("a.py", b"def pair(w, dw):\n    w += dw\n    return w, w\n")["pair"]
+    assert mark.mistakes == ("mutates-input",)
+    assert "It changed ." not in mark.message
