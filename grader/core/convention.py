@@ -7,7 +7,7 @@ from msgspec import Struct
 Activation = Literal[
     "sigmoid", "tanh", "bipolar-sigmoid", "linear", "relu", "softmax", "step", "sign"
 ]
-THRESHOLDS = ("step", "sign")
+THRESHOLDS: tuple[Activation, ...] = ("step", "sign")
 
 
 class Convention(Struct, frozen=True):

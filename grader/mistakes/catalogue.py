@@ -231,7 +231,7 @@ _CATALOGUE = [
     mistake(
         "wrong-activation",
         say("You applied another activation function. Check which one this layer has."),
-        a=lambda s, r: wrong.other_function(s, SMOOTH),
+        a=wrong.other_smooth_function,
     ),
     mistake(
         "stale-value",

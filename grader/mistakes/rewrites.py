@@ -80,8 +80,12 @@ def net_input_as_output(s: Site, right: Formula) -> list[Formula]:
     return [s.u + call("not_positive", call("abs", s.u)) * right if s.f in THRESHOLDS else s.u]
 
 
-def other_function(s: Site, family: tuple[Activation, ...]) -> list[Formula]:
-    return [rules.activate(s, f, s.u) for f in family if s.f in family]
+def other_smooth_function(s: Site, right: Formula) -> list[Formula]:
+    return [rules.activate(s, f, s.u) for f in SMOOTH] if s.f in SQUASHING else []
+
+
+def other_threshold(s: Site, right: Formula) -> list[Formula]:
+    return [rules.activate(s, f, s.u) for f in THRESHOLDS] if s.f in THRESHOLDS else []
 
 
 def slope_at_activation(s: Site, right: Formula) -> list[Formula]:

@@ -22,7 +22,7 @@ SINGLE_LAYER = [
             "You mixed up the labels 0/1 and −1/+1. Check which two values this neuron's outputs "
             "and targets take, and which rule goes with them."
         ),
-        a=lambda s, r: wrong.other_function(s, ("step", "sign")),
+        a=wrong.other_threshold,
         e=wrong.other_labels,
         dw=wrong.other_labels,
     ),

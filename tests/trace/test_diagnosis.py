@@ -1,3 +1,4 @@
+import math
 from random import Random
 
 import pen_and_paper as paper
@@ -90,3 +91,11 @@ def test_a_short_figure_is_not_taken_for_a_mistake_that_comes_near_it():
 def test_where_a_mark_is_at_stake_one_decimal_is_too_few():
     asked = parse_exercise(SLIDES | {"ask": ["a1_1"]}, "slides")
     assert (asked.mark({"a1_1": "0.7"}).score, asked.mark({"a1_1": "0.68"}).score) == (0, 1)
+
+
+@pytest.mark.parametrize("other", [lambda u: 1 / (1 + math.exp(-u)), math.tanh])
+def test_another_function_in_place_of_the_bipolar_sigmoid_is_named(other):
+    exercise = draw("recall", 1, {"shape": "2-2-1", "activations": ["bipolar-sigmoid"] * 2})
+    key = exercise.solve()
+    mark = exercise.mark(key | {"a1_1": f"{other(float(key['u1_1'])):.4f}"})["a1_1"]
+    assert mark.mistakes == ("wrong-activation",)
