@@ -138,13 +138,18 @@ def _rescored(part: Part, override: Override, most: float) -> Part:
     return replace(part, report=report, score=score, doubt="")
 
 
+def stands_for(written: str, label: str, name: str) -> bool:
+    """Whether an override's word for an answer or a function means this one, of this problem."""
+    return plain_name(written) in (plain_name(name), plain_name(f"{label}_{name}"))
+
+
 def marks_called(name: str, parts: Mapping[str, Part]) -> list[tuple[str, Report, Mark]]:
     return [
         (label, part.report, mark)
         for label, part in parts.items()
         if part.report
         for mark in part.report.marks
-        if plain_name(name) in (plain_name(mark.name), plain_name(f"{label}_{mark.name}"))
+        if stands_for(name, label, mark.name)
     ]
 
 

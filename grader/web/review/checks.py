@@ -1,6 +1,7 @@
 """A decision is refused unless grading can use it, and it would have an effect."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -16,8 +17,9 @@ from backprop_kit.grader.course.grading.overrides import (
     SET_ASIDE,
     TOTAL,
 )
+from backprop_kit.grader.course.grading.scoring import stands_for
 from backprop_kit.grader.files.saving import figure
-from backprop_kit.grader.web.review.answers import problems_of
+from backprop_kit.grader.web.review.answers import DeskProblem, problems_of
 from backprop_kit.grader.web.review.desk import Desk
 
 ILLEGIBLE = "?"
@@ -47,14 +49,15 @@ def checked(desk: Desk, decision: Decision) -> Decision:
     return replace(decision, value=value)
 
 
-def set_in_table(desk: Desk, student: str) -> set[str]:
+def set_in_table(desk: Desk, student: str, problems: Sequence[DeskProblem]) -> set[str]:
     """What overrides.csv sets of a student's marks. It wins over the desk."""
     names = {each.problem for each in desk.results.table_overrides(student) if each.sets}
-    answers = (answer for problem in problems_of(desk, student) for answer in problem.answers)
     return names | {
         answer.mark_name
-        for answer in answers
-        if names & {answer.mark_name.lower(), answer.mark_name.lower().partition("_")[2]}
+        for problem in problems
+        for answer in problem.answers
+        for written in names
+        if stands_for(written, problem.label, answer.mark_name.removeprefix(f"{problem.label}_"))
     }
 
 
@@ -75,7 +78,7 @@ def _points(desk: Desk, student: str, name: str, text: str) -> str:
     limits |= {a.mark_name: a.most for problem in problems for a in problem.answers}
     if name not in limits:
         raise KitError(f"{student} has no mark called {name[:60]}.")
-    if name in set_in_table(desk, student):
+    if name in set_in_table(desk, student, problems):
         raise KitError(f"{OVERRIDES} sets this, and wins. Change it there, or delete its row.")
     number = read_number(text)
     if not number or not 0 <= float(number.value) <= limits[name]:

@@ -14,7 +14,7 @@ from backprop_kit.grader.files.archives import Upload, unzipped
 from backprop_kit.grader.web.review import queues
 from backprop_kit.grader.web.review.answers import problems_of
 from backprop_kit.grader.web.review.checks import set_in_table
-from backprop_kit.grader.web.review.crops import crops_of
+from backprop_kit.grader.web.review.crops import Crop, crops_of
 from backprop_kit.grader.web.review.desk import Desk
 from backprop_kit.grader.web.review.rendering import render
 from backprop_kit.grader.web.review.viewing import Contents, contents_of
@@ -56,18 +56,18 @@ def queue_in(query: Query) -> queues.Queue:
 def student(desk: Desk, query: Query) -> str:
     id = desk.check_student(query.get("id", ""))
     outcome, uploads = desk.outcome(id), desk.results.uploads(id)
-    ids = list(desk.results.students)
+    problems, ids = problems_of(desk, id), list(desk.results.students)
     others = [*ids[ids.index(id) + 1 :], *ids[: ids.index(id)]]
     return render(
         desk,
         "student.html",
         student=desk.results.students[id],
         outcome=outcome,
-        problems=problems_of(desk, id),
+        problems=problems,
         crops=crops_of(desk, id),
         scans=desk.results.pages(id),
         files=_shown(desk, uploads),
-        in_table=set_in_table(desk, id),
+        in_table=set_in_table(desk, id, problems),
         flags=[flag for _, flag in _flags(desk) if id in flag.students],
         following=next((other for other in others if _needs_own_page(desk.outcome(other))), ""),
     )
@@ -111,7 +111,7 @@ def flags(desk: Desk, query: Query) -> str:
 
 
 def clashes(desk: Desk, query: Query) -> str:
-    return render(desk, "clashes.html", crops_of=crops_of)
+    return render(desk, "clashes.html", crops_about=_crops_about)
 
 
 def history(desk: Desk, query: Query) -> str:
@@ -132,6 +132,15 @@ PAGES: dict[str, Callable[[Desk, Query], str]] = {
     "": overview,
     **{page.__name__: page for page in (queue, student, files, file, flags, clashes, history)},
 }
+
+
+def _crops_about(desk: Desk, matter: Matter) -> list[Crop]:
+    """Points go by the mark's name, and handwriting by the answer's."""
+    if not matter.student:
+        return []
+    answers = (each for problem in problems_of(desk, matter.student) for each in problem.answers)
+    names = {answer.mark_name: answer.name for answer in answers}
+    return crops_of(desk, matter.student).get(names.get(matter.name, matter.name), [])
 
 
 def _shown(desk: Desk, uploads: list[Upload]) -> list[Contents]:

@@ -5,12 +5,16 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import pytest
 from at_the_desk import desk_on, grades, wait_until
 from classroom import answers, grade, issue, override, put, scores, text, trace
 from decisions_taken import decide
+from numpy.random import default_rng
 from pen_and_paper import worked
 
 from backprop_kit.grader.code.assignment import load_code_assignment
+from backprop_kit.grader.demo.papers import written_pages
+from backprop_kit.grader.scans.finding.simulated import save_scan
 
 LATE = (
     'due = 2020-01-01\nlate = { per_day = "10%" }\n[[problems]]\nkind = "backprop"\npoints = 20\n'
@@ -129,3 +133,30 @@ def test_markers_join_their_work_and_the_tables_win(kit):
     assert scores(grades()) == {"s001": "6", "s002": "9", "s003": "2"}
     saved = [json.loads(path.read_bytes()) for path in Path("results/decisions").iterdir()]
     assert sorted(action["marker"] for action in saved) == ["marker"] * 2 + ["one"] * 4
+
+
+@pytest.mark.parametrize("spelling", ["w1_1_2", "W1-1-2", "p1 w1 1 2"])
+def test_the_table_wins_however_it_spells_an_answers_name(kit, spelling):
+    issue(kit, 1)
+    put({"in/s001.txt": answers("s001")})
+    grade(kit)
+    override(f"s001,{spelling},0,")
+    assert float(grade(kit)["s001"]["score"]) < float(grades()["s001"]["max"])
+    with desk_on() as desk:
+        assert desk.page("student", id="s001").text.count("its points are set in") == 1
+
+
+@pytest.mark.parametrize(("sort", "name"), [("answer", "u1_1"), ("points", "p1_u1_1")])
+def test_a_clash_shows_the_handwriting_that_it_is_about(kit, sort, name):
+    put({"roster.csv": "student\ns001\n"})
+    options = "--roster", "roster.csv", "--out", "issued", "--secret", "test", "--format", "pdf"
+    kit("issue", "hand-backprop", *options)
+    pages = written_pages(Path("issued/key"), "s001", {"u1_1": "0.5"}, default_rng(0))
+    save_scan(list(pages), Path("scans.tif"))
+    grade(kit, "scans.tif")
+    shutil.copytree("results", "copy")
+    decide(sort, "s001", {name: "0"})
+    decide(sort, "s001", {name: "0.1"}, out="copy")
+    shutil.copytree("copy/decisions", "results/decisions", dirs_exist_ok=True)
+    with desk_on() as desk:
+        assert len(desk.page("clashes").select(".flag .crop")) == 1
