@@ -1,7 +1,6 @@
 """A code assignment: a folder with its settings, one solution, its probes and a handout."""
 
 import ast
-import hashlib
 import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,11 +98,6 @@ class CodeAssignment:
     def files(self) -> list[Path]:
         """All that makes up the assignment: a copy of these is a copy of it."""
         return [self.path, *(path for name in FILES if (path := self.folder / name).is_file())]
-
-    @cached_property
-    def fingerprint(self) -> str:
-        digests = (hashlib.sha256(path.read_bytes()).digest() for path in self.files)
-        return hashlib.sha256(b"".join(digests)).hexdigest()
 
     def run(self, filename: str, source: str | None = None) -> dict[str, Any]:
         """The names that one of the instructor's files defines."""

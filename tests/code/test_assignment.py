@@ -92,12 +92,11 @@ def test_a_faulty_assignment_gets_one_line(momentum, file, old, new, words):
         Checker(load_code_assignment(momentum), trusted=True)
 
 
-def test_the_fingerprint_follows_the_files(momentum):
-    before = load_code_assignment(momentum).fingerprint
+def test_a_stray_file_is_no_part_of_the_assignment(momentum):
     (momentum / "notes.txt").write_text("not a part of it")
-    assert load_code_assignment(momentum).fingerprint == before
-    (momentum / "probes.py").write_text("")
-    assert load_code_assignment(momentum).fingerprint != before
+    names = {path.name for path in load_code_assignment(momentum).files}
+    assert "notes.txt" not in names
+    assert names >= {"assignment.toml", "solution.py", "probes.py"}
 
 
 def test_a_misspelt_name_gets_the_nearest():

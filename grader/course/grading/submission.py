@@ -28,7 +28,7 @@ from backprop_kit.grader.course.scanned.paper import (
 from backprop_kit.grader.course.scanned.records import StudentScans
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import Paper, parts_of
-from backprop_kit.grader.files.archives import Upload, unzipped
+from backprop_kit.grader.files.archives import Upload
 from backprop_kit.grader.scans.reading.ink import BoxReading
 from backprop_kit.grader.trace.reading.names import plain_name
 
@@ -72,9 +72,10 @@ class SubmissionMarker:
         runs: CodeRuns = NOT_RUN,
         scans: StudentScans = NO_SCANS,
     ) -> Marking:
+        """`uploads` have had their zips opened."""
         names = set(map(plain_name, variant.names())) if variant else set()
         language, paper = self.assignment.language, paper_of(scans, variant)
-        works = [read_work(file, names, language, variant) for file in unzipped(uploads)]
+        works = [read_work(file, names, language, variant) for file in uploads]
         works += paper.outdated
 
         pieces = pieces_of(variant, works, self.code.functions, paper.scans_of())
