@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from backprop_kit import assignments
-from backprop_kit.grader.code import starter
+from backprop_kit.grader.code.starter import Starter, notebook
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.decoding import read_text
 from backprop_kit.grader.files.records import choose, read_toml, to_record
@@ -137,18 +137,22 @@ class CodeAssignment:
         blocks: Sequence[Block] = self._handout["BLOCKS"]
         return blocks
 
+    @cached_property
+    def _starter(self) -> Starter:
+        return Starter(self.solution, self.functions)
+
     def starter_cells(self) -> list[tuple[str, str]]:
         """The starter in pieces: each skeleton under its name, and the rest under ""."""
-        return starter.Starter(self.solution, self.functions).pieces
+        return self._starter.pieces
 
     @property
     def to_write(self) -> list[str]:
         """The functions and methods of which students get the skeleton, graded or not."""
-        return list(starter.Starter(self.solution, self.functions).stubs)
+        return list(self._starter.stubs)
 
     def check_starter(self) -> None:
         """KitError if students could not run what they are given."""
-        if lacking := starter.Starter(self.solution, self.functions).lacking():
+        if lacking := self._starter.lacking():
             raise KitError(
                 f"{self.name}: the starter needs {lacking[0]}, which students don't get. If they "
                 "may see it, end its first line in solution.py with the comment # given"
@@ -164,7 +168,7 @@ class CodeAssignment:
     def starter_notebook(self, locale: Locale | None = None) -> str:
         """The text of an .ipynb file: the handout, then a cell for each piece of the starter."""
         self.check_starter()
-        return starter.notebook(self.introduction(locale), self.starter_cells())
+        return notebook(self.introduction(locale), self.starter_cells())
 
 
 @lru_cache(maxsize=16)

@@ -55,12 +55,20 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
         raise KitError(f"{where}: cannot read `{line.strip()[:60]}`: {error}; {mend}") from None
 
 
-def to_record(table: Mapping[str, Any], record: type[Record], where: str) -> Record:
-    """Letter case is ignored in keys and choices. A record's own checks raise ValueError."""
+def record_of(written: Any, record: type[Record]) -> Record:
+    """Letter case is ignored in keys and choices. Raises ValueError, as a record's checks do."""
     try:
-        return msgspec.convert(_tidy(table, _describe(record), ""), record)  # type: ignore[arg-type]
+        return msgspec.convert(_tidy(written, _describe(record), ""), record)  # type: ignore[arg-type]
     except (ValueError, msgspec.ValidationError) as error:
-        raise KitError(f"{where}: {_reword(str(error))}") from None
+        raise ValueError(_reword(str(error))) from None
+
+
+def to_record(table: Mapping[str, Any], record: type[Record], where: str) -> Record:
+    """The same, with a KitError that says where."""
+    try:
+        return record_of(table, record)
+    except ValueError as error:
+        raise KitError(f"{where}: {error}") from None
 
 
 def choose(word: object, choices: Iterable[Any], key: str) -> Any:

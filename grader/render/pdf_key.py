@@ -10,7 +10,7 @@ from backprop_kit.grader.core.numbers import spell
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.catalogue import MISTAKES
 from backprop_kit.grader.render.pdf import PaperSize, booklet, typst_source
-from backprop_kit.grader.text.blocks import Question
+from backprop_kit.grader.text.blocks import TOGETHER, Question
 from backprop_kit.grader.text.translation import Inline, Locale, Prose, listed, say
 from backprop_kit.grader.text.typesetting import PLAIN
 
@@ -78,7 +78,7 @@ def _section(n: int, prefix: str, exercise: Exercise, meanings: Meanings) -> Key
         rows.append(KeyRow(question.form, name, label, *cells))
     title = say("Problem {n}. {title}", n=n, title=exercise.heading) if prefix else ""
     remark = say("Each answer's points stand in brackets.")
-    if any(question.topic == "design" for question in exercise.questions):
+    if any(question.topic == TOGETHER for question in exercise.questions):
         advice = say("These weights are one example. Type a design in to have it tested.")
         return KeySection(title, (remark, " ", advice), rows)
     return KeySection(title, remark, rows)
@@ -91,7 +91,7 @@ def _cells(
     locale = exercise.locale
     if question.form == "open":
         return Prose(right, exercise.images), "", []
-    wrong_answers = exercise.wrong_answers(question.name) if question.topic != "design" else []
+    wrong_answers = exercise.wrong_answers(question.name) if question.topic != TOGETHER else []
     if question.choices:
         by_hint: dict[str, tuple[list[Inline], Inline]] = {}
         for mistake, key in wrong_answers:

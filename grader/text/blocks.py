@@ -13,6 +13,8 @@ from backprop_kit.grader.text.translation import Inline, Prose
 Place = tuple[int, ...]  # (layer, neuron) or (layer, neuron, source)
 Point = tuple[float, float]
 
+TOGETHER = "design"  # the topic whose boxes are judged as one answer
+
 
 class Question(Struct, frozen=True):
     """A box for one answer.

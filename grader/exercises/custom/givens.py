@@ -11,7 +11,8 @@ from msgspec import Meta, Struct, field
 
 from backprop_kit.grader.core.numbers import exactly
 from backprop_kit.grader.exercises.custom.arrays import Shape, places
-from backprop_kit.grader.exercises.custom.question import located, record_of
+from backprop_kit.grader.exercises.custom.question import located
+from backprop_kit.grader.files.records import record_of
 
 Entries = tuple[float, ...]  # row by row
 TINY = 1e-5

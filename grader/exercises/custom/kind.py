@@ -23,7 +23,6 @@ from backprop_kit.grader.exercises.custom.question import (
     in_language,
     located,
     read_steps,
-    record_of,
 )
 from backprop_kit.grader.exercises.custom.sheet import (
     MAX_GATES,
@@ -37,7 +36,7 @@ from backprop_kit.grader.exercises.custom.wording import check_gaps, filled, men
 from backprop_kit.grader.exercises.exercise import Options
 from backprop_kit.grader.exercises.points import scheme
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.files.records import choose, lower_keys
+from backprop_kit.grader.files.records import choose, lower_keys, record_of
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
 from backprop_kit.grader.text import blocks as b
 from backprop_kit.grader.text.translation import Inline, Prose, listed, say

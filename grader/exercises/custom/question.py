@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from backprop_kit.grader.core.errors import KitError
-from backprop_kit.grader.files.records import to_record
+from backprop_kit.grader.files.records import record_of
 from backprop_kit.grader.text.translation import Language
 
-Record = TypeVar("Record")
 Wording = str | dict[Language, str]
 
 
@@ -44,14 +42,6 @@ def in_language(wording: str | Mapping[Language, str], language: Language) -> st
     if isinstance(wording, Mapping):
         return wording.get(language) or next(iter(wording.values()), "")
     return wording
-
-
-def record_of(written: Any, record: type[Record]) -> Record:
-    """Raises ValueError, to which the caller adds where."""
-    try:
-        return to_record(written, record, "")
-    except KitError as error:
-        raise ValueError(str(error).removeprefix(": ")) from None
 
 
 @contextmanager

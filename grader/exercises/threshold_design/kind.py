@@ -50,7 +50,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
     kind = "threshold-design"
     name = say("Design a threshold network")
     about = say("Find weights for a Boolean function or a region of the plane.")
-    skills = {"separable": say("Linear separability"), "design": say("Choosing weights")}
+    skills = {"separable": say("Linear separability"), b.TOGETHER: say("Choosing weights")}
     finer_skills = {"first-layer": say("First layer"), "later-layers": say("Later layers")}
     usual_weights = {"first-layer": 70, "later-layers": 30, "separable": 100}
     options = DesignOptions
@@ -197,7 +197,7 @@ class ThresholdDesign(Exercise, frozen=True, kw_only=True):
             name, place = s.new_w.name, (s.l, int(s.i), int(s.j))
             if values and (reading := read_number(values[name])):
                 return reading.value
-            return b.Question(name, s.first_w, place=place, topic="design")
+            return b.Question(name, s.first_w, place=place, topic=b.TOGETHER)
 
         for l, layer in enumerate(self._units(), 1):
             head = [Symbol("i"), *(s.at(i="i").first_w for s in layer[0])]

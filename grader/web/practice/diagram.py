@@ -10,10 +10,9 @@ from backprop_kit.grader.core.site import Site
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.network import sheet
 from backprop_kit.grader.exercises.network.exercise import Networked
-from backprop_kit.grader.text.blocks import Network, Place, Question
+from backprop_kit.grader.text.blocks import TOGETHER, Network, Place, Question
 from backprop_kit.grader.text.translation import Inline
 
-TOGETHER = "design"  # the topic whose boxes are judged as one answer
 _LONGEST = 9  # characters; a longer number would run into its neighbours
 
 

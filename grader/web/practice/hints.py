@@ -8,9 +8,8 @@ from backprop_kit.grader.core.numbers import read_number, spell
 from backprop_kit.grader.core.report import Mark
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
-from backprop_kit.grader.text.blocks import Block, Formulas, Paragraph, Question
+from backprop_kit.grader.text.blocks import TOGETHER, Block, Formulas, Paragraph, Question
 from backprop_kit.grader.text.translation import Inline, Phrase, listed, say
-from backprop_kit.grader.web.practice.diagram import TOGETHER
 
 
 class Hint(NamedTuple):

@@ -7,6 +7,7 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.mistakes.titles import TITLES
 from backprop_kit.grader.render.html import page
 from backprop_kit.grader.text.blocks import (
+    TOGETHER,
     Block,
     Bullets,
     Computation,
@@ -20,7 +21,6 @@ from backprop_kit.grader.text.blocks import (
     questions_in,
 )
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
-from backprop_kit.grader.web.practice.diagram import TOGETHER
 from backprop_kit.grader.web.practice.link import Link, problem_at
 from backprop_kit.grader.web.practice.syllabus import Syllabus
 from backprop_kit.grader.web.practice.tutor import MAX_ANSWER, MAX_CHANGES

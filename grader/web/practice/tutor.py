@@ -13,12 +13,12 @@ from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.traced import Traced
 from backprop_kit.grader.render.html import page
 from backprop_kit.grader.render.picture import drawn
-from backprop_kit.grader.text.blocks import Block, Computation, Network, Plot, Question
+from backprop_kit.grader.text.blocks import TOGETHER, Block, Computation, Network, Plot, Question
 from backprop_kit.grader.text.translation import Inline, Locale, say
 from backprop_kit.grader.text.verdicts import VERDICTS
 from backprop_kit.grader.trace.marking import UNREADABLE
 from backprop_kit.grader.web.practice.calculator import worked_out
-from backprop_kit.grader.web.practice.diagram import TOGETHER, filled
+from backprop_kit.grader.web.practice.diagram import filled
 from backprop_kit.grader.web.practice.hints import hints_for
 from backprop_kit.grader.web.practice.mending import outdated
 
