@@ -22,7 +22,7 @@ from backprop_kit.grader.files.saving import figure
 from backprop_kit.grader.web.review.answers import DeskProblem, problems_of
 from backprop_kit.grader.web.review.desk import Desk
 
-ILLEGIBLE = "?"
+CANNOT_READ = "?"  # what a marker types in place of a number
 LONGEST_TEXT = 5000
 WORDS = {"doubt": ("accepted",), "flag": ("cleared", "upheld")}
 
@@ -66,8 +66,8 @@ def _answer(desk: Desk, student: str, name: str, text: str) -> str:
     questions = {question.name: question for question in variant.questions} if variant else {}
     if name not in questions:
         raise KitError(f"{student} has no answer called {name[:60]}.")
-    if questions[name].form == "number" and text not in ("", ILLEGIBLE) and not read_number(text):
-        raise KitError(f"That is not a number. Type {ILLEGIBLE} if none can be read.")
+    if questions[name].form == "number" and text not in ("", CANNOT_READ) and not read_number(text):
+        raise KitError(f"That is not a number. Type {CANNOT_READ} if none can be read.")
     return ",".join(re.findall(r"[^\s,;]+", text)) if questions[name].choices else text
 
 
