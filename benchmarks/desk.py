@@ -20,6 +20,7 @@ from classroom import KIT, ids, put, trace
 from playwright.sync_api import sync_playwright
 
 from backprop_kit.grader.demo.papers import scan_of
+from backprop_kit.grader.trace.answers import write_answers
 
 STUDENTS, CROSSED_OUT = 50, 12
 # From the press of Enter until the frame after the next box's picture was decoded; and until the
@@ -53,7 +54,7 @@ def make_class():
     kit("issue", "hand-backprop", "--roster=roster.csv", "--out=issued", "--format=pdf")
     papers = {student: written_by(student) for student in ids(STUDENTS)}
     for student, answers in papers.items():
-        put({f"typed/{student}.txt": "".join(f"{n} = {text}\n" for n, text in answers.items())})
+        put({f"typed/{student}.txt": write_answers(answers)})
         answers |= {n: f"~0.1~ {answers[n]}" for n in list(answers)[::2][:CROSSED_OUT]}
     scan_of(Path("issued/key"), papers, Path("scans.pdf"))
     kit("grade", "issued", "typed", "--out=typed-results")

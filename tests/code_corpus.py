@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 CORPUS = Path(__file__).parent / "corpus"
+PLAIN = (CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 
 
 class Sample(NamedTuple):

@@ -2,12 +2,11 @@
 
 import code_corpus
 import pytest
-from code_corpus import edited
+from code_corpus import PLAIN, edited
 
 from backprop_kit.grader.code.assignment import BUILT_IN, load_code_assignment
 from backprop_kit.grader.code.checker import Checker
 
-PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 CASCADES = {"activations-like-patterns"}  # its forward gives a and u that contradict each other
 
 

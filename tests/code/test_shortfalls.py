@@ -2,11 +2,9 @@
 
 import sys
 
-import code_corpus
 import pytest
-from code_corpus import edited
+from code_corpus import PLAIN, edited
 
-PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 BEFORE_3_12 = pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python can read it")
 
 

@@ -2,14 +2,11 @@
 
 import json
 
-import code_corpus
 import pytest
-from code_corpus import edited
+from code_corpus import PLAIN, edited
 
 from backprop_kit.grader.code.loading.cells import code_cells
 from backprop_kit.grader.core.errors import KitError
-
-PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 
 
 def notebook(*sources):

@@ -2,14 +2,12 @@
 
 import json
 
-import code_corpus
 import pytest
-from code_corpus import edited
+from code_corpus import PLAIN, edited
 
 from backprop_kit.grader.code.loading import sources
 from backprop_kit.grader.code.loading.beside import FilesBeside
 
-PLAIN = (code_corpus.CORPUS / "code-backprop" / "plain.py").read_text("utf-8")
 ACTS = PLAIN[: PLAIN.index("def forward")]  # sigmoid, activation and slope
 REST = "import numpy as np\n" + PLAIN[PLAIN.index("def forward") :]
 DOTTED = edited(

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from classroom import put
-from code_corpus import CORPUS, buggy, edited
+from code_corpus import CORPUS, PLAIN, buggy, edited
 
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.code.checker import Checker
@@ -11,7 +11,6 @@ from backprop_kit.grader.files.notebooks import code_notebook
 
 pytestmark = pytest.mark.lines
 
-PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 UNIT = """import numpy as np
 
 squash = lambda u: 1 / (1 + np.exp(-u))

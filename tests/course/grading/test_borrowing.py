@@ -5,11 +5,9 @@ from pathlib import Path
 from classroom import answers, grade, ids, issue, override, put, scores, solved, text, trace
 from simulated_student import SLIPS
 
+from backprop_kit.grader.trace.answers import write_answers
+
 PAPER = '[[problems]]\nkind = "recall"\n[[problems]]\nkind = "perceptron"\n'
-
-
-def as_file(values):
-    return "".join(f"{name} = {value}\n" for name, value in values.items())
 
 
 def test_copies_go_to_review_and_no_honest_student_does(kit):
@@ -19,13 +17,13 @@ def test_copies_go_to_review_and_no_honest_student_does(kit):
         values = trace(id, rng.choice(SLIPS))
         for name in rng.sample(list(values), rng.randrange(6)):
             values[name] = f"{float(values[name]) * rng.uniform(0.5, 1.5):.4f}"
-        put({f"in/{id}.txt": as_file(values)})
+        put({f"in/{id}.txt": write_answers(values)})
     theirs = list(trace("s003").items())
     copies = {
         "s056": answers("s060"),  # who handed nothing in
         "s057": answers("s002", "slope-omitted"),
-        "s058": as_file(trace("s058") | dict(theirs[:8])),
-        "s059": as_file(trace("s059") | dict(theirs[-6:])),
+        "s058": write_answers(trace("s058") | dict(theirs[:8])),
+        "s059": write_answers(trace("s059") | dict(theirs[-6:])),
     }
     put({f"in/{id}.txt": work for id, work in copies.items()})
     rows = grade(kit)
@@ -38,7 +36,7 @@ def test_copies_go_to_review_and_no_honest_student_does(kit):
 def test_feedback_holds_neither_the_key_nor_anything_of_a_classmate(kit):
     issue(kit, 3)
     first, *blank = trace("s001").items()
-    put({"in/s001.txt": as_file(dict([first])), "in/s002.txt": answers("s003")})
+    put({"in/s001.txt": write_answers(dict([first])), "in/s002.txt": answers("s003")})
     grade(kit)
     override("s002,p1,5,")
     assert scores(grade(kit))["s002"] == "5"

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import pytest
 from classroom import put
-from code_corpus import CORPUS, edited
+from code_corpus import PLAIN, edited
 
 import backprop_kit
 from backprop_kit.grader.hooks.gradescope.autograder import results
 
 pytestmark = pytest.mark.lines
 
-PLAIN = (CORPUS / "code-backprop/plain.py").read_text("utf-8")
 NO_BIAS = edited(PLAIN, ("W.T) + b", "W.T)  # <b>"))
 LINE = NO_BIAS[: NO_BIAS.index("# <b>")].count("\n") + 1
 SHOWN = f"line {LINE}: u = np.dot(a, W.T)"

@@ -20,6 +20,7 @@ from backprop_kit.grader.course.roster import Student
 from backprop_kit.grader.demo.students import program
 from backprop_kit.grader.exercises.catalogue import load_exercise
 from backprop_kit.grader.mistakes.in_code import HINTS
+from backprop_kit.grader.trace.answers import write_answers
 
 
 def words(page):
@@ -97,7 +98,7 @@ def test_boxes_that_differ_are_counted_by_skill_and_a_kinds_own_hint_is_quoted(k
         wrong = exercise.wrong_answers("slope")[0]
         hints[wrong.mistake.id] = exercise.locale.text(wrong.mistake.hint)
         typed = exercise.solve() | {"slope": wrong.text}
-        put({f"in/{id}.txt": "".join(f"{name} = {value}\n" for name, value in typed.items())})
+        put({f"in/{id}.txt": write_answers(typed)})
     said = kit("grade", "issued", "in", "--out", "results").output
     assert "Hardest: Activation functions (50% earned it)." in said
     page = words(text("results/report.html"))

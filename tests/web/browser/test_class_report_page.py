@@ -1,5 +1,6 @@
 """The class report's list of students, in a browser."""
 
+from at_the_page import FITS, PHONE
 from classroom import answers, grade, issue, put
 from playwright.sync_api import expect
 
@@ -75,8 +76,8 @@ def test_right_to_left_names_keep_their_ids_beside_them(page, tmp_path, violatio
         lefts = [page.locator(place).evaluate(LEFT_OF, text) for text in texts]
         assert lefts == sorted(lefts)
     assert violations(page) == {}
-    page.set_viewport_size({"width": 360, "height": 720})
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.set_viewport_size(PHONE)
+    assert page.evaluate(FITS)
 
 
 def test_links_lead_to_feedback_and_to_work_which_does_not_run(page, kit, tmp_path):

@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from backprop_kit.grader.demo.papers import written_pages
 from backprop_kit.grader.scans.finding.simulated import save_scan
+from backprop_kit.grader.trace.answers import write_answers
 
 OPEN = """[[problems]]\nkind = "recall"\npoints = 10
 [[problems]]\nkind = "open"\npoints = 4\noptions = { text = "Why a bias?" }\n"""
@@ -64,7 +65,7 @@ def test_confirmed_boxes_give_the_grades_of_the_same_answers_typed(kit, page, vi
     pages[-1] = pages[-1][300:-300]  # without its codes, so that it is lost
     save_scan(pages, Path("scans.tif"))
     for id, own in written.items():
-        put({f"typed/{id}.txt": "".join(f"{name} = {value}\n" for name, value in own.items())})
+        put({f"typed/{id}.txt": write_answers(own)})
     typed = grade(kit, "typed", out="typed-results")
     assert set(scores(grade(kit, "scans.tif")).values()) == {"needs-review"}
 

@@ -15,14 +15,11 @@ from pen_and_paper import worked
 from backprop_kit.grader.code.assignment import load_code_assignment
 from backprop_kit.grader.demo.papers import written_pages
 from backprop_kit.grader.scans.finding.simulated import save_scan
+from backprop_kit.grader.trace.answers import write_answers
 
 LATE = (
     'due = 2020-01-01\nlate = { per_day = "10%" }\n[[problems]]\nkind = "backprop"\npoints = 20\n'
 )
-
-
-def as_file(values):
-    return "".join(f"{name} = {value}\n" for name, value in values.items())
 
 
 def test_every_doubt_on_typed_work_can_be_settled(kit):
@@ -36,7 +33,7 @@ def test_every_doubt_on_typed_work_can_be_settled(kit):
     put(
         {
             "s001.jpg": b"a photo",
-            "s002.txt": as_file(unclear) + f"the error comes to about {error}, I think\n",
+            "s002.txt": write_answers(unclear) + f"the error comes to about {error}, I think\n",
             "s003/one.txt": answers("s003", "slope-omitted"),
             "s003/two.txt": answers("s003"),
             "s004.txt": answers("s009"),
@@ -44,7 +41,7 @@ def test_every_doubt_on_typed_work_can_be_settled(kit):
             "s006_LATE.txt": answers("s006"),
             "s007.docx": b"not a document",
             "s008/answers.txt.bak": answers("s008"),
-            "s010.txt": as_file(slipped),
+            "s010.txt": write_answers(slipped),
             "holiday.png": b"nothing",
         },
         "in",
