@@ -71,13 +71,13 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
                 return answer
         raise ValueError("figures: all of them are right; change one")
 
-    @cached_property
-    def _planted(self) -> Mark:
-        return self._marked_with(self._shown[self._first_wrong.step.name])
+    @property
+    def _planted(self) -> str:
+        return self._first_wrong.step.name
 
     def _marked_with(self, text: str) -> Mark:
         """The mark for this value at the first wrong step."""
-        name = self._first_wrong.step.name
+        name = self._planted
         before = dict(takewhile(lambda figure: figure[0] != name, self._shown.items()))
         return self._trace.judge(before | {name: text})[-1]
 
@@ -148,29 +148,30 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         return [Paragraph(task), *trace.problem(), figures, *tables, Boxes(questions)]
 
     def solve(self) -> dict[str, str]:
-        name = self._planted.name
+        name = self._planted
         return {"step": name, "value": self._trace.solve()[name]}
 
     def solution(self) -> list[Block]:
-        name = self._planted.name
+        name = self._planted
         symbol = self._trace.graph.steps[name].symbol
+        hint = self._marked_with(self._shown[name]).message
         return [
             Heading(say("The first wrong step is {step}", step=symbol)),
             Formulas([self._trace.worked(name)]),
-            Paragraph(say("To its author one would say: {hint}", hint=self._planted.message)),
+            Paragraph(say("To its author one would say: {hint}", hint=hint)),
         ]
 
     def _wrong_steps(self) -> dict[str, Mistake]:
         names = list(self._shown)
-        at = names.index(self._planted.name)
+        at = names.index(self._planted)
         return dict.fromkeys(names[:at], TOO_EARLY) | dict.fromkeys(names[at + 1 :], TOO_LATE)
 
     def _has_found_the_step(self, written: Mapping[str, str]) -> bool:
         chosen = read_choice(self.questions[0], written.get("step", ""), self.locale)
-        return chosen == self._planted.name
+        return chosen == self._planted
 
     def judge(self, written: Mapping[str, str]) -> list[Mark]:
-        name, choice, marks = self._planted.name, self.questions[0], []
+        name, choice, marks = self._planted, self.questions[0], []
         if "step" in written:
             marks.append(
                 mark_choice(choice, written["step"], self.locale, name, self._wrong_steps())
@@ -187,17 +188,17 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
     def wrong_answers(self, name: str) -> list[WrongAnswer]:
         if name == "step":
             return wrong_choices(self._wrong_steps())
-        return self._trace.wrong_answers(self._planted.name)
+        return self._trace.wrong_answers(self._planted)
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         if name == "value":
             if self._has_found_the_step(written):
-                return self._trace.hints(self._planted.name, self._shown)
+                return self._trace.hints(self._planted, self._shown)
             return [  # its formula would give the step away
                 say("Find the first wrong step."),
                 say("Work that step again from the figures before it, which are right."),
             ]
-        titles = next(titles for titles, steps in self._parts() if self._planted.name in steps)
+        titles = next(titles for titles, steps in self._parts() if self._planted in steps)
         return [say("Look closely at this part: {part}", part=listed(titles))]
 
     def _parts(self) -> list[tuple[list[Inline], list[str]]]:
@@ -211,11 +212,11 @@ class FindTheMistake(Exercise, frozen=True, kw_only=True):
         return parts
 
     def allowance(self, name: str) -> float:
-        return self._trace.allowance(self._planted.name) if name == "value" else 0.0
+        return self._trace.allowance(self._planted) if name == "value" else 0.0
 
     def unrounded(self, name: str) -> Unrounded:
-        step = self._trace.unrounded(self._planted.name)
-        shown = self.figures[self._planted.name]
+        step = self._trace.unrounded(self._planted)
+        shown = self.figures[self._planted]
         return step._replace(wrong_values=lambda: [*step.wrong_values(), shown])
 
     def quiz_obstacle(self) -> str:

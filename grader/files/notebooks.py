@@ -48,8 +48,12 @@ class _Notebook(Struct):
 
 
 def read_notebook(data: bytes, where: str, language: str = "en") -> list[Cell]:
+    return parse_notebook(decode(data, where, language), where)
+
+
+def parse_notebook(text: str, where: str) -> list[Cell]:
     try:
-        return msgspec.json.decode(decode(data, where, language), type=_Notebook).cells
+        return msgspec.json.decode(text, type=_Notebook).cells
     except (msgspec.DecodeError, RecursionError) as error:
         raise KitError(
             f"{where}: not a readable notebook ({error}); open it in Jupyter and save it again"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from backprop_kit.grader.core.errors import KitError
 from backprop_kit.grader.files.decoding import decode
-from backprop_kit.grader.files.notebooks import Cell, read_notebook
+from backprop_kit.grader.files.notebooks import Cell, parse_notebook
 
 MAX_FILE_BYTES = 100_000_000  # plots make notebooks large
 MAX_CODE_CHARACTERS = 1_000_000
@@ -40,7 +40,7 @@ def _cells_in(filename: str, data: bytes, language: str) -> list[CodeCell]:
             raise KitError(f"{filename}: this is {what}, not code; hand in the .py or .ipynb file")
     named = filename.lower().endswith(".ipynb")
     if _NOTEBOOK.match(text) or (named and not re.search(r"(?:\A|[\r\n])def \w+\(", text)):
-        return _code_of(filename, read_notebook(data, filename, language))
+        return _code_of(filename, parse_notebook(text, filename))
     return [CodeCell(0, text)]
 
 

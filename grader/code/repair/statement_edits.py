@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, product
 
 from backprop_kit.grader.code.repair.routines import IT, Edit, Place, holds_itself
@@ -27,7 +28,7 @@ class Body:
     def inside(self, place: Place) -> list[Place]:
         return [p for p in self.statements if p.owner is place.node and p.field == "body"]
 
-    @property
+    @cached_property
     def targets(self) -> list[str]:
         """All that it assigns to, and the attributes that its class does."""
         nodes = [*self.wording.nodes, *self.wording.relatives]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -29,7 +29,7 @@ from backprop_kit.grader.course.collecting.spreadsheets import sheet_rows
 from backprop_kit.grader.course.directory import Directory
 from backprop_kit.grader.course.grading.overrides import OVERRIDES, OWNERS, SET_ASIDE
 from backprop_kit.grader.course.roster import Student
-from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter, refuse
+from backprop_kit.grader.files.archives import BROKEN, ListedFile, is_litter, is_zip, refuse
 from backprop_kit.grader.files.tables import TABLES
 
 IGNORED = "set aside in owners.csv or at the desk"
@@ -69,7 +69,7 @@ class Claim(Struct, frozen=True):
 def collect(
     entries: list[ListedFile],
     students: list[Student] | None,
-    answer_names: Collection[str] = (),
+    answer_names: Callable[[], Collection[str]] = tuple,
     chosen: Mapping[str, str] = {},
     language: str = "en",
     zipped: bool = False,
@@ -147,7 +147,7 @@ def _claims(
     entries: list[ListedFile],
     labelled: dict[str, Label],
     directory: Directory,
-    names: Collection[str],
+    names: Callable[[], Collection[str]],
     language: str,
 ) -> Iterator[Claim]:
     accounts = owners({label.sender for label in labelled.values()}, directory)
@@ -163,8 +163,8 @@ def _claims(
             continue
         found, suffix = owners_of(entry, directory), PurePosixPath(entry.path).suffix.lower()
         # A lone table is the class's even if its name, such as "course 101", holds an id.
-        is_sheet = names and suffix in TABLES and (not found or len(entries) == 1)
-        rows = _sheet_claims(entry, directory, names, language) if is_sheet else []
+        is_sheet = suffix in TABLES and (not found or len(entries) == 1) and names()
+        rows = _sheet_claims(entry, directory, names(), language) if is_sheet else []
         if rows and (not found or any(row.students for row in rows)):
             yield from rows
         else:
@@ -207,7 +207,7 @@ def _submission(
         return Submission(student, [replace(c.entry, read=partial(refuse, fault)) for c in claims])
     entries = as_sent([(claim.entry, claim.label) for claim in claims])
     returned_as = max(tags, key=lambda tag: tag.attachment).returned_as if tags else ""
-    zips = tuple(f"{entry.path}/" for entry in entries if entry.path.lower().endswith(".zip"))
+    zips = tuple(f"{entry.path}/" for entry in entries if is_zip(entry.path))
     ignored = [path for path in chosen if path.startswith(zips) and chosen[path] == SET_ASIDE]
     sender = tags[0].sender if tags else None
     return Submission(student, entries, doubt, returned_as, ignored, sender)

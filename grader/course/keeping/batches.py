@@ -1,7 +1,7 @@
 """Joining every batch that a results folder has been given into one submission for each student."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -51,7 +51,7 @@ class FileGroup(NamedTuple):
 def gather(
     received: Received,
     students: list[Student] | None,
-    answer_names: Collection[str],
+    answer_names: Callable[[], Collection[str]],
     chosen: Mapping[str, str],
     language: str,
 ) -> Gathered:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -39,7 +40,8 @@ def class_work(
     index, assignment = received.index, course.key.assignment
     chosen = dict(_decided_owners(journal, index, enrolment.students))
     chosen |= dict.fromkeys(index.withdrawn, SET_ASIDE) | dict(owners)
-    found = gather(received, enrolment.students, course.answer_names(), chosen, assignment.language)
+    names = cache(course.answer_names)  # many variants are read for them, and only a table asks
+    found = gather(received, enrolment.students, names, chosen, assignment.language)
     lone_tables = _lone_tables(index) & received.added
     for stray in found.strays:
         if stray.signed and stray.path in lone_tables:

@@ -82,14 +82,14 @@ class Prepared:
     def draw(
         self, rng: Random, givens: Mapping[str, Given], ask: Collection[str], digits: int
     ) -> Drawn:
-        graph, varies = self.graph, any(given.varies for given in givens.values())
+        graph = self.graph
+        if not any(given.varies for given in givens.values()):  # the instructor chose these numbers
+            return {name: given.draw(rng) for name, given in givens.items()}
         candidates: list[tuple[int, Drawn]] = []
         reasons = Counter[str]()
-        for _ in range(MAX_DRAWS if varies else 1):
+        for _ in range(MAX_DRAWS):
             drawn = {name: given.draw(rng) for name, given in givens.items()}
             truth = graph.work(self.numbers(drawn))
-            if not varies:  # the instructor has chosen these very numbers
-                return drawn
             if reason := next(self._objections(truth, ask, digits), ""):
                 reasons[reason] += 1
                 continue
