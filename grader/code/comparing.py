@@ -112,6 +112,11 @@ class Expected(Result):
         flat, misfits = result.arranged_as(self)
         return not misfits and np.allclose(flat, self.flat, self.probe.tolerance, equal_nan=True)
 
+    def wrong_parts(self, result: Result) -> list[tuple[Path, Any, Any]]:
+        """Each with its place, the result's value and the right one."""
+        wrong = self.differences(result)
+        return [p for n, p in enumerate(parts(result.value, self.value)) if wrong >> n % 62 & 1]
+
     def differences(self, result: Result) -> int:
         """A bit for each part of the result that is wrong: 0 if it is all right."""
         if result.failure:

@@ -129,8 +129,7 @@ def name_of_part(task: Task, path: Path) -> Inline:
 
 def first_difference(task: Task, result: Result, right: Expected) -> tuple[Inline, list[Inline]]:
     """A sentence on the first wrong part in the order of working, and the lines that show it."""
-    wrong = right.differences(result)
-    found = [p for n, p in enumerate(parts(result.value, right.value)) if wrong >> n % 62 & 1]
+    found = right.wrong_parts(result)
     order = -1 if task.function.backwards else 1
     path, theirs, expected = min(found, key=lambda part: order * task.function.locate(part[0])[0])
     part = name_of_part(task, theirs.path if isinstance(theirs, Misplaced) else path)

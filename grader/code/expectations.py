@@ -104,11 +104,15 @@ class Task:
         return self.batch._replace(calls=[pack(args) for args in arguments])
 
     def solve(self, n: int, solution: Mapping[str, Any] | None = None) -> Expected:
+        return Expected(self.returned(n, solution), self.probes[n])
+
+    def returned(self, n: int, solution: Mapping[str, Any] | None = None) -> Any:
+        """What the solution returns, or else leaves in the argument that it works on."""
         args = self.unpack(self.packed[n])
         result = (solution or self.expectations.solution)[self.name](*args)
         if result is None and self.in_place is not None:
             result = args[self.in_place]
-        return Expected(result, self.probes[n])
+        return result
 
     def as_solved(self, n: int) -> Any:
         """The solution's result, in its own types."""

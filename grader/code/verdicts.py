@@ -34,6 +34,10 @@ class FunctionVerdict:
     undecided: bool = False  # right code might fail too, given these helpers
 
     @property
+    def mistakes(self) -> list[str]:
+        return [id for reading in self.readings for id in reading] + self.faults
+
+    @property
     def faulty_helpers(self) -> list["FunctionVerdict"]:
         return [helper for helper in self.helpers if helper.verdict != "correct"]
 

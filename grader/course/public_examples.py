@@ -208,7 +208,4 @@ def _public_probes(examples: Task) -> list[int]:
 
 
 def _call(task: Task, n: int) -> tuple[Probe, Any]:
-    args = task.unpack(task.packed[n])
-    result = task.expectations.solution[task.name](*args)
-    in_place = result is None and task.in_place is not None
-    return task.probes[n], args[task.in_place] if in_place else result
+    return task.probes[n], task.returned(n)

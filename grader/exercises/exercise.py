@@ -15,7 +15,13 @@ from backprop_kit.grader.core.report import Mark, Report
 from backprop_kit.grader.exercises.points import Weights, scheme, shared_out
 from backprop_kit.grader.files.records import choose
 from backprop_kit.grader.mistakes.mistake import WrongAnswer
-from backprop_kit.grader.text.blocks import Block, Heading, Paragraph, Question, questions_in
+from backprop_kit.grader.text.blocks import (
+    Block,
+    Paragraph,
+    Question,
+    is_given,
+    questions_in,
+)
 from backprop_kit.grader.text.notation import Notation, Preset
 from backprop_kit.grader.text.translation import Inline, Language, Locale, Phrase, listed, say
 from backprop_kit.grader.trace.answers import Answers, Sorted, sort_answers
@@ -106,7 +112,7 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
 
     def worked_solution(self) -> list[Block]:
         """The problem, as far as its first box, and then the working."""
-        problem = takewhile(lambda block: not _starts_answers(block), self.sheet())
+        problem = takewhile(is_given, self.sheet())
         return [*problem, *self.solution()]
 
     def feedback(self, report: Report) -> list[Block]:
@@ -287,7 +293,3 @@ class Exercise(Struct, frozen=True, kw_only=True, omit_defaults=True, dict=True)
         else:
             text = say("There is no answer called {name}, so it was not marked.", name=stray)
         return self.locale.text(text)
-
-
-def _starts_answers(block: Block) -> bool:
-    return isinstance(block, Heading) or any(questions_in([block]))

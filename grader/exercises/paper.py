@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from msgspec import to_builtins
 from msgspec.structs import replace
@@ -17,6 +17,8 @@ from backprop_kit.grader.text.blocks import Block, Boxes, Heading, Question, Tab
 from backprop_kit.grader.text.translation import Inline, say
 from backprop_kit.grader.trace.answers import Answers
 from backprop_kit.grader.trace.reading.open_answers import OPEN_NAME
+
+Value = TypeVar("Value")
 
 MAX_PROBLEMS = 50
 
@@ -115,7 +117,7 @@ class Paper(Exercise, frozen=True, kw_only=True):
         return [
             replace(mark, name=prefix + mark.name)
             for prefix, part in self.parts.items()
-            for mark in part.judge(_within(written, prefix))
+            for mark in part.judge(within(written, prefix))
         ]
 
     def mark(self, answers: Answers) -> Report:
@@ -136,7 +138,7 @@ class Paper(Exercise, frozen=True, kw_only=True):
 
     def hints(self, name: str, written: Mapping[str, str]) -> list[Inline]:
         part, rest = self._find(name)
-        return part.hints(rest, _within(written, name.removesuffix(rest)))
+        return part.hints(rest, within(written, name.removesuffix(rest)))
 
     def allowance(self, name: str) -> float:
         part, rest = self._find(name)
@@ -148,8 +150,9 @@ def parts_of(variant: Exercise | None) -> dict[str, Exercise]:
     return variant.parts if isinstance(variant, Paper) else {"": variant} if variant else {}
 
 
-def _within(written: Mapping[str, str], prefix: str) -> dict[str, str]:
-    return {n.removeprefix(prefix): text for n, text in written.items() if n.startswith(prefix)}
+def within(named: Mapping[str, Value], prefix: str) -> dict[str, Value]:
+    """What belongs to one problem of a paper, under that problem's own names."""
+    return {name.removeprefix(prefix): named[name] for name in named if name.startswith(prefix)}
 
 
 def prefixed(block: Block, prefix: str) -> Block:

@@ -178,3 +178,8 @@ def questions_in(blocks: Sequence[Block]) -> Iterator[Question]:
             yield from block.questions
         elif isinstance(block, Table):
             yield from (cell for row in block.rows for cell in row if isinstance(cell, Question))
+
+
+def is_given(block: Block) -> bool:
+    """Whether it is neither a heading nor has a box to fill in."""
+    return not isinstance(block, Heading) and not any(questions_in([block]))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from backprop_kit.grader.code.comparing import Expected, Result, as_array, fit, leaves, parts
+from backprop_kit.grader.code.comparing import Expected, Result, as_array, fit, leaves
 from backprop_kit.grader.code.evidence import name_of_part
 from backprop_kit.grader.code.expectations import Task
 from backprop_kit.grader.code.messages import Path
@@ -52,10 +52,8 @@ def _wrong_parts(
     task: Task, results: Sequence[Result], probes: Collection[int]
 ) -> Iterator[WrongPart]:
     for n in probes:
-        wrong = task.expected[n].differences(results[n])
-        for m, (path, theirs, right) in enumerate(parts(results[n].value, task.expected[n].value)):
-            if wrong >> m % 62 & 1:
-                yield WrongPart(path, as_array(theirs), np.asarray(right))
+        for path, theirs, right in task.expected[n].wrong_parts(results[n]):
+            yield WrongPart(path, as_array(theirs), np.asarray(right))
 
 
 def _reversed(value: Any) -> Any:

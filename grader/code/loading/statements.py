@@ -84,9 +84,9 @@ def _bound_by(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _compile(source: str | ast.Module, cell: int) -> CodeType:
+def _compile(module: ast.Module, cell: int) -> CodeType:
     flags = __future__.annotations.compiler_flag  # an annotation may name what was left unrun
-    code: CodeType = compile(source, f"{CELL}{cell}", "exec", flags, dont_inherit=True)
+    code: CodeType = compile(module, f"{CELL}{cell}", "exec", flags, dont_inherit=True)
     return code
 
 

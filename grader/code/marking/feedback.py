@@ -62,7 +62,7 @@ def _mark(
         sentences += _hints(function)
         if helpers and verdict != "blank":
             sentences.append(_mend_first(function, helpers))
-    mistakes = [id for reading in function.readings for id in reading] + function.faults
+    mistakes = function.mistakes
     rivals = len(function.readings) > 1 and len(mistakes) == len(function.readings)
     return Mark(
         name,
@@ -224,7 +224,7 @@ def _hints(function: FunctionVerdict) -> list[Inline]:
     sentences: list[Inline] = []
     if len(readings) > 1:
         sentences.append(say("More than one explanation fits these numbers."))
-    ids = dict.fromkeys([id for reading in readings for id in reading] + function.faults)
+    ids = dict.fromkeys(function.mistakes)
     if (
         "stale-value" in ids and function.wrong_codes is None
     ):  # no model gave it: a fresh process did
@@ -251,7 +251,7 @@ def _curves(function: FunctionVerdict, run: Run, locale: Locale) -> dict[str, li
         return {}
     example = function.task.expectations.examples[function.task.name]
     n = len(example.probes) - 1
-    results = run.results(example.batch._replace(calls=example.batch.calls[n:]))
+    results = run.results(example.batch.only([n]))
     curves = evidence.curves(example, results[0], example.expected[n]) if results else []
     labels = locale.text(say("yours")), locale.text(say("right"))
     return dict(zip(labels, curves, strict=False))

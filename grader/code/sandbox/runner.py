@@ -117,12 +117,12 @@ class Run:
                     answers.append(outcomes := self._answer(batch))
                     self._used = True
                     if not any(outcome.failure for outcome in outcomes):
-                        self._sound.update(self._reach(batch))
+                        self._sound.update(self._reach(batch.function))
             except Stopped as stopped:
                 stop = self._ended_by(stopped)
                 # An earlier function may have left the memory or the disk full: try once afresh.
                 if stop.cause == "time" or not self._used:
-                    answers.append(self._blame(batches[len(answers)], stop))
+                    answers.append(self._blame(batches[len(answers)].function, stop))
         return answers
 
     def results(self, batch: Batch) -> list[Result] | None:
@@ -176,7 +176,7 @@ class Run:
                 if doing is None or doing in self._stopped or len(self._stopped) >= most:
                     return stop
                 if isinstance(doing, str):
-                    stop = self._blame(batches[0]._replace(function=doing), stop)
+                    stop = self._blame(doing, stop)
                 self._stopped[doing] = stop
 
     def _follow_play(self, batch: Batch) -> Reply:
@@ -191,7 +191,7 @@ class Run:
                 raise Stopped(Stop("garbled"))
             self._doing, since = reply.what, clock.spent
             payer = reply.what if isinstance(reply.what, str) else ""
-            allowed = self._patience(batch._replace(function=payer)) if payer else self.seconds
+            allowed = self._patience(payer, batch.usual) if payer else self.seconds
         self._doing = None
         for outcome in reply.outcomes if isinstance(reply, Reply) else ():
             if _is_out_of_memory(outcome) and outcome.blamed in self.graded:
@@ -208,29 +208,31 @@ class Run:
             return self._stopped.get(outcomes[0].blamed) or next(iter(self._stopped.values()))
         return outcomes
 
-    def _reach(self, batch: Batch) -> tuple[str, ...]:
-        return self.loaded.functions[batch.function].reach
+    def _reach(self, function: str) -> tuple[str, ...]:
+        return self.loaded.functions[function].reach
 
-    def _doom(self, batch: Batch) -> Stop | None:
+    def _doom(self, function: str) -> Stop | None:
         """How another function was stopped, perhaps in a helper that this one calls too."""
-        suspects = (name for name in self._reach(batch) if name not in self._sound)
+        suspects = (name for name in self._reach(function) if name not in self._sound)
         return next(filter(None, map(self._hung.get, suspects)), None)
 
-    def _blame(self, batch: Batch, stop: Stop) -> Stop:
+    def _blame(self, function: str, stop: Stop) -> Stop:
         if stop.cause in ("time", "memory"):
-            stop = self._doom(batch) or stop
-            self._hung |= dict.fromkeys(self._reach(batch), stop)
+            stop = self._doom(function) or stop
+            self._hung |= dict.fromkeys(self._reach(function), stop)
         return stop
 
-    def _patience(self, batch: Batch) -> float:
+    def _patience(self, function: str, usual: float) -> float:
         """A shared helper must not cost the whole limit once for each of its callers."""
-        if not self._doom(batch):
+        if not self._doom(function):
             return self.seconds
         share = 3 if any(map(_LATE_IMPORT.search, self.cells)) else 30
-        return min(self.seconds, max(self.seconds / share, SLOWEST * batch.usual))
+        return min(self.seconds, max(self.seconds / share, SLOWEST * usual))
 
     def _answer(self, batch: Batch) -> list[CallResult]:
-        reply = self._child.receive(self._patience(batch), self._child.clock())
+        reply = self._child.receive(
+            self._patience(batch.function, batch.usual), self._child.clock()
+        )
         return _checked(reply, len(batch.calls)).outcomes
 
     def _load(self, request: tuple[bench.Handler, Sequence[Batch], object]) -> None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from backprop_kit.grader.core.errors import GraderError, KitError
 from backprop_kit.grader.course.assignment import Assignment
+from backprop_kit.grader.course.collecting.doubts import is_blank
 from backprop_kit.grader.course.collecting.lateness import Charge, Lateness, charge
 from backprop_kit.grader.course.collecting.pieces import piece_id, worths_of
 from backprop_kit.grader.course.collecting.submissions import IGNORED
@@ -209,8 +210,7 @@ def _parts(
 
 
 def _is_untouched(part: Part) -> bool:
-    marks = part.report.marks if part.report else ()
-    return not part.doubt and all(mark.verdict == "blank" for mark in marks)
+    return not part.doubt and (not part.report or is_blank(part.report))
 
 
 def _charge(

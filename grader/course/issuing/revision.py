@@ -104,7 +104,7 @@ def open_revision(
         assignment, issued = key.assignment, frozenset().union(*key.variants.values())
     else:
         assignment, issued = load_assignment(source, language, notation), frozenset()
-        if path.is_file() and "kind" in lower_keys(read_toml(path)):
+        if path.is_file() and "kind" in read_toml(path):
             return Revision(assignment)  # the question that was named, as it stands
     fresh = replace(assignment, hand=[_afresh(problem) for problem in assignment.hand])
     revision = Revision(fresh, issued=issued)

@@ -13,26 +13,16 @@ from backprop_kit.grader.scans.finding.pages import SCALE, Grey, Loss, LostPage,
 from backprop_kit.grader.scans.finding.surface import Points
 from backprop_kit.grader.scans.printing import Printings
 
-MESSAGES: dict[Loss, str] = {
-    "blank": "it is blank",
-    "no-code": "no code could be read on it: it is an extra sheet, or needs scanning again",
-    "other-issue": "it is a page of another issue",
-    "unknown-printing": "it was printed from another copy of this key: add that copy's files "
-    "in key/printed to this one's",
-    "misaligned": "it is torn, folded, covered or blurred, and its boxes could not be found: "
-    "scan it again",
-}
-
 
 def pages_in(picture: Grey, printings: Printings) -> list[Page | LostPage]:
     """It is never nothing."""
     if is_blank(picture):
-        return [LostPage("blank", MESSAGES["blank"], picture)]
+        return [LostPage("blank", picture)]
     pages: dict[tuple[str, int], dict[int, Points]] = {}
     for code, corners in sorted(find_codes(picture).items()):
         pages.setdefault((code.printing, code.page), {})[code.corner] = corners
     found = [_page(picture, id, number, codes, printings) for (id, number), codes in pages.items()]
-    return found or [LostPage("no-code", MESSAGES["no-code"], picture)]
+    return found or [LostPage("no-code", picture)]
 
 
 def _page(
@@ -41,14 +31,14 @@ def _page(
     printing = printings.get(id)
     if printing is None or not 1 <= number <= printing.pages:
         loss: Loss = "unknown-printing" if printings.has_issue_of(id) else "other-issue"
-        return LostPage(loss, MESSAGES[loss], picture)
+        return LostPage(loss, picture)
     blank = _as_printed(printings, id, number)
     # A front camera gives a mirror image, in which the codes' corners are given anticlockwise.
     mirrored = {corner: points[[0, 3, 2, 1]] for corner, points in codes.items()}
     for seen in (codes, mirrored):
         if page := aligned(picture, seen, printing, number, blank):
             return page
-    return LostPage("misaligned", MESSAGES["misaligned"], picture, printing, number)
+    return LostPage("misaligned", picture, printing, number)
 
 
 def _as_printed(printings: Printings, id: str, number: int) -> Grey:

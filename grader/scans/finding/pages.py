@@ -12,6 +12,15 @@ from backprop_kit.grader.scans.printing import Box, Printing
 Grey = NDArray[np.uint8]  # rows of pixels: 0 is black and 255 white
 Loss = Literal["blank", "no-code", "other-issue", "unknown-printing", "misaligned"]
 
+_MESSAGES: dict[Loss, str] = {
+    "blank": "it is blank",
+    "no-code": "no code could be read on it: it is an extra sheet, or needs scanning again",
+    "other-issue": "it is a page of another issue",
+    "unknown-printing": "it was printed from another copy of this key: add that copy's files "
+    "in key/printed to this one's",
+    "misaligned": "it is torn, folded, covered or blurred, and its boxes could not be found: "
+    "scan it again",
+}
 SCALE = 2.5  # pixels to a point on a straightened page, which is 180 dpi
 
 
@@ -35,10 +44,14 @@ class LostPage(Struct, frozen=True, eq=False):
     """Something in a scan that cannot be read. Only a "blank" one needs nobody to look at it."""
 
     loss: Loss
-    message: str  # for the instructor, to follow the file's name and the page's place in it
     image: Grey  # as it was scanned
     printing: Printing | None = None  # whose it is, if it is "misaligned",
     number: int = 0  # and which of their pages
+
+    @property
+    def message(self) -> str:
+        """For the instructor, to follow the file's name and the page's place in it."""
+        return _MESSAGES[self.loss]
 
 
 def crop(image: Grey, box: Box | Rectangle, margin: float = 0) -> Grey:

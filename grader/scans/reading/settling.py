@@ -2,17 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from backprop_kit.grader.exercises.exercise import Exercise
-from backprop_kit.grader.exercises.paper import parts_of
+from backprop_kit.grader.exercises.paper import parts_of, within
 from backprop_kit.grader.scans.reading import reasons
 from backprop_kit.grader.scans.reading.figures import CLEAR, by_value, settle_figures, value_of
 from backprop_kit.grader.scans.reading.ink import BoxReading, Ink
 from backprop_kit.grader.scans.reading.own_digits import MAY_BE_HABITS, OwnDigits, likely_right
 from backprop_kit.grader.text.blocks import Question
 
-Value = TypeVar("Value")
 ROUNDS = 3  # the boxes that one round settles are the examples of handwriting for the next
 
 
@@ -65,17 +63,13 @@ def _settle_numbers(
         digits = OwnDigits(inks, examples)
         weighed = {name: digits.weighed(inks[name]) for name in inks if name not in others}
         for prefix, problem in parts.items():
-            own = settle_figures(problem, _within(weighed, prefix), _within(known, prefix))
+            own = settle_figures(problem, within(weighed, prefix), within(known, prefix))
             found |= {prefix + name: result for name, result in own.items()}
         settled = {name: read for name, (read, doubt) in found.items() if not doubt}
         if settled.items() <= examples.items():
             break
         examples |= settled
     return found
-
-
-def _within(named: Mapping[str, Value], prefix: str) -> dict[str, Value]:
-    return {name.removeprefix(prefix): named[name] for name in named if name.startswith(prefix)}
 
 
 def _doubt(question: Question, inks: Sequence[Ink], every: Sequence[Ink]) -> str:

@@ -12,13 +12,12 @@ from backprop_kit.grader.text.blocks import (
     Bullets,
     Computation,
     Formulas,
-    Heading,
     Network,
     Paragraph,
     Plot,
     Question,
     Table,
-    questions_in,
+    is_given,
 )
 from backprop_kit.grader.text.translation import LANGUAGES, Inline, Language, Locale, say
 from backprop_kit.grader.web.practice.link import Link, problem_at
@@ -127,10 +126,10 @@ def _possible_mistakes(exercise: Exercise, question: Question) -> list[str]:
 
 def _split(sheet: list[Block]) -> tuple[list[Block], list[Block]]:
     """The givens, to be kept in sight, and the steps to be worked."""
-    opening = list(takewhile(_is_given, sheet))
+    opening = list(takewhile(is_given, sheet))
     later = [n for n, block in enumerate(sheet) if isinstance(block, Network)][:1]
     if later and later[0] > len(opening):
-        start, run = later[0], list(takewhile(_is_given, sheet[later[0] :]))
+        start, run = later[0], list(takewhile(is_given, sheet[later[0] :]))
         end = start + max(n for n, b in enumerate(run, 1) if not isinstance(b, Paragraph))
     else:
         # The conventions close the givens; without them, the last picture, table or formula does.
@@ -138,10 +137,6 @@ def _split(sheet: list[Block]) -> tuple[list[Block], list[Block]]:
         shown = [n for n, b in enumerate(opening, 1) if isinstance(b, _SET_APART)]
         start, end = 0, max(panels or shown, default=0)
     return sheet[start:end], sheet[:start] + sheet[end:]
-
-
-def _is_given(block: Block) -> bool:
-    return not isinstance(block, Heading) and not any(questions_in([block]))
 
 
 def refusal_page(language: Language, status: int, reason: Inline, detail: str = "") -> str:

@@ -10,7 +10,7 @@ from backprop_kit.grader.course.grading.outcome import Part
 from backprop_kit.grader.exercises.exercise import Exercise
 from backprop_kit.grader.exercises.paper import parts_of
 from backprop_kit.grader.scans.reading.ink import BoxReading
-from backprop_kit.grader.text.blocks import Block, Heading, Question, questions_in
+from backprop_kit.grader.text.blocks import Block, Question, is_given
 from backprop_kit.grader.text.translation import Inline
 from backprop_kit.grader.web.review.desk import Desk
 
@@ -60,7 +60,7 @@ class DeskProblem(Struct, frozen=True, dict=True):
     def givens(self) -> list[Block]:
         """The sheet without its boxes, which the desk sets in its own way."""
         blocks = self.exercise.sheet() if self.exercise else []
-        return [b for b in blocks if not isinstance(b, Heading) and not any(questions_in([b]))]
+        return list(filter(is_given, blocks))
 
 
 def problems_of(desk: Desk, student: str) -> list[DeskProblem]:
